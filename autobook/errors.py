@@ -1,0 +1,45 @@
+"""Errors, typed by what the caller can do about them."""
+
+
+class AutobookError(Exception):
+    """A failure whose message is all that the user needs."""
+
+
+class IllegalMoveError(AutobookError):
+    """The rules forbid the move."""
+
+
+class EngineError(AutobookError):
+    """An engine spoiled the game in hand; restarting it may help."""
+
+    def __init__(self, message: str, stderr: str = "") -> None:
+        super().__init__(message)
+        self.stderr = stderr
+
+
+class RefusalError(EngineError):
+    """The engine answered `?` and is still usable. `stderr` holds its reason."""
+
+
+class EngineStartError(AutobookError):
+    """The engine cannot run at all, so trying again is pointless."""
+
+
+class StoppedError(AutobookError):
+    """The work in hand was abandoned because the user asked to stop."""
+
+
+class LockError(AutobookError):
+    """A lock is stuck, or the file system cannot lock."""
+
+
+class DamagedError(AutobookError):
+    """A file of the book is unreadable or disagrees with the others."""
+
+
+class RecordError(AutobookError):
+    """One game record cannot be used. `kind` groups such errors in a summary."""
+
+    def __init__(self, kind: str, detail: str = "") -> None:
+        super().__init__(f"{kind}: {detail}" if detail else kind)
+        self.kind = kind

@@ -1,0 +1,1 @@
+"""Boards and the rules of Go and NoGo. No I/O."""

@@ -1,0 +1,117 @@
+"""The rule sets, behind one interface."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from autobook.errors import IllegalMoveError
+from autobook.go.grid import BLACK, PASS, WHITE, Grid, Line
+from autobook.go.position import EMPTY, NO_KO, Position, breathes, region
+
+
+@dataclass(frozen=True)
+class Rules(ABC):
+    name: str
+    game: str
+    sgf_name: str
+
+    #: Whether games end by passing and are then counted, with komi.
+    counted = True
+
+    def start(self, grid: Grid, handicap: Line = ()) -> Position:
+        board = bytes(BLACK if point in handicap else EMPTY for point in grid.points)
+        return Position(grid, board, WHITE if handicap else BLACK)
+
+    @abstractmethod
+    def play(self, position: Position, move: int) -> Position:
+        """The next position, or IllegalMoveError. Superko is the business of `Game`."""
+
+    @abstractmethod
+    def finished(self, position: Position) -> bool: ...
+
+    def is_legal(self, position: Position, move: int) -> bool:
+        try:
+            self.play(position, move)
+        except IllegalMoveError:
+            return False
+        return True
+
+    def legal_moves(self, position: Position) -> list[int]:
+        return [move for move in (*position.grid.points, PASS) if self.is_legal(position, move)]
+
+
+def _place(position: Position, move: int) -> tuple[bytearray, list[int]]:
+    """Put the stone down and lift what it captures."""
+    grid, mover = position.grid, position.to_move
+    if position.board[move] != EMPTY:
+        raise IllegalMoveError(f"{grid.names[move]} is occupied")
+    board = bytearray(position.board)
+    board[move] = mover
+    captured: list[int] = []
+    for point in grid.neighbours[move]:
+        if board[point] == 1 - mover and not breathes(board, grid, point):
+            for stone in region(board, grid, point):
+                board[stone] = EMPTY
+                captured.append(stone)
+    return board, captured
+
+
+@dataclass(frozen=True)
+class Go(Rules):
+    suicide: bool
+    #: Whether stones that could be captured come off before the count.
+    removes_dead: bool
+    #: White's points for each handicap stone.
+    compensation: int
+
+    def play(self, position: Position, move: int) -> Position:
+        grid, mover = position.grid, position.to_move
+        if move == PASS:
+            return Position(grid, position.board, 1 - mover, NO_KO, position.passes + 1)
+        if move == position.ko:
+            raise IllegalMoveError(f"{grid.names[move]} retakes a ko")
+        board, captured = _place(position, move)
+        ko = NO_KO
+        if len(captured) == 1:
+            if all(position.board[point] == 1 - mover for point in grid.neighbours[move]):
+                ko = captured[0]
+        elif not captured and not breathes(board, grid, move):
+            chain = region(board, grid, move)
+            if not self.suicide or len(chain) == 1:
+                raise IllegalMoveError(f"{grid.names[move]} is suicide")
+            for stone in chain:
+                board[stone] = EMPTY
+        return Position(grid, bytes(board), 1 - mover, ko)
+
+    def finished(self, position: Position) -> bool:
+        return position.passes >= 2
+
+
+@dataclass(frozen=True)
+class NoGo(Rules):
+    counted = False
+
+    def play(self, position: Position, move: int) -> Position:
+        grid = position.grid
+        if move == PASS:
+            raise IllegalMoveError("NoGo has no pass")
+        board, captured = _place(position, move)
+        if captured:
+            raise IllegalMoveError(f"{grid.names[move]} captures")
+        if not breathes(board, grid, move):
+            raise IllegalMoveError(f"{grid.names[move]} is suicide")
+        return Position(grid, bytes(board), 1 - position.to_move)
+
+    def finished(self, position: Position) -> bool:
+        board = position.board
+        return not any(
+            board[point] == EMPTY and self.is_legal(position, point)
+            for point in position.grid.points
+        )
+
+
+CHINESE = Go("chinese", "Go", "Chinese", suicide=False, removes_dead=True, compensation=1)
+TROMP_TAYLOR = Go(
+    "tromp-taylor", "Go", "Tromp-Taylor", suicide=True, removes_dead=False, compensation=0
+)
+NOGO = NoGo("nogo", "NoGo", "NoGo")
+RULES: dict[str, Rules] = {rules.name: rules for rules in (CHINESE, TROMP_TAYLOR, NOGO)}
