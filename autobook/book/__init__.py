@@ -1,0 +1,1 @@
+"""What a book is: settings, records, and the tree that they define. No I/O."""
