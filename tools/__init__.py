@@ -1,0 +1,1 @@
+"""Benchmarks and experiments. Run each as `python -m tools.NAME` from the checkout."""

@@ -1,0 +1,104 @@
+"""Compare searches on the simulated engine: the true score of their books against games played.
+
+python -m tools.simulate --worlds 30 --games 250 500 1000 2000
+python -m tools.simulate --no-shell --tune warm_up=4 --tune warm_up=16,widening=1
+"""
+
+import argparse
+import json
+import statistics
+import threading
+from collections.abc import Iterable
+
+from autobook.book.pool import Pool
+from autobook.book.records import Record
+from autobook.book.tree import MemoryTree
+from autobook.go.grid import Line
+from autobook.search.estimate import Tuning
+from autobook.search.policy import Policy, Shell, Thompson
+from autobook.search.selection import Selector
+from autobook.workers.episode import Build, Plan
+from tools.simulated import SETTINGS, Style, World
+
+#: The shell original exports at 26 real games. It is scored at whichever of these suits it best.
+SHELL_THRESHOLDS = (5, 12, 26)
+
+
+class MemoryStore(MemoryTree):
+    """For one worker, which needs no virtual loss."""
+
+    def __init__(self) -> None:
+        super().__init__(SETTINGS)
+        self.records: list[Record] = []
+
+    def reserve(self, line: Line, found: Iterable[Record] = ()) -> str:
+        self.add(found)
+        return ""
+
+    def add(self, records: Iterable[Record], release: str = "") -> None:
+        if records := list(records):
+            self.records += records
+            super().add(records)
+
+
+def grow_pools(world: World, policy: Policy, stages: list[int], advisor: bool) -> Iterable[Pool]:
+    store = MemoryStore()
+    plan = Plan(SETTINGS, policy, ["engine", "opponent"], advisor, seed=0)
+    build = Build(plan, store, threading.Event(), print)
+    for games in stages:
+        while build.played < games:
+            build.play_one(world)
+        yield Pool(SETTINGS, store.records)
+
+
+def scores(
+    policy: Policy, seeds: range, style: Style, stages: list[int], advisor: bool = False
+) -> list[list[float]]:
+    """For each stage, the true score in each world."""
+    exports = (
+        [{"tuning": policy.tuning}]
+        if isinstance(policy, Thompson)
+        else [{"min_games": games} for games in SHELL_THRESHOLDS]
+    )
+    table: list[list[list[float]]] = [[[] for _ in exports] for _ in stages]
+    for seed in seeds:
+        world = World(seed, style)
+        for row, pool in zip(table, grow_pools(world, policy, stages, advisor), strict=True):
+            for cell, export in zip(row, exports, strict=True):
+                cell.append(world.true_score(Selector(pool, **export).repertoire()))
+    return [max(row, key=statistics.mean) for row in table]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", type=int, default=30)
+    parser.add_argument("--first-world", type=int, default=1000, help="tuning used 0 to 999")
+    parser.add_argument("--games", type=int, nargs="+", default=[250, 500, 1000, 2000])
+    parser.add_argument("--tune", action="append", metavar="NAME=VALUE,...")
+    parser.add_argument("--style", default="", metavar="NAME=VALUE,...")
+    parser.add_argument("--advisor", action="store_true")
+    parser.add_argument("--no-shell", action="store_true")
+    arguments = parser.parse_args()
+
+    def values(text: str) -> dict[str, float]:
+        return {k: float(v) for k, v in (pair.split("=") for pair in text.split(",") if pair)}
+
+    policies: dict[str, Policy] = {} if arguments.no_shell else {"shell": Shell()}
+    for tune in arguments.tune or [""]:
+        policies[tune or "default"] = Thompson(Tuning(**values(tune)))
+    seeds = range(arguments.first_world, arguments.first_world + arguments.worlds)
+    style = Style(**values(arguments.style))
+    for name, policy in policies.items():
+        table = scores(policy, seeds, style, arguments.games, arguments.advisor)
+        cells = {
+            games: [
+                round(statistics.mean(row), 4),
+                round(1.96 * statistics.stdev(row) / len(row) ** 0.5, 4),
+            ]
+            for games, row in zip(arguments.games, table, strict=True)
+        }
+        print(json.dumps({"search": name, "score_and_95%": cells}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
