@@ -1,0 +1,1 @@
+"""The small Monte Carlo engine that ships with autobook."""

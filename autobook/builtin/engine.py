@@ -1,0 +1,129 @@
+"""`builtin` as a GTP engine."""
+
+from collections.abc import Callable
+from random import Random
+
+from autobook import __version__
+from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
+from autobook.errors import AutobookError, IllegalMoveError
+from autobook.go.counting import area_lead, dead_stones, result_text
+from autobook.go.game import Game
+from autobook.go.grid import MAX_SIZE, MIN_SIZE, PASS, handicap_points
+from autobook.go.playout import Scratch
+from autobook.go.rules import RULES, Go
+from autobook.gtp.board import Board
+from autobook.gtp.server import parse_colour
+
+RESIGN_BELOW = 0.04
+CANDIDATES = 8
+
+
+class Builtin:
+    def __init__(
+        self, rules: str, playouts: int | None, seed: int | None, *, thrifty: bool
+    ) -> None:
+        self._board = Board(RULES[rules], 9)
+        self._playouts, self._rng, self._thrifty = playouts, Random(seed), thrifty
+        self._komi = 7.5
+        self._commands: dict[str, Callable[[list[str]], object]] = {
+            "protocol_version": lambda _: 2,
+            "name": lambda _: "autobook builtin",
+            "version": lambda _: __version__,
+            "known_command": lambda words: str(words[0] in self._commands).lower(),
+            "list_commands": lambda _: "\n".join(self._commands),
+            "quit": lambda _: None,
+            "boardsize": self._resize,
+            "clear_board": lambda _: self._board.clear(),
+            "komi": self._set_komi,
+            "fixed_handicap": self._fixed_handicap,
+            "set_free_handicap": lambda words: self._board.place_handicap(words),
+            "play": self._play,
+            "undo": lambda _: self._board.undo(),
+            "genmove": self._genmove,
+            "final_score": lambda _: self._score(),
+            "set_random_seed": lambda words: self._rng.seed(int(words[0])),
+            "autobook-rules": self._set_rules,
+            "autobook-candidates": self._candidates,
+        }
+
+    def answer(self, command: str, words: list[str]) -> str:
+        if command not in self._commands:
+            raise AutobookError("unknown command")
+        reply = self._commands[command](words)
+        return "" if reply is None else str(reply)
+
+    def _resize(self, words: list[str]) -> None:
+        if not MIN_SIZE <= int(words[0]) <= MAX_SIZE:
+            raise AutobookError("unacceptable size")
+        self._board = Board(self._board.rules, int(words[0]))
+
+    def _set_rules(self, words: list[str]) -> None:
+        if words[0] not in RULES:
+            raise AutobookError("unknown rules")
+        self._board = Board(RULES[words[0]], self._board.grid.size)
+
+    def _set_komi(self, words: list[str]) -> None:
+        self._komi = float(words[0])
+
+    def _fixed_handicap(self, words: list[str]) -> str:
+        grid = self._board.grid
+        stones = grid.spell(handicap_points(grid.size, int(words[0])))
+        self._board.place_handicap(stones.split())
+        return stones
+
+    def _play(self, words: list[str]) -> None:
+        try:
+            self._board.play(parse_colour(words[0]), self._board.grid.parse(words[1]))
+        except IllegalMoveError:
+            raise AutobookError("illegal move") from None
+
+    def _full_komi(self) -> float:
+        rules = self._board.rules
+        return self._komi + len(self._board.stones) * (
+            rules.compensation if isinstance(rules, Go) else 0
+        )
+
+    def _search(self, game: Game) -> Branch | None:
+        scratch, points = Scratch(game.position), len(game.position.board)
+        variant: Variant
+        if game.rules.counted:
+            variant, playouts = GoVariant(self._full_komi()), min(100, max(20, 5000 // points))
+        else:
+            variant, playouts = (
+                NoGoVariant(thrifty=self._thrifty),
+                min(200, max(40, 16000 // points)),
+            )
+        moves = [move for move in variant.moves(scratch) if game.allows(move)]
+        return (
+            search(scratch, moves, variant, self._playouts or playouts, self._rng)
+            if moves
+            else None
+        )
+
+    def _genmove(self, words: list[str]) -> str:
+        colour = parse_colour(words[0])
+        game = self._board.game_for(colour)
+        root = self._search(game)
+        if game.rules.counted:
+            move = root.children[0].move if root and root.children else PASS
+            late = game.position.board.count(colour) > len(game.position.board) / 8
+            if root and late and move != PASS and 1 - root.wins / root.visits < RESIGN_BELOW:
+                return "resign"
+        elif root and root.children:
+            move = root.children[0].move
+        else:
+            return "resign"
+        self._board.play(colour, move)
+        return self._board.grid.names[move]
+
+    def _candidates(self, words: list[str]) -> str:
+        root = self._search(self._board.game_for(parse_colour(words[0])))
+        best = root.children[:CANDIDATES] if root and root.children else []
+        return "\n".join(f"{self._board.grid.names[b.move]} {b.wins + 0.5}" for b in best)
+
+    def _score(self) -> str:
+        rules, position = self._board.rules, self._board.game.position
+        if not isinstance(rules, Go):
+            raise AutobookError("cannot score")
+        dead = dead_stones(position) if rules.removes_dead else set()
+        return result_text(area_lead(position, dead) - self._full_komi())

@@ -1,0 +1,1 @@
+"""Text formats that other programs read or write. No I/O."""

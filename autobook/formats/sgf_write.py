@@ -1,0 +1,62 @@
+"""Writing SGF. Every value is escaped, so names stay text."""
+
+from collections.abc import Iterable
+
+from sgfmill import sgf_grammar, sgf_properties
+
+from autobook.book.records import Played, Voided
+from autobook.book.settings import Settings
+from autobook.go.grid import COLOUR_LETTERS, PASS, Line
+
+
+def prop(name: str, *values: str) -> str:
+    escaped = (sgf_grammar.escape_text(value.encode(errors="replace")) for value in values)
+    return name + "".join(f"[{value.decode()}]" for value in escaped)
+
+
+def point(settings: Settings, move: int) -> str:
+    if move == PASS:
+        return ""
+    return str(
+        sgf_properties.serialise_go_point(divmod(move, settings.size), settings.size), "ascii"
+    )
+
+
+def root_node(settings: Settings, pairs: Iterable[tuple[str, ...]] = ()) -> str:
+    """`pairs` add to the settings' own properties, or replace them. Empty values are left out."""
+    properties = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": "autobook", "SZ": str(settings.size)}
+    properties["RU"] = settings.ruleset.sgf_name
+    if settings.ruleset.counted:
+        properties["KM"] = f"{settings.komi:g}"
+    properties.update((pair[0], pair[1]) for pair in pairs)
+    text = ";" + "".join(prop(name, value) for name, value in properties.items() if value)
+    if settings.stones:
+        stones = [point(settings, stone) for stone in settings.stones]
+        text += prop("HA", str(settings.handicap)) + prop("AB", *stones) + prop("PL", "W")
+    return text
+
+
+def move_node(settings: Settings, ply: int, move: int) -> str:
+    return f";{COLOUR_LETTERS[settings.mover(ply)]}[{point(settings, move)}]"
+
+
+def game_text(settings: Settings, moves: Line, root: str = "") -> str:
+    nodes = "".join(move_node(settings, ply, move) for ply, move in enumerate(moves))
+    return f"({root or root_node(settings)}{nodes})\n"
+
+
+def record_header(settings: Settings, game: Played | Voided) -> str:
+    pairs: list[tuple[str, ...]] = [("GN", game.id), ("PB", game.black), ("PW", game.white)]
+    if isinstance(game, Voided):
+        pairs += [("RE", "Void"), ("C", game.reason)]
+    else:
+        remarks = [f"Scored by {game.scored_by}."] * bool(game.scored_by)
+        remarks += [f"Note: {note}." for note in game.notes]
+        if game.forced:
+            remarks.append(f"Book moves: {' '.join(str(ply + 1) for ply in game.forced)}.")
+        pairs += [("RE", game.result), ("C", " ".join(remarks)), *game.details]
+    return root_node(settings, pairs)
+
+
+def record_text(settings: Settings, game: Played | Voided) -> str:
+    return game_text(settings, game.moves, record_header(settings, game))

@@ -1,0 +1,1 @@
+"""Playing and scoring games between engines."""

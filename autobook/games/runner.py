@@ -1,0 +1,30 @@
+"""Our own twogtp: plays a game out between two live engines."""
+
+from collections.abc import Callable, Sequence
+
+from autobook.book.settings import Settings
+from autobook.games.engine import Engine
+from autobook.games.scoring import Verdict, resignation, score
+from autobook.go.game import Game
+from autobook.go.grid import RESIGN
+
+
+def move_limit(settings: Settings) -> int:
+    return 3 * settings.size**2 + 40
+
+
+def play_out(
+    game: Game,
+    players: Sequence[Engine],
+    referee: Engine | None,
+    choose: Callable[[Engine, Game], int] = Engine.genmove,
+) -> Verdict:
+    """Continue `game` in place to its end. `players` is Black, then White."""
+    settings = players[0].settings
+    while not game.finished and len(game.moves) < move_limit(settings):
+        mover = game.position.to_move
+        move = choose(players[mover], game)
+        if move == RESIGN:
+            return resignation(mover)
+        game.play(move)
+    return score(settings, game, players, referee)

@@ -1,0 +1,1 @@
+"""Measuring engines and books against each other."""

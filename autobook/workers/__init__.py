@@ -1,0 +1,1 @@
+"""The build loop, here or on a cluster."""

@@ -1,0 +1,168 @@
+"""Tables on a Dask cluster. Each question is one task; only the coordinator touches the book."""
+
+import contextlib
+import logging
+import pickle
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from typing import Any, cast
+
+from autobook import __version__
+from autobook.book.records import Weights, fresh_id
+from autobook.errors import AutobookError, StoppedError
+from autobook.games.table import Lineup, Outcome, Seating
+from autobook.go.grid import Line
+from autobook.workers import remote
+
+CONNECT_SECONDS = 10
+CENSUS_SECONDS = 1.0
+#: Dask itself retries a task whose worker dies a few times before each of these.
+MAX_RESUBMITS = 3
+
+
+class ClusterVenue:
+    def __init__(
+        self,
+        lineup: Lineup,
+        address: str,
+        tls: tuple[str | None, str | None, str | None],
+        most: int | None,
+        stop: threading.Event,
+        warn: Callable[[str], None],
+    ) -> None:
+        """`tls` is the certificate authority, our certificate and its key."""
+        try:
+            import distributed
+        except ImportError:
+            raise AutobookError("--scheduler needs Dask: install autobook[cluster]") from None
+        self._address, self._most, self._stop, self._warn = address, most, stop, warn
+        self._killed = distributed.KilledWorker
+        # We explain its failures ourselves, without its tracebacks.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        if any(tls) and not (tls[0] and tls[1]):
+            raise AutobookError("TLS needs both --tls-ca-file and --tls-cert")
+        try:
+            security = any(tls) and distributed.Security(
+                tls_ca_file=tls[0],
+                tls_client_cert=tls[1],
+                tls_client_key=tls[2],
+                require_encryption=True,
+            )
+            self._client = distributed.Client(
+                address, timeout=CONNECT_SECONDS, security=security or None, set_as_default=False
+            )
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise AutobookError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+        self._token = fresh_id()
+        # A book may be large, so it travels once, as a task that Dask can repeat if it is lost.
+        self._lineup = self._client.submit(bytes, pickle.dumps(lineup), key=f"lineup-{self._token}")
+        self._lock = threading.Lock()
+        self._threads: dict[str, int] = {}
+        self._busy: Counter[str] = Counter()
+        self._counted = 0.0
+
+    def _lost(self) -> AutobookError:
+        return AutobookError(f"lost the Dask scheduler at {self._address}; run the command again")
+
+    def slots(self) -> int:
+        if time.monotonic() - self._counted > CENSUS_SECONDS:
+            had = bool(self._threads) or not self._counted
+            try:
+                self._threads = self._client.nthreads()
+            except (OSError, AttributeError, RuntimeError):
+                raise self._lost() from None
+            self._counted = time.monotonic()
+            if had and not self._threads:
+                self._warn(f"waiting for workers to join {self._address}")
+        total = sum(self._threads.values())
+        return min(total, self._most or total)
+
+    def open(self) -> list[str]:
+        while not self.slots():
+            if self._stop.wait(CENSUS_SECONDS):
+                raise StoppedError("stopped")
+        return cast("list[str]", self.table().call("start"))
+
+    def table(self) -> "RemoteTable":
+        return RemoteTable(self)
+
+    def run(self, preferred: str, *request: object) -> tuple[str, Any]:
+        """Dask cannot tell a long game from a short question, so we hint at an idle worker."""
+        with self._lock:
+            threads = self._threads
+            worker = preferred
+            if self._busy[worker] >= threads.get(worker, 0):
+                worker = min(threads, key=lambda w: self._busy[w] / threads[w], default="")
+            self._busy[worker] += 1
+        try:
+            for _ in range(MAX_RESUBMITS):
+                with contextlib.suppress(self._killed):
+                    return worker, self._result(worker, request)
+            raise AutobookError("Dask workers keep dying in mid-game; see their logs")
+        finally:
+            with self._lock:
+                self._busy[worker] -= 1
+
+    def _result(self, worker: str, request: tuple[object, ...]) -> Any:
+        if self._client.status != "running":
+            raise self._lost()
+        future = self._client.submit(
+            remote.serve,
+            __version__,
+            self._token,
+            self._lineup,
+            pickle.dumps(request),
+            key=f"autobook-{fresh_id()}",
+            workers=[worker] if worker else None,
+            allow_other_workers=bool(worker),
+        )
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        while not done.wait(0.2):
+            if self._stop.is_set():
+                raise StoppedError("stopped")
+        try:
+            answer = future.result()
+        except self._killed:
+            raise
+        except (CancelledError, OSError):
+            raise self._lost() from None
+        except Exception as error:
+            raise AutobookError(
+                f"the cluster could not run a game ({error!r}); "
+                "the scheduler and every worker need this version of autobook"
+            ) from None
+        if isinstance(answer, AutobookError):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        # Workers that miss this end their engines after a while anyway.
+        with contextlib.suppress(Exception):
+            self._client.run(remote.dismiss, self._token, on_error="ignore", callback_timeout=5)
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=2)
+
+
+class RemoteTable:
+    def __init__(self, venue: ClusterVenue) -> None:
+        self._venue, self._worker, self._id = venue, "", fresh_id()
+
+    def call(self, method: str, *arguments: object) -> Any:
+        self._worker, answer = self._venue.run(self._worker, self._id, method, arguments)
+        return answer
+
+    def reply(self, seating: Seating, moves: Line) -> int:
+        return cast("int", self.call("reply", seating, moves))
+
+    def evaluate(self, seating: Seating, moves: Line, source: str) -> Weights:
+        return cast("Weights", self.call("evaluate", seating, moves, source))
+
+    def finish(self, seating: Seating, moves: Line, resigned: bool = False) -> Outcome:
+        return cast("Outcome", self.call("finish", seating, moves, resigned))
+
+    def close(self) -> None:
+        pass
