@@ -1,0 +1,3 @@
+from autobook.cli.main import main
+
+main()

@@ -1,0 +1,76 @@
+"""Options that several commands share."""
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False)
+POSITIVE = click.IntRange(min=1)
+RULES = click.Choice(["chinese", "tromp-taylor", "nogo"], case_sensitive=False)
+SETTING_NAMES = ("size", "komi", "rules", "handicap", "depth")
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Seconds, or units: 90, 90s, 20m, 1h30m, 2d."""
+
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        text, part = str(value).strip().lower(), r"(\d+\.?\d*|\.\d+) ?(d|h|min|m|s|$) ?"
+        units = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+        seconds = sum(float(number) * units[unit] for number, unit in re.findall(part, text))
+        if re.sub(part, "", text) or not 0 < seconds < math.inf:
+            self.fail(f"{value!r} is not a time such as 90, 20m or 1h30m", param, ctx)
+        return seconds
+
+
+def _all(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def game_options(function: F) -> F:
+    """Left out, each is None, so that a book's own setting can stand."""
+    return _all(
+        click.option("--size", type=int, help="Board size, 2 to 19.  [default: the book's, or 9]"),
+        click.option("--komi", type=float, help="[default: the book's, or 7.5; handicap: 0.5]"),
+        click.option("--rules", type=RULES, help="[default: the book's, or chinese]"),
+        click.option("--handicap", type=int, help="Fixed handicap stones: 0, or 2 to 9."),
+    )(function)
+
+
+def table_options(function: F) -> F:
+    return _all(
+        click.option("--workers", type=POSITIVE, help="Games at once.  [default: 1]"),
+        click.option(
+            "--move-timeout", type=Duration(), default="300", metavar="SECONDS",
+            help="An engine that takes longer voids the game.",
+        ),
+        click.option("--referee", metavar="CMD", help="A GTP engine that scores the games."),
+        click.option("--seed", type=int, help="Seeds the search and the engines that take a seed."),
+        click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+        click.option("--tls-ca-file", type=EXISTING_FILE, help="Dask's certificate authority."),
+        click.option("--tls-cert", type=EXISTING_FILE, help="Our certificate for Dask."),
+        click.option("--tls-key", type=EXISTING_FILE, help="Its private key."),
+    )(function)  # fmt: skip
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+bookdir_argument = click.argument("bookdir", type=PATH)
+
+
+def wanted_settings(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in SETTING_NAMES if name in options}

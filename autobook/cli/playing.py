@@ -1,0 +1,43 @@
+"""What `build` and `match` share: a venue, and a clean stop on a signal."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from autobook.errors import AutobookError
+from autobook.games.table import Lineup
+from autobook.workers.crew import LocalVenue, Venue
+
+
+@contextlib.contextmanager
+def stop_on_signals() -> Iterator[threading.Event]:
+    """A second signal kills at once, which the store survives too."""
+    stop = threading.Event()
+
+    def handle(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stop.set()
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Leave nohup's choice alone.
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def venue_for(lineup: Lineup, options: dict[str, Any], stop: threading.Event) -> Venue:
+    tls = options["tls_ca_file"], options["tls_cert"], options["tls_key"]
+    if not options["scheduler"]:
+        if any(tls):
+            raise AutobookError("the --tls options need --scheduler")
+        return LocalVenue(lineup, options["workers"] or 1, stop)
+    from autobook.cli.terminal import say
+    from autobook.workers.cluster import ClusterVenue
+
+    return ClusterVenue(lineup, options["scheduler"], tls, options["workers"], stop, say)

@@ -1,0 +1,120 @@
+"""From a parsed SGF game to a record of the book, or the reason why not. No I/O."""
+
+from dataclasses import dataclass
+
+from autobook.book.records import Played, content_id
+from autobook.book.settings import Settings
+from autobook.errors import IllegalMoveError, RecordError
+from autobook.formats.sgf_read import SgfGame
+from autobook.formats.sgf_values import read_rank
+from autobook.go.grid import COLOUR_NAMES, PASS, Line
+
+#: Root properties that are kept with an imported game.
+DETAILS = ("BR", "WR", "DT", "EV", "RO", "PC")
+#: Moves 20, 40, 60, 31, 51 and 71: Dave Dyer's signature, as indexes.
+DYER_PLIES = (19, 39, 59, 30, 50, 70)
+
+
+@dataclass(frozen=True)
+class Filters:
+    any_komi: bool = False
+    #: On the scale of `read_rank`; both players must reach it.
+    min_rank: int | None = None
+    min_moves: int = 0
+
+
+def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
+    if game.size != settings.size:
+        assumed = "" if "SZ" in game.header else " (it has no SZ)"
+        raise RecordError("another board size", f"{game.size}{assumed}, not {settings.size}")
+    if game.is_nogo and settings.ruleset.counted:
+        raise RecordError("another game", "a NoGo record, and this is a Go book")
+    if not settings.ruleset.counted and game.text("RU") and not game.is_nogo:
+        raise RecordError("another game", f"RU[{game.text('RU')}], and this is a NoGo book")
+    if len(game.stones) != settings.handicap:
+        raise RecordError("another handicap", f"{len(game.stones)}, not {settings.handicap}")
+    komi = _komi(game, settings, filters)
+    if filters.min_rank is not None:
+        for name in ("BR", "WR"):
+            rank = read_rank(game.text(name))
+            if rank is None or rank < filters.min_rank:
+                kind = "rank unknown" if rank is None else "rank too low"
+                raise RecordError(kind, f"{name}[{game.text(name)}]")
+    moves = _legal_moves(game, settings)
+    played = len(moves) - moves.count(PASS)
+    if played < max(1, filters.min_moves):
+        raise RecordError("too few moves", str(played))
+    details = [(name, game.text(name)) for name in DETAILS if name in game.header]
+    details.append(("KM", "" if komi is None else f"{komi:g}"))
+    identity = content_id(settings.size, settings.handicap, essence(settings, moves))
+    return Played(
+        identity, moves, game.result, game.text("PB"), game.text("PW"), details=tuple(details)
+    )
+
+
+def _komi(game: SgfGame, settings: Settings, filters: Filters) -> float | None:
+    matters = settings.ruleset.counted and not filters.any_komi
+    try:
+        komi = game.komi
+    except RecordError:
+        if matters:
+            raise
+        return None
+    if matters and komi is None:
+        raise RecordError("komi unknown", "--any-komi takes it")
+    if matters and komi != settings.komi:
+        raise RecordError("another komi", f"{komi:g}, not {settings.komi:g}; --any-komi takes it")
+    return komi
+
+
+def _legal_moves(game: SgfGame, settings: Settings) -> Line:
+    """Turned so that its handicap stones are the book's. Superko is left to the record's rules."""
+    stones = set(settings.stones)
+    turn = next(
+        (s for s in settings.grid.symmetries if {s[p] for p in game.stones} == stones), None
+    )
+    if turn is None:
+        raise RecordError("free handicap placement", settings.grid.spell(game.stones))
+    turns = game.turns[:]
+    while turns and turns[-1][1] == PASS and not settings.ruleset.counted:
+        turns.pop()  # Some NoGo programs concede by passing.
+    position = settings.ruleset.start(settings.grid, game.stones)
+    play = settings.ruleset.play
+    for number, (colour, move) in enumerate(turns, 1):
+        if colour != position.to_move:
+            # A pass that went unrecorded long after the opening does no harm: stop there.
+            if number > settings.depth or position.passes:
+                del turns[number - 1 :]
+                break
+            raise RecordError("moves out of turn", f"{COLOUR_NAMES[colour]} plays move {number}")
+        try:
+            position = play(position, move)
+        except IllegalMoveError as error:
+            raise RecordError("illegal move", f"illegal move {number}, {error}") from None
+    return tuple([turn[move] for _, move in turns])
+
+
+def essence(settings: Settings, moves: Line) -> Line:
+    """What every copy of a game shares: its canonical moves, without the closing passes."""
+    while moves and moves[-1] == PASS:
+        moves = moves[:-1]
+    return settings.canonical(moves)
+
+
+class Duplicates:
+    """Finds copies that stop at different moves, which an id alone would take for two games."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._by_signature: dict[Line, list[Line]] = {}
+
+    def seen_before(self, game: Played) -> bool:
+        """Also remembers the game. One too short for a signature matches only by its id."""
+        line = essence(self._settings, game.moves)
+        if len(line) <= max(DYER_PLIES):
+            return False
+        known = self._by_signature.setdefault(tuple(line[ply] for ply in DYER_PLIES), [])
+        if any(line[: len(other)] == other[: len(line)] for other in known):
+            return True
+        known.append(line)
+        return False

@@ -1,0 +1,1 @@
+"""A book as people read it: table, graph and page. No I/O."""

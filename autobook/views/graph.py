@@ -1,0 +1,68 @@
+"""The search tree for Graphviz."""
+
+from collections.abc import Iterator
+
+from autobook.book.settings import Settings
+from autobook.go.grid import COLOUR_NAMES
+from autobook.views.branches import Branch
+
+MAIN_COLOUR = "#d1495b"
+_STYLES = ('fillcolor="#23272e", fontcolor="white"', 'fillcolor="white", fontcolor="#23272e"')
+
+
+def _quoted(*lines: str) -> str:
+    """Graphviz gives meaning to quotes, backslashes and HTML entities."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    safe = (
+        "".join(c if c.isprintable() else " " for c in line).translate(escapes) for line in lines
+    )
+    return '"' + "\\n".join(safe) + '"'
+
+
+def _label(settings: Settings, branch: Branch) -> list[str]:
+    row, sight = branch.row, branch.sight
+    if row is None:
+        lines = [settings.grid.spell(branch.line) or "start", f"visits {sight.games:,}"]
+        return lines + [f"proven: {COLOUR_NAMES[p]} wins" for p in [sight.proof] if p is not None]
+    value = f"{row.rate.value:.0%}" if row.rate else "-"
+    notes = [mark for mark in row.marks if mark != "book move"] + ["transposes"] * branch.transposes
+    return [
+        f"{COLOUR_NAMES[row.mover]} {settings.grid.names[row.move]}{' ★' * row.picked}",
+        f"value {value}   visits {row.games:,}",
+        f"prior {row.prior:.0%}   explore ±{row.exploration:.1%}",
+        *([", ".join(notes)] if notes else []),
+    ]
+
+
+def _statements(settings: Settings, branch: Branch, name: str, total: int) -> Iterator[str]:
+    style = _STYLES[branch.row.mover] if branch.row else 'fillcolor="#e9c889"'
+    if branch.sight.finished:
+        style += ', shape=doubleoctagon, style="filled"'
+    elif branch.sight.proof is not None:
+        style += ", peripheries=2"
+    if branch.on_main_line:
+        style += f', color="{MAIN_COLOUR}", penwidth=3'
+    yield f"  {name} [label={_quoted(*_label(settings, branch))}, {style}];"
+    for index, child in enumerate(branch.children):
+        assert child.row
+        width = 0.7 + 4 * (child.row.games / total) ** 0.5
+        look = f', color="{MAIN_COLOUR}", weight=10' if child.on_main_line else ""
+        look += ", style=dashed" * child.row.banned
+        yield f"  {name} -> {name}_{index} [penwidth={width:.1f}{look}];"
+        yield from _statements(settings, child, f"{name}_{index}", total)
+
+
+def to_dot(settings: Settings, top: Branch, left_out: int, title: str) -> str:
+    key = "Value is the win rate of the player who made the move. ★ book move; red: main line."
+    more = [f"Less-played moves are left out ({left_out:,} branch off here)."] * bool(left_out)
+    lines = [
+        "digraph book {",
+        f"  graph [rankdir=LR, nodesep=0.12, ranksep=0.35, labelloc=t, labeljust=l, "
+        f'fontname="Helvetica", label={_quoted(title, key, *more)}];',
+        '  node [shape=box, style="rounded,filled", color="#6b7280", '
+        'fontname="Helvetica", fontsize=11];',
+        '  edge [color="#9ca3af", arrowhead=none];',
+        *_statements(settings, top, "n", max(1, top.sight.games)),
+        "}",
+    ]
+    return "\n".join(lines) + "\n"

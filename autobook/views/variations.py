@@ -1,0 +1,44 @@
+"""The tree as SGF variations, for any editor."""
+
+from autobook.book.settings import Settings
+from autobook.formats.sgf_write import move_node, point, prop, root_node
+from autobook.go.grid import COLOUR_NAMES, PASS
+from autobook.views.branches import Branch
+from autobook.views.explorer import Row
+
+
+def _figures(settings: Settings, row: Row) -> str:
+    parts = [f"{row.games:,} games"]
+    if rate := row.rate:
+        parts.append(
+            f"{COLOUR_NAMES[row.mover]} wins {rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
+        )
+    return f"{settings.grid.names[row.move]}: {', '.join(parts + row.marks)}"
+
+
+def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
+    """A node's properties, and everything below it, with the book's move as the main line."""
+    children = [child for child in branch.children if child.row and not child.row.banned]
+    children.sort(key=lambda child: child.row is not branch.sight.main)
+    rows = [child.row for child in children if child.row]
+    remarks = [heading, *["Transposes to another line."] * branch.transposes]
+    remarks += ["", *(_figures(settings, row) for row in rows)] if rows else []
+    text = prop("C", "\n".join(remarks))
+    labels = [
+        f"{point(settings, row.move)}:{row.rate.value * 100:.0f}"
+        for row in rows
+        if row.rate and row.move != PASS
+    ]
+    text += prop("LB", *labels) if labels else ""
+    below = [
+        move_node(settings, len(branch.line), row.move)
+        + _sequence(settings, child, _figures(settings, row))
+        for child, row in zip(children, rows, strict=True)
+    ]
+    return text + (below[0] if len(below) == 1 else "".join(f"\n({part})" for part in below))
+
+
+def to_sgf(settings: Settings, top: Branch, title: str) -> str:
+    opening = "".join(move_node(settings, ply, move) for ply, move in enumerate(top.line))
+    heading = f"{title}\n{top.sight.games:,} games. Labels are win rates for the player to move."
+    return f"({root_node(settings)}{opening}{_sequence(settings, top, heading)})\n"
