@@ -44,14 +44,14 @@ def parse_line(settings: Settings, words: Iterable[str]) -> Line:
     return tuple(game.moves)
 
 
-def load_repertoires(path: Path, wanted: dict[str, Any]) -> list[Repertoire]:
+def load_repertoires(path: Path, wanted: dict[str, Any], *, vary: bool = False) -> list[Repertoire]:
     """A BOOKDIR's default export, or each size of an fbook: the wanted size first."""
     if not path.exists():
         raise AutobookError(f"there is no book at {path}")
     if path.is_dir():
         folder = Folder.open(path)
         folder.require(wanted)
-        return [Selector(pool_of(folder, read_records(folder))).repertoire()]
+        return [Selector(pool_of(folder, read_records(folder)), vary=vary).repertoire()]
     with path.open("rb") as file:
         book = fbook.Fbook(str(path), file.read(fbook.MAX_BYTES + 1))
     if book.unreadable or not book.rows:

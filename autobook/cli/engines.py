@@ -32,7 +32,7 @@ def gtp(book: Path, engine: str, **options: Any) -> None:
     from autobook.gtp.process import Process
     from autobook.gtp.server import serve
 
-    books = load_repertoires(book, shared.wanted_settings(options))
+    books = load_repertoires(book, shared.wanted_settings(options), vary=options["vary"])
     if not any(books):
         say(f"warning: {book} has no moves to play yet; `autobook export` says why")
     # The controller owns the clock, so by default we wait as long as it does.

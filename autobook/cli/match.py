@@ -51,7 +51,7 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
     if not options["elo0"] < options["elo1"]:
         raise click.UsageError("--elo1 must be above --elo0")
     wanted = shared.wanted_settings(options)
-    repertoire = load_repertoires(book, wanted)[0] if book else None
+    repertoire = load_repertoires(book, wanted, vary=options["vary"])[0] if book else None
     settings = repertoire.settings if repertoire is not None else Settings.choose(**wanted)
     if repertoire is not None and not repertoire:
         raise AutobookError(f"{book} has no moves to play; `autobook export` says why")

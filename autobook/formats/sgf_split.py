@@ -14,6 +14,7 @@ from autobook.errors import RecordError
 
 MAX_GAME_BYTES = 16 << 20
 CHUNK_BYTES = 1 << 20
+_ROOT_BYTES = 400
 
 _START = re.compile(rb"\(\s*(?:;|[A-Z][A-Za-z]{0,15}\s*\[)")
 _VALUE = rb"\[(?:[^\]\\]++|\\.)*+\]"
@@ -158,7 +159,13 @@ def split_games(stream: IO[bytes]) -> Iterator[bytes | RecordError]:
             return
         elif len(data) - start > MAX_GAME_BYTES:
             yield RecordError("too large", f"a game is over {MAX_GAME_BYTES >> 20} MB")
-            return
+            # Drop the rest of it unread, up to the next game's root.
+            while not (following := _ROOT.search(data, 1 + start)):
+                chunk, _ = next(chunks, (b"", False))
+                if not chunk:
+                    return
+                data, start = data[-_ROOT_BYTES:] + chunk, 0
+            position, limit = following.start(), 0
         else:
             chunk, wide = next(chunks, (b"", converted))
             data, position, converted, finished = data[start:] + chunk, 0, wide, not chunk

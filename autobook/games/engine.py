@@ -69,11 +69,11 @@ class Engine:
         self.start()
         return command in self._commands
 
-    def ask(self, command: str, patience: float = 1) -> str:
+    def ask(self, command: str, patience: float = 1, *, fenced: bool = False) -> str:
         """An engine that breaks is ended here, and starts again at the next command."""
         process = self.start()
         try:
-            return process.ask(command, self._timeout * patience)
+            return process.ask(command, self._timeout * patience, fenced=fenced)
         except RefusalError:
             raise
         except AutobookError:
@@ -94,9 +94,6 @@ class Engine:
 
     def new_game(self, seed: int) -> None:
         self._moves, self._seed = None, seed
-
-    def forget_board(self) -> None:
-        self._moves = None
 
     def show(self, moves: Sequence[int]) -> None:
         """Bring the engine's board to this line, sending as little as possible."""

@@ -67,7 +67,6 @@ _SOURCES: list[tuple[str, Callable[[Grid, str], Weights]]] = [
     ("kata-raw-nn 0", parse_policy),
     ("top_moves_{colour}", parse_scores),
     ("gogui-best_moves {letter}", parse_ranking),
-    ("pachi-evaluate {letter}", parse_pairs),
 ]
 
 
@@ -83,7 +82,7 @@ def _query(
     # This one runs a whole search for each legal move.
     patience = len(grid.points) if command.startswith("pachi-evaluate") else 1
     try:
-        weights = parse(grid, engine.ask(command, patience))
+        weights = parse(grid, engine.ask(command, patience, fenced=True))
     except RefusalError:
         return {}
     return {move: weight for move, weight in weights.items() if game.allows(move)}
@@ -109,7 +108,7 @@ def considered_candidates(engine: Engine, game: Game) -> Weights:
 
 def win_rates(engine: Engine, game: Game) -> Weights:
     """A win rate for every move, as the shell policy wants. Only Pachi has real ones."""
-    if rates := _query(engine, game, *_SOURCES[-1]):
+    if rates := _query(engine, game, "pachi-evaluate {letter}", parse_pairs):
         return rates
     weights = candidates(engine, game)
     top = max(weights.values(), default=1.0)

@@ -23,6 +23,8 @@ QUIT_SECONDS = 1.0
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
 _REPLY_START = re.compile(rb"^([=?])(?![=?])\d*", re.MULTILINE)
 _REPLY_END = re.compile(rb"\n[ \t]*\n")
+_FENCE = b"9999 protocol_version\n"
+_FENCE_REPLY = re.compile(rb"[=?]9999\b.*\n[ \t]*\n")
 
 
 def split_command(command: str) -> list[str]:
@@ -78,12 +80,16 @@ class Process:
         self._stdout = self._stderr = b""
         self._ended = False
 
-    def ask(self, command: str, timeout: float) -> str:
-        """The reply's text. After any error but RefusalError the process is useless."""
+    def ask(self, command: str, timeout: float, *, fenced: bool = False) -> str:
+        """The reply's text. After any error but RefusalError the process is useless.
+
+        `fenced` follows the command with a numbered one, and reads up to that one's reply. It is
+        for analysis commands, which Pachi leaves unterminated when it has nothing to say.
+        """
         deadline = time.monotonic() + timeout
-        self._stdout = b""
+        self._stdout, ending = b"", _FENCE_REPLY if fenced else _REPLY_END
         try:
-            os.write(self._input, command.encode(errors="replace") + b"\n")
+            os.write(self._input, command.encode(errors="replace") + b"\n" + _FENCE * fenced)
         except BlockingIOError:
             raise self.failure(f"stopped reading before {command!r}") from None
         except BrokenPipeError:
@@ -91,7 +97,7 @@ class Process:
         while True:
             self._read()
             start = _REPLY_START.search(self._stdout)
-            if end := start and _REPLY_END.search(self._stdout, start.end()):
+            if end := start and ending.search(self._stdout, start.end()):
                 assert start
                 break
             if len(self._stdout) > MAX_REPLY_BYTES:

@@ -53,6 +53,8 @@ class Thompson:
         engine = node.to_move
         estimator, in_flight = Estimator(node, tuning, cursor.trial.trusted), cursor.in_flight()
         width = 1 + int(tuning.widening * math.sqrt(node.total.distinct[engine] / tuning.warm_up))
+        if width > len(estimator.prior):
+            width *= 2  # Past the suggestions the order is a mere guess, so look further.
         moves = {*_candidates(cursor, estimator.prior, width)}
         moves.update(move for move, edge in node.edges.items() if edge.games[engine])
 

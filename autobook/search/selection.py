@@ -36,6 +36,8 @@ class Selector:
     depth: int | None = None
     #: Whether the target format can hold a move.
     holds: Callable[[Position, int], bool] = lambda _, move: move != PASS
+    #: Whether to keep moves that are about as good as the best, and their lines.
+    vary: bool = False
     tuning: Tuning = field(default_factory=Tuning)
 
     def __post_init__(self) -> None:
@@ -47,9 +49,11 @@ class Selector:
     def pick(self, place: Place) -> Pick:
         pick = self._unfiltered_pick(place)
         moves = tuple(move for move in pick.moves if self.holds(place.position, move))
-        if moves[:1] != pick.moves[:1] and pick.reason != "imported":
+        if pick.reason == "imported":
+            return Pick(moves, pick.reason)
+        if moves[:1] != pick.moves[:1]:
             return Pick((), "the format cannot hold the best move")
-        return Pick(moves, pick.reason)
+        return Pick(moves if self.vary else moves[:1], pick.reason)
 
     def _unfiltered_pick(self, place: Place) -> Pick:
         node, position, steering = place.node, place.position, self.pool.steering

@@ -1,6 +1,7 @@
 """Tables on a Dask cluster. Each question is one task; only the coordinator touches the book."""
 
 import contextlib
+import gc
 import logging
 import pickle
 import threading
@@ -41,9 +42,10 @@ class ClusterVenue:
         self._address, self._most, self._stop, self._warn = address, most, stop, warn
         self._killed = distributed.KilledWorker
         # We explain its failures ourselves, without its tracebacks.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        logging.disable(logging.CRITICAL)
         if any(tls) and not (tls[0] and tls[1]):
             raise AutobookError("TLS needs both --tls-ca-file and --tls-cert")
+        problem = ""
         try:
             security = any(tls) and distributed.Security(
                 tls_ca_file=tls[0],
@@ -55,7 +57,11 @@ class ClusterVenue:
                 address, timeout=CONNECT_SECONDS, security=security or None, set_as_default=False
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise AutobookError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+            problem = f"cannot reach the Dask scheduler at {address}: {error}"
+        if problem:
+            # A half-made client that is collected only at exit hangs there, then complains.
+            gc.collect()
+            raise AutobookError(problem)
         self._token = fresh_id()
         # A book may be large, so it travels once, as a task that Dask can repeat if it is lost.
         self._lineup = self._client.submit(bytes, pickle.dumps(lineup), key=f"lineup-{self._token}")

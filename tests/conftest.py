@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.support")
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _work_outside_the_checkout(tmp_path, monkeypatch):
+    (tmp_path / "cwd").mkdir()
+    monkeypatch.chdir(tmp_path / "cwd")
+
+
+@pytest.fixture
+def book(tmp_path):
+    return tmp_path / "book"

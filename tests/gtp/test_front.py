@@ -1,0 +1,122 @@
+from pathlib import Path
+
+import pytest
+
+from autobook.book.settings import Settings
+from tests.support import AUTOBOOK, NINE, fake, games_after, gnugo, line, talk, write_book
+
+SETUP = ("boardsize 9", "komi 7.5", "clear_board")
+#: Moves on the first line, which no engine would choose by itself.
+BOOK = "9 | B1\n9 C4 | A2\n9 C4 A2 G7 | J8 J6\n9 B1 C3 | J3\n"
+
+
+def session(*commands, book=BOOK, options=(), engine=None):
+    if isinstance(book, str):
+        Path("book.fbook").write_text(book)
+        book = "book.fbook"
+    replies, error = talk([*AUTOBOOK, "gtp", str(book), engine or gnugo(), *options], *commands)
+    assert "Traceback" not in error
+    return replies
+
+
+def on_edge(reply, settings=NINE):
+    return settings.grid.height(settings.grid.parse(reply[2:])) == 0
+
+
+def test_every_orientation_and_transposition():
+    commands, expected = [*SETUP], []
+    for symmetry in NINE.symmetries:
+        for moves, answer in (("C4", "A2"), ("G7 A2 C4", "J8")):
+            names = [NINE.grid.names[symmetry[move]] for move in line(f"{moves} {answer}")]
+            commands += [
+                "clear_board",
+                *(f"play {'bw'[i % 2]} {m}" for i, m in enumerate(names[:-1])),
+            ]
+            commands.append("genmove w")
+            expected.append(f"= {names[-1]}")
+    assert [reply for reply in session(*commands) if reply != "="] == expected
+
+
+def test_undo_ids_refusals_and_the_engines_own_board():
+    replies = session(
+        *SETUP, "play b C4", "play w C4", "reg_genmove w", "7 genmove white # go", "color A2",
+        "undo", "play w D6", "genmove b", "undo", "undo", "", "genmove w", "nonsense", "name", "quit",
+    )  # fmt: skip
+    assert replies[4:8] == ["? illegal move", "= A2", "=7 A2", "= white"]
+    assert not on_edge(replies[10])
+    assert replies[13:] == ["= A2", "? unknown command", "= GNU Go", "="]
+
+
+@pytest.mark.parametrize(
+    ("commands", "options", "booked"),
+    [
+        ((), (), True),
+        (("komi 0.5",), (), False),
+        (("komi 0.5",), ("--komi", "0.5"), True),
+        (("komi 0.5",), ("--any-komi",), True),
+        (("boardsize 13", "boardsize 9"), (), True),
+        (("fixed_handicap 2",), (), False),
+        (("place_free_handicap 2",), (), False),
+        (("set_free_handicap C3 G7",), (), False),
+        (("fixed_handicap 2", "clear_board"), (), True),
+        (("play w E5",), (), False),
+    ],
+)
+def test_it_steps_aside_where_the_book_does_not_apply(commands, options, booked):
+    assert on_edge(session(*SETUP, *commands, "genmove b", options=options)[-1]) == booked
+
+
+def test_it_steps_aside_at_another_size():
+    assert not on_edge(session("boardsize 13", "genmove b")[-1], Settings(13))
+
+
+def test_loadsgf():
+    Path("game.sgf").write_text("(;SZ[9]KM[7.5];B[cf];W[ah];B[gc])")
+    replies = session(
+        "loadsgf game.sgf",
+        "genmove w",
+        "loadsgf game.sgf 2",
+        "genmove w",
+        "undo",
+        "undo",
+        "genmove b",
+    )
+    assert [replies[1], replies[3], on_edge(replies[-1])] == ["= J8", "= A2", True]
+
+
+def test_it_varies_among_equal_moves_only_when_asked():
+    commands = [*SETUP, "play b C4", "play w A2", "play b G7", *["reg_genmove w"] * 30]
+    assert set(session(*commands)[6:]) == {"= J8"}
+    assert set(session(*commands, options=["--vary"])[6:]) == {"= J8", "= J6"}
+
+
+def test_a_book_move_that_repeats_a_position_is_not_played():
+    moves = ["A1", "B2", "B1", "A2", "A1", "B1"]
+    plays = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(moves)]
+    book = f"2 {' '.join(moves)} | A1\n"
+    assert session("boardsize 2", *plays, "genmove b", book=book, engine=fake())[-1] == "= pass"
+
+
+def test_a_handicap_book_from_a_bookdir(book):
+    settings = Settings(komi=0.5, handicap=2)
+    write_book(book, settings, games_after("E1", 3, 3, engine=1, settings=settings))
+    for placement in ("fixed_handicap 2", "set_free_handicap C7 G3"):
+        assert on_edge(session("boardsize 9", "komi 0.5", placement, "genmove w", book=book)[-1])
+
+
+def test_a_dead_engine_ends_the_session_with_its_reason():
+    replies = session(
+        *SETUP, "play b A1", "play w A9", "genmove b", "name", engine=fake("--fault", "die")
+    )
+    assert replies[-1].startswith("? ")
+    assert "exited with status 3" in replies[-1]
+
+
+def test_builtin_is_a_gtp_program():
+    replies, _ = talk(
+        [*AUTOBOOK, "builtin", "--seed", "1"], "protocol_version", "boardsize 30", "boardsize 5",
+        "komi 0.5", "play b C3", "play w C3", "play x A1", "genmove w", "undo", "undo", "undo",
+        "known_command genmove", "fixed_handicap 2", "play b C3", "final_score",
+    )  # fmt: skip
+    assert "".join(reply[0] for reply in replies) == "=?===??===?=?=="
+    assert (replies[0], replies[-1]) == ("= 2", "= B+24.5")

@@ -1,0 +1,115 @@
+import threading
+from random import Random
+
+import pytest
+
+from autobook.book.pool import Pool
+from autobook.book.records import Played
+from autobook.book.repertoire import Repertoire
+from autobook.book.settings import Settings
+from autobook.book.tree import MemoryTree
+from autobook.games.scoring import Verdict
+from autobook.games.table import Outcome
+from autobook.go.grid import BLACK, WHITE
+from autobook.search.cursor import Cursor
+from autobook.search.policy import Shell, Thompson
+from autobook.search.selection import Selector
+from autobook.store.writer import Writer
+from autobook.workers.episode import Build, Plan
+from tests.support import FIVE, NINE, assert_sound, games_after, line, random_line
+from tools import simulate
+from tools.simulated import SETTINGS, Style, World
+
+THREE = Settings(size=3, depth=6)
+
+
+class Planted:
+    """Random players, but for one move that wins 90% of games where others win 35%."""
+
+    def __init__(self, ply, vertex):
+        self.ply, self.rng = ply, Random(1)
+        self.images = {s[FIVE.grid.parse(vertex)] for s in FIVE.symmetries}
+
+    def reply(self, seating, moves):
+        return random_line(FIVE, self.rng, len(moves) + 1, moves)[-1] if moves else 12
+
+    def evaluate(self, seating, moves, source):
+        return dict.fromkeys(filter(FIVE.game(moves).allows, FIVE.grid.points), 0.5)
+
+    def finish(self, seating, moves, resigned=False):
+        if not moves:
+            moves = (12,)
+        moves = random_line(FIVE, self.rng, max(7, len(moves)), moves)
+        won = self.rng.random() < (0.9 if moves[self.ply] in self.images else 0.35)
+        return Outcome(moves, ("a", "b"), Verdict("BW"[(self.ply + (not won)) % 2] + "+R", "rules"))
+
+
+def finds_planted_move(book, policy, colour):
+    with Writer(book, FIVE) as writer:
+        plan = Plan(FIVE, policy, ["a", "b"], games=400, seed=1, prefix=(12,) * colour)
+        build, table = Build(plan, writer, threading.Event(), print), Planted(colour, "B2")
+        while build.play_one(table):
+            pass
+    assert assert_sound(book) == 400
+    pool = Pool(FIVE, writer.folder.contents().records.values())
+    place, _ = pool.find(FIVE.position((12,) * colour))
+    most_played = max(place.node.edges, key=lambda move: place.node.edges[move].games[colour])
+    return [move in table.images for move in (most_played, *Selector(pool).pick(place).moves[:1])]
+
+
+@pytest.mark.parametrize("colour", [BLACK, WHITE])
+@pytest.mark.parametrize("policy", [Thompson(), Shell()], ids=["thompson", "shell"])
+def test_a_planted_best_move_is_found(book, policy, colour):
+    assert finds_planted_move(book, policy, colour) == [True, True]
+
+
+@pytest.mark.parametrize("colour", [BLACK, WHITE])
+def test_it_is_not_found_when_the_backup_has_the_wrong_sign(book, colour, monkeypatch):
+    share = Played.share
+    monkeypatch.setattr(Played, "share", lambda game, side: 1 - share(game, side))
+    assert not any(finds_planted_move(book, Thompson(), colour))
+
+
+def choices(records, flights):
+    tree = MemoryTree(NINE)
+    tree.add(records)
+    tree.read(()).flights = flights
+    rng = Random(0)
+    return [Thompson().choose(Cursor(NINE, tree, rng), BLACK, lambda _: None) for _ in range(100)]
+
+
+def test_virtual_loss_sends_other_workers_elsewhere():
+    records, (best,) = games_after("E5", 14, 6) + games_after("D4", 10, 10), line("E5")
+    assert choices(records, {}).count(best) > 60
+    assert choices(records, {str(n): (best,) for n in range(16)}).count(best) < 20
+
+
+def test_imported_games_guide_the_search():
+    own, (popular,) = games_after("E5", 5, 5), line("B2")
+    assert popular not in choices(own, {})
+    assert popular in choices(own + games_after("B2", 30, 10, engine=None), {})
+
+
+def test_widening_reaches_every_legal_move():
+    tree = MemoryTree(THREE)
+    tree.add(games_after("B2", 0, 100, settings=THREE))
+    rng = Random(0)
+    chosen = {
+        Thompson().choose(Cursor(THREE, tree, rng), BLACK, lambda _: None) for _ in range(300)
+    }
+    assert chosen >= set(line("A1 B1 pass", THREE))
+
+
+def test_a_simulated_book_gains_and_an_empty_one_does_not():
+    style = Style(spread=0.12, opponent_temperature=0.3)
+    assert World(0, style).true_score(Repertoire(SETTINGS)) == pytest.approx(0.5)
+    ((first, second),) = simulate.scores(Thompson(), range(2), style, [300])
+    assert first + second > 1.15
+
+
+@pytest.mark.parametrize(("skill", "trusted"), [(1.0, True), (-0.5, False)])
+def test_only_an_advisor_that_wins_games_is_trusted(skill, trusted):
+    world = World(0, Style(spread=0.12, advisor_skill=skill))
+    (pool,) = simulate.grow_pools(world, Thompson(), [400], True)
+    assert Selector(pool).trusted == trusted
+    assert world.true_score(Selector(pool).repertoire()) > 0.5

@@ -1,0 +1,83 @@
+from functools import partial
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autobook.book.pool import Pool
+from autobook.book.records import Proof, Steer
+from autobook.book.settings import Settings
+from autobook.formats import fbook
+from autobook.search.selection import Selector
+from tests.support import FIVE, NINE, games_after, line, random_games
+
+OWN = games_after("E5", 20, 20)
+
+
+def first_move(records, settings=NINE, **options):
+    selector = Selector(Pool(settings, records), **options)
+    return settings.grid.spell(selector.pick(selector.pool.root).moves[:1])
+
+
+def test_a_challenger_needs_evidence_not_counts():
+    assert first_move(OWN + games_after("D4", 3, 0, forced=(0,))) == "E5"
+    assert first_move(OWN + games_after("D4", 52, 48, forced=(0,))) == "E5"
+    assert first_move(OWN + games_after("D4", 25, 5, forced=(0,))) == "D4"
+
+
+def test_min_games_is_plainly_the_most_played():
+    records = OWN + games_after("D4", 10, 90, forced=(0,))
+    assert [first_move(records, min_games=n) for n in (1, 100, 101)] == ["D4", "D4", ""]
+
+
+def test_one_won_game_repeated_is_no_reason():
+    (game,) = games_after("D4", 1, 0, forced=(0,))
+    assert first_move(OWN + [game._replace(id=str(n)) for n in range(200)]) == "E5"
+
+
+def test_other_players_games_decide_only_where_the_engine_has_none():
+    theirs = games_after("D4", 90, 0, engine=None)
+    assert first_move(theirs) == "D4"
+    assert first_move(theirs + OWN) == "E5"
+    assert first_move(OWN + games_after("D4", 0, 90, engine=1)) == "E5"
+
+
+def test_advice_seen_once_is_exported_only_when_the_trial_supports_it():
+    def reply(advised_wins):
+        records = games_after("E5", 30, 30, notes=("unadvised",))
+        records += games_after("E5", advised_wins, 60 - advised_wins, notes=("advised",))
+        records += games_after("E5 A1 B2", 0, 1, forced=(2,), advised=(2,))
+        records = [r for r in records if r.advised or r.moves[1] not in line("A1 A9 J1 J9")]
+        entries = {
+            entry.line: entry.replies for entry in Selector(Pool(NINE, records)).repertoire()
+        }
+        return entries.get(line("E5 A1"))
+
+    assert reply(33) is None
+    assert reply(52) == line("B2")
+
+
+def test_pins_and_bans_bind_both_kinds_of_export():
+    records = OWN + games_after("D4", 5, 5)
+    for options in ({}, {"min_games": 2}):
+        assert first_move([*records, Steer("s", line("E5"), "ban", 1)], **options) == "D4"
+        assert first_move([*records, Steer("s", line("H8"), "pin", 1)], **options) == "B2"
+
+
+def test_a_proof_outranks_any_count():
+    nogo = Settings(rules="nogo")
+    records = games_after("E5", 40, 0, settings=nogo) + games_after("D4", 1, 1, settings=nogo)
+    for options in ({}, {"min_games": 2}):
+        assert first_move([*records, Proof("p", line("B2"), 0)], nogo, **options) == "B2"
+        assert first_move([*records, Proof("p", line("E5"), 1)], nogo, **options) == "D4"
+
+
+@given(st.integers(), st.sampled_from([None, 1, 3]), st.sampled_from([None, 2, 5]))
+def test_lines_have_no_gaps_and_keep_within_depth(seed, min_games, depth):
+    pool = Pool(FIVE, random_games(FIVE, 60, seed), floor=1)
+    book = Selector(pool, min_games, depth, partial(fbook.holds, FIVE)).repertoire()
+    keys = {FIVE.position(entry.line).canonical()[0] for entry in book}
+    assert keys
+    for entry in book:
+        assert len(entry.line) < (depth or FIVE.depth)
+        for ply in range(len(entry.line) % 2, len(entry.line), 2):
+            assert FIVE.position(entry.line[:ply]).canonical()[0] in keys

@@ -1,0 +1,173 @@
+"""Interrupt every write step in turn, as SQLite's tests do, and recovery too."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from autobook.book.records import Evaluation, Played
+from autobook.store import files
+from autobook.store.check import repair
+from autobook.store.folder import Folder, no_progress
+from autobook.store.intake import intake
+from autobook.store.summary import current_root
+from autobook.store.writer import Writer
+from tests.support import (
+    FIVE,
+    assert_sound,
+    fake,
+    games_of,
+    random_games,
+    run,
+    start,
+    wait_for,
+    write_book,
+)
+
+BEFORE = random_games(FIVE, 6)
+GAME = Played("in hand", (*BEFORE[1].moves[:3], 24, 23), "B+R", engine=0)
+DIED, FINISHED, REFUSED = 10, 11, 12
+
+
+def interrupted(action, step, failure=None):
+    """Run `action` in a child that dies, or whose disk fills, at its `step`th change on disk."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    steps = itertools.count()
+
+    def guard(owner, name):
+        real = getattr(owner, name)
+
+        def guarded(*arguments, **keywords):
+            if next(steps) < step:
+                return real(*arguments, **keywords)
+            if name == "write":
+                real(arguments[0], arguments[1][: len(arguments[1]) // 2])
+            if failure:
+                raise OSError(failure, os.strerror(failure))
+            os._exit(DIED)
+
+        setattr(owner, name, guarded)
+
+    for name in ("write", "fsync", "replace", "rename", "unlink", "mkdir"):
+        guard(os, name)
+    try:
+        action()
+        os._exit(FINISHED)
+    except OSError:
+        os._exit(REFUSED)
+    finally:
+        os._exit(1)
+
+
+def play(book):
+    with Writer(book, FIVE) as writer:
+        key = writer.reserve(
+            FIVE.canonical(GAME.moves)[:3], [Evaluation("e", (), "engine", {0: 1})]
+        )
+        writer.add([GAME], key)
+
+
+def reopen(book):
+    Writer(book, FIVE).close()
+
+
+def each_interruption(original, copy, action, failure=None):
+    for step in itertools.count():
+        shutil.rmtree(copy, ignore_errors=True)
+        if original.exists():
+            shutil.copytree(original, copy)
+        status = interrupted(lambda: action(copy), step, failure)
+        assert status in (FINISHED, REFUSED if failure else DIED)
+        yield step
+        if status == FINISHED:
+            return
+
+
+@pytest.mark.parametrize("failure", [None, errno.ENOSPC], ids=["killed", "disk full"])
+def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_path, failure):
+    write_book(book, FIVE, BEFORE)
+    copy, counts = tmp_path / "copy", []
+    for _ in each_interruption(book, copy, play, failure):
+        seen = current_root(Folder.open(copy), no_progress).total.all_games
+        reopen(copy)
+        counts.append(assert_sound(copy))
+        assert seen == counts[-1]
+        assert not list(copy.glob("set-aside/*/stats")), "recovery needed no rebuild"
+    assert counts == sorted(counts)
+    assert counts.count(6) > 10
+    assert counts.count(7) > 10
+    assert set(counts) == {6, 7}
+
+
+def test_recovery_may_itself_be_interrupted(book, tmp_path):
+    write_book(book, FIVE, [BEFORE[0]._replace(moves=(*GAME.moves[:1], 13))])
+    crashed, copy, tried = tmp_path / "crashed", tmp_path / "copy", 0
+    for _ in each_interruption(book, crashed, play):
+        logged = current_root(Folder.open(crashed), no_progress).total.all_games
+        for _ in each_interruption(crashed, copy, reopen):
+            reopen(copy)
+            assert assert_sound(copy) == logged
+            tried += 1
+    assert tried > 100
+
+
+def test_creation_may_be_interrupted(book, tmp_path):
+    for _ in each_interruption(book, tmp_path / "copy", play):
+        reopen(tmp_path / "copy")
+        assert assert_sound(tmp_path / "copy") in (0, 1)
+
+
+def test_repair_may_be_interrupted(book, tmp_path):
+    write_book(book, FIVE, BEFORE)
+    for stats in book.rglob("stats"):
+        stats.write_text("")
+    copy = tmp_path / "copy"
+    for _ in each_interruption(book, copy, lambda path: repair(Folder.open(path), no_progress)):
+        reopen(copy)
+        assert assert_sound(copy) == 6
+
+
+def test_an_interrupted_merge_can_be_run_again(book, tmp_path):
+    def merge(path):
+        with intake(path, FIVE, print, no_progress) as destination:
+            for record in [*BEFORE, GAME, BEFORE[0]._replace(black="a name that sorts first")]:
+                destination.unite(record)
+
+    write_book(book, FIVE, BEFORE[:3])
+    for _ in each_interruption(book, tmp_path / "copy", merge):
+        merge(tmp_path / "copy")
+        assert assert_sound(tmp_path / "copy") == 7
+
+
+def test_a_game_is_synced_before_the_tree_counts_it(book, monkeypatch):
+    with Writer(book, FIVE) as writer:
+        writer.add(BEFORE)
+        counted_at_sync = []
+        monkeypatch.setattr(files.os, "fsync", lambda _: counted_at_sync.append(games_of(book)))
+        writer.add([GAME])
+    assert (counted_at_sync, games_of(book)) == ([6], 7)
+
+
+def test_a_storm_of_real_kills(book):
+    rng, engine, seen = Random(7), fake(), 0
+    for _ in range(6):
+        builds = [start("build", engine, engine, book, "--size", 5, "--workers", 2) for _ in "ab"]
+        try:
+            wait_for(lambda before=seen: games_of(book) > before + 10)
+            time.sleep(rng.random() / 5)
+        finally:
+            for build in builds:
+                seen = games_of(book)
+                build.send_signal(signal.SIGKILL)
+                assert "Traceback" not in build.communicate()[1]
+        assert run("status", book).stdout
+    logged = sum(log.read_text().count('"type":"game"') for log in Path(book).glob("games/*"))
+    run("build", engine, engine, book, "--games", 3)
+    assert assert_sound(book) == logged + 3 >= seen + 3

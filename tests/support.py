@@ -1,0 +1,152 @@
+"""What the tests share: running the product, engines to run it on, and made-up records."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from autobook.book.records import Played
+from autobook.book.settings import Settings
+from autobook.store.check import check
+from autobook.store.folder import Folder, no_progress
+from autobook.store.writer import Writer
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+AUTOBOOK = [sys.executable, "-m", "autobook"]
+NINE, FIVE = Settings(), Settings(size=5, depth=8)
+
+
+def fake(*options):
+    return shlex.join([sys.executable, str(ROOT / "tests/fakes/engine.py"), *map(str, options)])
+
+
+def run(*arguments, status=0, prefix=(), **keywords):
+    """Run autobook, which must exit with `status` and never show a traceback."""
+    command = [*prefix, *AUTOBOOK, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240, **keywords)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr + done.stdout
+    return done
+
+
+def run_json(*arguments, **keywords):
+    return json.loads(run(*arguments, "--json", **keywords).stdout)
+
+
+def start(*arguments, **keywords):
+    command = [*AUTOBOOK, *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **keywords)
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
+def games_of(book):
+    try:
+        return int((book / "stats").read_text().split()[1])
+    except FileNotFoundError:
+        return 0
+
+
+def snapshot(folder):
+    return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+
+
+def assert_sound(book):
+    """The tree equals a replay of the log, and no virtual loss is left anywhere."""
+    report = check(Folder.open(book), no_progress)
+    assert report.problems == []
+    stats = [path for path in book.rglob("stats") if "set-aside" not in path.parts]
+    assert not [path for path in stats if "flights" in path.read_text()]
+    return report.games
+
+
+def program(name):
+    """A program that CI installs: there, its absence is a failure."""
+    path = shutil.which(name) or shutil.which(name, path="/usr/games")
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def gnugo():
+    return f"{program('gnugo')} --mode gtp --chinese-rules --positional-superko --level 1"
+
+
+def named_by(variable):
+    return os.environ.get(variable) or pytest.skip(f"set {variable} to run this")
+
+
+def third_party(name):
+    path = Path(os.environ.get("AUTOBOOK_TEST_DATA", ROOT.parent / "shared" / "data")) / name
+    return path if path.exists() else pytest.skip(f"third-party data {name} is absent")
+
+
+def line(text, settings=NINE):
+    return tuple(map(settings.grid.parse, text.split()))
+
+
+def random_line(settings, rng, length, start=(), among=None):
+    """`among` keeps to the first few legal points, so that lines share prefixes and transpose."""
+    game = settings.game(start)
+    while len(game.moves) < length:
+        legal = [point for point in settings.grid.points if game.allows(point)][:among]
+        if not legal:
+            break
+        game.play(rng.choice(legal))
+    return tuple(game.moves)
+
+
+def random_games(settings, count, seed=0, among=4):
+    rng = Random(seed)
+    return [
+        Played(
+            f"{seed}-{number}", random_line(settings, rng, rng.randrange(1, 12), among=among),
+            rng.choice(["B+R", "W+R", "0"]), "one", "other", number % 2,
+            tuple(range(rng.randrange(3))), "resignation", time=number,
+        )
+        for number in range(count)
+    ]  # fmt: skip
+
+
+def games_after(text, wins, losses, *, engine=0, forced=(), settings=NINE, **fields):
+    """Distinct games that open with these moves, which the engine wins and loses so often."""
+    rng, opening = Random(text), line(text, settings)
+    return [
+        Played(
+            f"{text} {engine} {forced} {fields} {number}",
+            random_line(settings, rng, len(opening) + 6, opening),
+            "BW"[(engine or 0) ^ (number >= wins)] + "+R", engine=engine, forced=forced, **fields,
+        )
+        for number in range(wins + losses)
+    ]  # fmt: skip
+
+
+def write_book(path, settings, records):
+    with Writer(path, settings) as writer:
+        writer.add(records)
+    return path
+
+
+def talk(command, *commands):
+    """The replies of a GTP program, and its stderr."""
+    text = "".join(f"{each}\n" for each in commands)
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=240)
+    return [reply.strip() for reply in done.stdout.split("\n\n")[:-1]], done.stderr

@@ -1,0 +1,105 @@
+import ast
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from autobook.cli.main import cli
+from tests.support import ROOT, run
+
+#: What each package may import, beside `errors` and `go`.
+LAYERS = {
+    "go": "",
+    "book": "",
+    "search": "book",
+    "formats": "book",
+    "store": "book",
+    "gtp": "book formats",
+    "builtin": "gtp",
+    "records": "book formats store",
+    "games": "book formats gtp",
+    "workers": "book search games",
+    "matches": "book formats games store workers",
+    "views": "book formats search matches",
+}
+LIBRARIES = {
+    "click": {"cli"},
+    "filelock": {"store"},
+    "distributed": {"workers"},
+    "rich": {"cli", "views"},
+}
+PURE = ("go", "book", "search", "formats")
+
+
+def imports(package):
+    for path in (ROOT / "autobook" / package).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_point_one_way(package):
+    for name in imports(package):
+        top, _, rest = name.partition(".")
+        if top == "autobook" and rest:
+            assert rest.split(".")[0] in {package, "errors", "go", *LAYERS[package].split()}, name
+        assert package in LIBRARIES.get(top, {package}), name
+        assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
+
+
+def test_help_loads_no_machinery():
+    code = "import sys, autobook.cli.main; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True
+    ).stdout.split()
+    assert "click" in loaded
+    assert not {"rich", "filelock", "sgfmill", "distributed", "autobook.store"}.intersection(loaded)
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (ROOT / "docs" / "commands.md").read_text()
+    for name, command in cli.commands.items():
+        assert f"autobook {name}" in manual
+        for option in (word for param in command.params for word in param.opts if word[:2] == "--"):
+            assert re.search(rf"{option}\b", manual), option
+
+
+def test_links_in_the_docs_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("books/*.md")]
+    links = [
+        page.parent / to
+        for page in pages
+        for to in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+@pytest.mark.parametrize("name", ["pachi-9x9", "gnugo-9x9", "nogo-9x9"])
+def test_published_fbooks_are_their_logs_exports(name):
+    assert (
+        run("export", ROOT / "books" / name).stdout
+        == (ROOT / "books" / f"{name}.fbook").read_text()
+    )
+
+
+def test_a_wheel_does_the_main_job_by_itself(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "autobook", source / "autobook")
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    prefix = ["env", f"PYTHONPATH={tmp_path / 'site'}"]
+    where = [*prefix, sys.executable, "-c", "import autobook; print(autobook.__file__)"]
+    assert subprocess.check_output(where, text=True).startswith(str(tmp_path))
+    run("build", "builtin", "builtin", "book", "--size", 4, "--games", 6, prefix=prefix)
+    assert run("export", "book", prefix=prefix).stdout.startswith("4 | ")
+    assert "<svg" in run("export", "book", "--format", "html", prefix=prefix).stdout
