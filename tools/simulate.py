@@ -18,6 +18,7 @@ from autobook.search.estimate import Tuning
 from autobook.search.policy import Policy, Shell, Thompson
 from autobook.search.selection import Selector
 from autobook.workers.episode import Build, Plan
+from tools.rivals import RIVALS
 from tools.simulated import SETTINGS, Style, World
 
 #: The shell original exports at 26 real games. It is scored at whichever of these suits it best.
@@ -78,6 +79,7 @@ def main() -> None:
     parser.add_argument("--style", default="", metavar="NAME=VALUE,...")
     parser.add_argument("--advisor", action="store_true")
     parser.add_argument("--no-shell", action="store_true")
+    parser.add_argument("--rivals", action="store_true", help="also the rules in tools/rivals.py")
     arguments = parser.parse_args()
 
     def values(text: str) -> dict[str, float]:
@@ -86,6 +88,7 @@ def main() -> None:
     policies: dict[str, Policy] = {} if arguments.no_shell else {"shell": Shell()}
     for tune in arguments.tune or [""]:
         policies[tune or "default"] = Thompson(Tuning(**values(tune)))
+    policies |= RIVALS if arguments.rivals else {}
     seeds = range(arguments.first_world, arguments.first_world + arguments.worlds)
     style = Style(**values(arguments.style))
     for name, policy in policies.items():

@@ -1,6 +1,5 @@
 """What all games of one book have in common."""
 
-import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -34,12 +33,15 @@ class Settings:
     depth: int = 30
 
     def __post_init__(self) -> None:
-        for name, low, high in (("size", MIN_SIZE, MAX_SIZE), ("depth", 1, MAX_DEPTH)):
+        ranges = ("size", MIN_SIZE, MAX_SIZE), ("depth", 1, MAX_DEPTH), ("handicap", 0, 9)
+        for name, low, high in ranges:
             value = getattr(self, name)
             if type(value) is not int or not low <= value <= high:
-                raise AutobookError(f"{name} must be from {low} to {high}, not {value!r}")
-        if not math.isfinite(self.komi) or abs(self.komi) > MAX_KOMI:
-            raise AutobookError(f"komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi}")
+                raise AutobookError(
+                    f"{name} must be a whole number from {low} to {high}, not {value!r}"
+                )
+        if type(self.komi) not in (int, float) or not abs(self.komi) <= MAX_KOMI:
+            raise AutobookError(f"komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi!r}")
         if self.rules not in RULES:
             raise AutobookError(f"rules must be one of {', '.join(RULES)}, not {self.rules!r}")
         handicap_points(self.size, self.handicap)

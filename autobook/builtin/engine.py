@@ -36,6 +36,8 @@ class Builtin:
             "clear_board": lambda _: self._board.clear(),
             "komi": self._set_komi,
             "fixed_handicap": self._fixed_handicap,
+            "place_free_handicap": self._fixed_handicap,
+            "loadsgf": self._load,
             "set_free_handicap": lambda words: self._board.place_handicap(words),
             "play": self._play,
             "undo": lambda _: self._board.undo(),
@@ -70,6 +72,10 @@ class Builtin:
         stones = grid.spell(handicap_points(grid.size, int(words[0])))
         self._board.place_handicap(stones.split())
         return stones
+
+    def _load(self, words: list[str]) -> None:
+        self._board, komi = Board.load(self._board.rules, words)
+        self._komi = self._komi if komi is None else komi
 
     def _play(self, words: list[str]) -> None:
         try:

@@ -55,6 +55,8 @@ def _explain(error: OSError) -> str:
 
 
 def main() -> None:
+    if os.name != "posix":
+        sys.exit("autobook: this system has no POSIX locks and pipes; on Windows, use WSL")
     try:
         cli(prog_name="autobook")
     except StoppedError:

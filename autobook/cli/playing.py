@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from autobook.cli.terminal import say
 from autobook.errors import AutobookError
 from autobook.games.table import Lineup
 from autobook.workers.crew import LocalVenue, Venue
@@ -36,8 +37,7 @@ def venue_for(lineup: Lineup, options: dict[str, Any], stop: threading.Event) ->
     if not options["scheduler"]:
         if any(tls):
             raise AutobookError("the --tls options need --scheduler")
-        return LocalVenue(lineup, options["workers"] or 1, stop)
-    from autobook.cli.terminal import say
+        return LocalVenue(lineup, options["workers"] or 1, stop, say)
     from autobook.workers.cluster import ClusterVenue
 
     return ClusterVenue(lineup, options["scheduler"], tls, options["workers"], stop, say)

@@ -1,9 +1,8 @@
 """One SGF game's main line and facts."""
 
-import io
 import re
 from functools import cache
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from sgfmill import sgf_grammar
 
@@ -176,8 +175,8 @@ def _with_handicap(game: SgfGame, handicap: int) -> SgfGame:
     return game._replace(stones=stones, turns=turns)
 
 
-def first_game(data: bytes) -> SgfGame:
-    game = next(split_games(io.BytesIO(data)), RecordError("not SGF"))
+def first_game(stream: IO[bytes]) -> SgfGame:
+    game = next(split_games(stream), RecordError("not SGF"))
     if isinstance(game, RecordError):
         raise game
     return read_game(game)

@@ -18,12 +18,13 @@ class Solver:
     """
 
     def __init__(self, rules: Rules, tick: Callable[[], None] = lambda: None) -> None:
-        self._rules, self._tick = rules, tick
+        #: Not in Go, whose results hang on dead stones and on history.
+        self.applies = not rules.counted
+        self._tick = tick
         self._wins: dict[bytes, bool] = {}
 
     def in_reach(self, position: Position, reach: int) -> bool:
-        """Never true in Go, whose results hang on dead stones and on history."""
-        if self._rules.counted:
+        if not self.applies:
             return False
         scratch = Scratch(position)
         legal = scratch.legal_in_nogo

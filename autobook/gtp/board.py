@@ -1,6 +1,7 @@
 """A board as GTP drives it: either colour may move at any time, and moves can be taken back."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from autobook.errors import AutobookError
 from autobook.go.game import Game
@@ -13,6 +14,22 @@ class Board:
     def __init__(self, rules: Rules, size: int) -> None:
         self.rules, self.grid = rules, grid_of(size)
         self.clear()
+
+    @classmethod
+    def load(cls, rules: Rules, words: list[str]) -> tuple["Board", float | None]:
+        """The board and komi after `loadsgf FILE [MOVE_NUMBER]`."""
+        from autobook.formats.sgf_read import first_game  # Most sessions never need it.
+
+        try:
+            with Path(words[0]).open("rb") as file:
+                record = first_game(file)
+        except OSError:
+            raise AutobookError("cannot load file") from None
+        board = cls(rules, record.size)
+        board.clear(record.stones)
+        for colour, move in record.turns[: max(0, int(words[1]) - 1) if words[1:] else None]:
+            board.play(colour, move)
+        return board, record.komi
 
     def clear(self, stones: Line = ()) -> None:
         self.stones = stones

@@ -1,13 +1,10 @@
 """A GTP engine that answers from a book, and hands everything else to a real engine."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from random import Random
 
 from autobook.book.repertoire import Repertoire
 from autobook.errors import AutobookError, RefusalError
-from autobook.formats.sgf_read import first_game
-from autobook.formats.sgf_split import MAX_GAME_BYTES
 from autobook.go.grid import MAX_SIZE, MIN_SIZE
 from autobook.gtp.board import Board
 from autobook.gtp.server import parse_colour
@@ -66,7 +63,7 @@ class Front:
             return "\n".join(name for name in reply.split() if not _streams(name))
         try:
             self._follow(command, words, reply)
-        except (AutobookError, ValueError, IndexError, OSError):
+        except (AutobookError, ValueError, IndexError):
             self._board = None
         return reply
 
@@ -108,7 +105,7 @@ class Front:
         elif command == "komi":
             self._komi = float(words[0])
         elif command == "loadsgf":
-            self._load(Path(words[0]), int(words[1]) if words[1:] else None)
+            self._load(words)
         elif command in _OPAQUE:
             self._board = None
         elif self._board:
@@ -127,14 +124,7 @@ class Front:
         elif command == "set_free_handicap":
             board.place_handicap(words)
 
-    def _load(self, path: Path, before_move: int | None) -> None:
+    def _load(self, words: list[str]) -> None:
         self._size = None
-        with path.open("rb") as file:
-            record = first_game(file.read(MAX_GAME_BYTES + 1))
-        self._size, self._komi = record.size, record.komi if record.komi is not None else self._komi
-        self._board = Board(self._rules, record.size)
-        self._board.clear(record.stones)
-        for colour, move in record.turns[
-            : None if before_move is None else max(0, before_move - 1)
-        ]:
-            self._board.play(colour, move)
+        self._board, komi = Board.load(self._rules, words)
+        self._size, self._komi = self._board.grid.size, self._komi if komi is None else komi

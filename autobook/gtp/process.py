@@ -21,7 +21,7 @@ POLL_MS = 100
 QUIT_SECONDS = 1.0
 
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
-_REPLY_START = re.compile(rb"^([=?])(?![=?])\d*", re.MULTILINE)
+_REPLY_START = re.compile(rb"^([=?])(?![=?])", re.MULTILINE)
 _REPLY_END = re.compile(rb"\n[ \t]*\n")
 _FENCE = b"9999 protocol_version\n"
 _FENCE_REPLY = re.compile(rb"[=?]9999\b.*\n[ \t]*\n")

@@ -1,5 +1,6 @@
 """From a parsed SGF game to a record of the book, or the reason why not. No I/O."""
 
+import contextlib
 from dataclasses import dataclass
 
 from autobook.book.records import Played, content_id
@@ -29,8 +30,8 @@ def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
         raise RecordError("another board size", f"{game.size}{assumed}, not {settings.size}")
     if game.is_nogo and settings.ruleset.counted:
         raise RecordError("another game", "a NoGo record, and this is a Go book")
-    if not settings.ruleset.counted and game.text("RU") and not game.is_nogo:
-        raise RecordError("another game", f"RU[{game.text('RU')}], and this is a NoGo book")
+    if not settings.ruleset.counted and not game.is_nogo and _looks_like_go(game, settings):
+        raise RecordError("another game", "a Go record, or a NoGo one that needs RU[NoGo]")
     if len(game.stones) != settings.handicap:
         raise RecordError("another handicap", f"{len(game.stones)}, not {settings.handicap}")
     komi = _komi(game, settings, filters)
@@ -50,6 +51,14 @@ def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
     return Played(
         identity, moves, game.result, game.text("PB"), game.text("PW"), details=tuple(details)
     )
+
+
+def _looks_like_go(game: SgfGame, settings: Settings) -> bool:
+    """NoGo tools often write Go's header, so a game that ends as NoGo does is let through."""
+    with contextlib.suppress(IllegalMoveError):
+        if settings.game(tuple(move for _, move in game.turns if move != PASS)).finished:
+            return False
+    return bool(game.text("RU") or game.komi or game.result[2:3].isdigit())
 
 
 def _komi(game: SgfGame, settings: Settings, filters: Filters) -> float | None:

@@ -42,7 +42,6 @@ def read_items(paths: Iterable[Path], tick: Callable[[], None]) -> Iterator[Item
                     yield item
             except ExpansionError:
                 yield source.name, too_expansive()
-                break
             except READ_ERRORS as error:
                 yield source.name, unreadable(error)
 

@@ -11,7 +11,7 @@ from autobook.book.node import OTHERS, Tally
 from autobook.book.records import ADVISOR, ENGINE, WIN_RATES
 from autobook.go.grid import PASS
 from autobook.search.cursor import Cursor
-from autobook.search.estimate import Estimator, Tuning, prior_of
+from autobook.search.estimate import Belief, Estimator, Tuning, prior_of
 
 #: Makes sure that the cursor's node has candidates from this source.
 Consult = Callable[[str], None]
@@ -57,13 +57,17 @@ class Thompson:
             width *= 2  # Past the suggestions the order is a mere guess, so look further.
         moves = {*_candidates(cursor, estimator.prior, width)}
         moves.update(move for move, edge in node.edges.items() if edge.games[engine])
+        beliefs = {m: estimator.belief(m, in_flight[m]) for m in sorted(moves) if cursor.is_open(m)}
+        return self.decide(cursor, beliefs) if beliefs else Defer.ASK
+
+    def decide(self, cursor: Cursor, beliefs: dict[int, Belief]) -> int | Defer:
+        """Thompson sampling. `tools/rivals.py` has the other rules that were measured."""
 
         def draw(move: int) -> float:
-            mean, deviation = estimator.belief(move, in_flight[move])
-            return cursor.rng.gauss(mean, deviation * tuning.exploration)
+            mean, deviation = beliefs[move]
+            return cursor.rng.gauss(mean, deviation * self.tuning.exploration)
 
-        ranked = sorted(sorted(moves), key=draw, reverse=True)
-        return next(filter(cursor.is_open, ranked), Defer.ASK)
+        return max(beliefs, key=draw)
 
     def _reply(self, cursor: Cursor, engine: int, consult: Consult) -> int | Defer:
         node = cursor.node

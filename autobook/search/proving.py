@@ -20,16 +20,17 @@ def prove(cursor: Cursor, solver: Solver) -> list[Proof]:
     """New proofs that settle the cursor's position, or none."""
     node, line, position = cursor.node, cursor.line, cursor.game.position
     mover = node.to_move
-    proven = {edge.proof for edge in node.edges.values()} - {None}
-    if mover in proven:
+    if not solver.applies:
+        return []
+    if any(edge.proof == mover for edge in node.edges.values()):
         return [_proof(line, mover)]
-    if proven and all(map(cursor.is_lost, cursor.legal_moves())):
+    moves = cursor.legal_moves()
+    if all(map(cursor.is_lost, moves)):
         return [_proof(line, 1 - mover)]
     reach = min(MAX_REACH, QUICK_REACH + node.total.all_games // GAMES_PER_POINT)
     if not solver.in_reach(position, reach):
         return []
     winner = solver.winner(position)
-    moves = cursor.legal_moves()
     if winner == mover:
         moves = [cursor.canonical(solver.winning_move(position))]
     return [_proof(line, winner), *(_proof((*line, move), winner) for move in moves)]

@@ -150,9 +150,9 @@ def encode_settings(settings: Settings) -> bytes:
 def _read_settings(file: Path) -> Settings:
     try:
         data = json.loads(read_bounded(file, MAX_SETTINGS_BYTES))
-        if data["format"] > FORMAT_VERSION:
+        if data["format"] != FORMAT_VERSION:
             raise DamagedError(
-                f"{file.parent} has format version {data['format']}, and this autobook reads up "
+                f"{file.parent} has format version {data['format']!r}, and this autobook reads up "
                 f"to version {FORMAT_VERSION}; upgrade autobook"
             )
         return Settings(**{name: data[name] for name in Settings().as_dict()})

@@ -10,13 +10,13 @@ MAIN_COLOUR = "#d1495b"
 _STYLES = ('fillcolor="#23272e", fontcolor="white"', 'fillcolor="white", fontcolor="#23272e"')
 
 
-def _quoted(*lines: str) -> str:
+def _quoted(*lines: str, end: str = "\\n") -> str:
     """Graphviz gives meaning to quotes, backslashes and HTML entities."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     safe = (
         "".join(c if c.isprintable() else " " for c in line).translate(escapes) for line in lines
     )
-    return '"' + "\\n".join(safe) + '"'
+    return '"' + "".join(line + end for line in safe) + '"'
 
 
 def _label(settings: Settings, branch: Branch) -> list[str]:
@@ -55,13 +55,14 @@ def _statements(settings: Settings, branch: Branch, name: str, total: int) -> It
 def to_dot(settings: Settings, top: Branch, left_out: int, title: str) -> str:
     key = "Value is the win rate of the player who made the move. ★ book move; red: main line."
     more = [f"Less-played moves are left out ({left_out:,} branch off here)."] * bool(left_out)
+    heading = _quoted(title, key, *more, "", end="\\l")
     lines = [
         "digraph book {",
-        f"  graph [rankdir=LR, nodesep=0.12, ranksep=0.35, labelloc=t, labeljust=l, "
-        f'fontname="Helvetica", label={_quoted(title, key, *more)}];',
+        f"  graph [rankdir=LR, nodesep=0.12, ranksep=0.7, splines=line, labelloc=t, labeljust=l, "
+        f'fontname="Helvetica", label={heading}];',
         '  node [shape=box, style="rounded,filled", color="#6b7280", '
         'fontname="Helvetica", fontsize=11];',
-        '  edge [color="#9ca3af", arrowhead=none];',
+        '  edge [color="#9ca3af", arrowhead=none, tailport=e, headport=w];',
         *_statements(settings, top, "n", max(1, top.sight.games)),
         "}",
     ]

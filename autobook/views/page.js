@@ -119,7 +119,11 @@ function drawBoard() {
         "data-move": nameOf(move), tabindex: -1,
       });
       add(link, "title", {}, [nameOf(move), `${row.games} games`, ...row.marks].join(", "));
-      add(link, "circle", { cx, cy, r: mirror ? 0.3 : row.games || row.marks.length ? 0.45 : 0.2, fill: shade(row) });
+      // Squares, so that no candidate is taken for a stone.
+      const square = (half) => ({ x: cx - half, y: cy - half, width: 2 * half, height: 2 * half, rx: half / 3 });
+      const half = mirror || !(row.games || row.marks.length) ? 0.13 : 0.41;
+      add(link, "rect", { ...square(0.5), fill: "transparent" });
+      add(link, "rect", { class: "face", ...square(half), fill: shade(row) });
       if (mirror) continue;
       const sign = { "proven win": "win", "proven loss": "loss", banned: "✕" };
       const label = row.marks.map((mark) => sign[mark]).find(Boolean) ?? (row.rate && (100 * row.rate[0]).toFixed(0));

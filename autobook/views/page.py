@@ -139,7 +139,8 @@ def to_html(
             for _, game in layout.samples.values()
         ],
     }  # fmt: skip
-    omitted = f"{left_out:,} less-played positions, and " if left_out else ""
+    omitted = f"{left_out:,} less-played positions are left out" if left_out else "it may leave out"
+    omitted += f"{', and' * bool(left_out)} those that only one game reached"
     script, style, page = (
         files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8")
         for kind in ("js", "css", "html")
@@ -147,8 +148,7 @@ def to_html(
     parts = {
         "title": html.escape(title),
         "subtitle": html.escape(subtitle),
-        "omitted": f"This page holds {len(places):,} positions. Left out: {omitted}"
-        "moves beyond those where a game goes its own way.",
+        "omitted": f"This page holds {len(places):,} positions; {omitted}.",
         "style": style,
         "script": script,
         "hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -12,6 +12,7 @@ from autobook.go.grid import Line
 
 MAX_FAILURES = 8
 TICK_SECONDS = 0.2
+SLOW_START_SECONDS = 15
 
 
 class AnyTable(Protocol):
@@ -37,13 +38,22 @@ class Venue(Protocol):
 
 
 class LocalVenue:
-    def __init__(self, lineup: Lineup, workers: int, stop: threading.Event) -> None:
+    def __init__(
+        self, lineup: Lineup, workers: int, stop: threading.Event, warn: Callable[[str], None]
+    ) -> None:
         self._lineup, self._workers, self._stop = lineup, workers, stop
+        self._warn = warn
         self._ready: list[Table] = []
 
     def open(self) -> list[str]:
         self._ready.append(self.table())
-        return self._ready[0].start()
+        hint = "still waiting for the engines to start; do their commands select GTP mode?"
+        timer = threading.Timer(SLOW_START_SECONDS, self._warn, [hint])
+        timer.start()
+        try:
+            return self._ready[0].start()
+        finally:
+            timer.cancel()
 
     def slots(self) -> int:
         return self._workers

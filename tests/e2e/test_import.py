@@ -80,7 +80,7 @@ def test_archives_past_the_limits_are_refused_and_the_rest_is_read(book):
     Path("nested.zip").write_bytes(nested)
     Path("bomb.sgf.gz").write_bytes(gzip.compress(gzip.compress(b" " * (1 << 24)) * 100))
     Path("good.sgf").write_text(record("D4"))
-    report = run_json("import", "nested.zip", "bomb.sgf.gz", "good.sgf", book)
+    report = run_json("import", ".", book)
     assert (report["imported"], report["reasons"]) == (1, {"too large": 2})
 
 
@@ -116,6 +116,14 @@ def test_filters(book):
     kinds = ["rank too low", "rank unknown", "too few moves", "another komi", "komi unknown"]
     kinds += ["another board size", "another handicap", "another game"]
     assert (report["imported"], report["reasons"]) == (1, dict.fromkeys(kinds, 1))
+
+
+def test_go_records_stay_out_of_a_nogo_book(book):
+    three = Settings(3, rules="nogo")
+    ended = record(random_line(three, Random(0), 9), three, RU="Chinese", KM="7.5")
+    games = record("B2", Settings(3)), record("A1", three), ended
+    report = imported(book, *games, options=("--rules", "nogo"))
+    assert (report["imported"], report["reasons"]) == (2, {"another game": 1})
 
 
 def test_a_game_with_no_winner_counts_for_popularity_only(book):

@@ -223,7 +223,9 @@ def test_ranks_are_ordered_as_players_are():
 
 def test_names_stay_text_through_sgf():
     name = 'a\\]) (;B[aa] "<b>" 柯洁 \\'
-    game = first_game(record_text(NINE, Played("i", line("E5 pass"), "0", name)).encode())
+    game = first_game(
+        io.BytesIO(record_text(NINE, Played("i", line("E5 pass"), "0", name)).encode())
+    )
     assert (game.text("PB"), [move for _, move in game.turns]) == (name, [40, -1])
 
 

@@ -39,9 +39,23 @@ def test_every_orientation_and_transposition():
 
 def test_undo_ids_refusals_and_the_engines_own_board():
     replies = session(
-        *SETUP, "play b C4", "play w C4", "reg_genmove w", "7 genmove white # go", "color A2",
-        "undo", "play w D6", "genmove b", "undo", "undo", "", "genmove w", "nonsense", "name", "quit",
-    )  # fmt: skip
+        *SETUP,
+        "play b C4",
+        "play w C4",
+        "reg_genmove w",
+        "7 genmove white # go",
+        "color A2",
+        "undo",
+        "play w D6",
+        "genmove b",
+        "undo",
+        "undo",
+        "",
+        "genmove w",
+        "nonsense",
+        "name",
+        "quit",
+    )
     assert replies[4:8] == ["? illegal move", "= A2", "=7 A2", "= white"]
     assert not on_edge(replies[10])
     assert replies[13:] == ["= A2", "? unknown command", "= GNU Go", "="]
@@ -70,7 +84,8 @@ def test_it_steps_aside_at_another_size():
     assert not on_edge(session("boardsize 13", "genmove b")[-1], Settings(13))
 
 
-def test_loadsgf():
+@pytest.mark.parametrize("engine", [None, "builtin"])
+def test_loadsgf(engine):
     Path("game.sgf").write_text("(;SZ[9]KM[7.5];B[cf];W[ah];B[gc])")
     replies = session(
         "loadsgf game.sgf",
@@ -80,6 +95,7 @@ def test_loadsgf():
         "undo",
         "undo",
         "genmove b",
+        engine=engine,
     )
     assert [replies[1], replies[3], on_edge(replies[-1])] == ["= J8", "= A2", True]
 
