@@ -17,7 +17,8 @@ from pathlib import Path
 from autobook.book.pool import Pool
 from autobook.book.records import Played
 from autobook.formats import fbook
-from autobook.search.selection import Selector
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from autobook.store.folder import Folder
 
 
@@ -27,7 +28,7 @@ def early_book(folder: Folder, games: int) -> str:
     played = sorted((r for r in records if isinstance(r, Played)), key=lambda game: game.time)
     others = [record for record in records if not isinstance(record, Played)]
     pool = Pool(folder.settings, [*played[:games], *others])
-    return fbook.for_pachi(Selector(pool, holds=partial(fbook.holds, folder.settings)).repertoire())
+    return fbook.for_pachi(repertoire(Picker(pool, holds=partial(fbook.holds, folder.settings))))
 
 
 def measure(bookdir: Path, stages: list[int], match: list[str]) -> None:

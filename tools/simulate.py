@@ -15,8 +15,9 @@ from autobook.book.records import Record
 from autobook.book.tree import MemoryTree
 from autobook.go.grid import Line
 from autobook.search.estimate import Tuning
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from autobook.search.policy import Policy, Shell, Thompson
-from autobook.search.selection import Selector
 from autobook.workers.episode import Build, Plan
 from tools.rivals import RIVALS
 from tools.simulated import SETTINGS, Style, World
@@ -66,7 +67,7 @@ def scores(
         world = World(seed, style)
         for row, pool in zip(table, grow_pools(world, policy, stages, advisor), strict=True):
             for cell, export in zip(row, exports, strict=True):
-                cell.append(world.true_score(Selector(pool, **export).repertoire()))
+                cell.append(world.true_score(repertoire(Picker(pool, **export))))
     return [max(row, key=statistics.mean) for row in table]
 
 

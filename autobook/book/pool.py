@@ -11,7 +11,7 @@ from autobook.book.node import Node, Tally
 from autobook.book.records import Counts, Evaluation, Played, Proof, Record, Steer, Voided
 from autobook.book.settings import Settings
 from autobook.book.steering import Steering
-from autobook.go.grid import BLACK, WHITE, Line, Symmetry, preimage
+from autobook.go.grid import BLACK, PASS, WHITE, Line, Symmetry, preimage
 from autobook.go.position import Key, Position
 
 #: A canonical line, how far to follow it, and the record that it carries.
@@ -72,7 +72,7 @@ class Pool:
 
     def find(self, position: Position) -> tuple[Place | None, Sequence[Symmetry]]:
         key, onto = position.canonical()
-        return self.places.get(key), onto
+        return None if position.passes > 1 else self.places.get(key), onto
 
     def child(self, place: Place, move: int) -> Place | None:
         return self.find(self.settings.ruleset.play(place.position, move))[0]
@@ -158,7 +158,9 @@ class Pool:
                     place.games[ours].append(record)
                 elif record is None:
                     place.kept |= {ours}
-            if going := [traveller for traveller in group if traveller[1] > depth]:
+            # Two passes end the game; following them would count it twice in one position.
+            ends = move == PASS and position.passes
+            if not ends and (going := [traveller for traveller in group if traveller[1] > depth]):
                 onward[*line, move] = self.settings.ruleset.play(position, move), going
         return onward
 

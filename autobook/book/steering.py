@@ -1,10 +1,11 @@
 """Pins and bans in force. They belong to positions, so they hold in every transposition."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from autobook.book.records import Steer
 from autobook.book.settings import Settings
-from autobook.go.grid import preimage
+from autobook.go.grid import PASS, Line, preimage
 from autobook.go.position import Key, Position
 
 
@@ -24,6 +25,12 @@ class Steering:
             elif key in self._pins and self._pins[key][0] == move:
                 del self._pins[key]
         self.orders = [order for _, order in self._pins.values()] + list(self._bans.values())
+        self._paths: defaultdict[Key, set[int]] = defaultdict(set)
+        for _, order in self._pins.values():
+            for ply in range(len(order.moves) - 3, -1, -2):
+                step = settings.position(order.moves[:ply]).identify(order.moves[ply])
+                if step not in self._bans and step[1] != PASS:
+                    self._paths[step[0]].add(step[1])
         #: No order concerns a position this many moves in, or later.
         self.reach = max((len(order.moves) for order in self.orders), default=0)
 
@@ -35,6 +42,13 @@ class Steering:
         if key not in self._pins:
             return None
         return min(preimage(symmetry, self._pins[key][0]) for symmetry in symmetries)
+
+    def towards_pins(self, position: Position) -> Line:
+        """The moves by which the player to move heads for a later pin of theirs."""
+        if not self._paths:
+            return ()
+        key, symmetries = position.canonical()
+        return tuple(preimage(symmetries[0], move) for move in sorted(self._paths.get(key, ())))
 
     def is_pinned(self, position: Position, move: int) -> bool:
         if not self._pins:

@@ -12,7 +12,8 @@ from autobook.cli.terminal import counting, say
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.formats import fbook
 from autobook.go.grid import Line
-from autobook.search.selection import Selector
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from autobook.store.folder import Folder
 
 
@@ -51,7 +52,7 @@ def load_repertoires(path: Path, wanted: dict[str, Any], *, vary: bool = False) 
     if path.is_dir():
         folder = Folder.open(path)
         folder.require(wanted)
-        return [Selector(pool_of(folder, read_records(folder)), vary=vary).repertoire()]
+        return [repertoire(Picker(pool_of(folder, read_records(folder)), vary=vary))]
     with path.open("rb") as file:
         book = fbook.Fbook(str(path), file.read(fbook.MAX_BYTES + 1))
     if book.unreadable or not book.rows:

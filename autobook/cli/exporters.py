@@ -12,7 +12,8 @@ from autobook.cli.terminal import plain, say
 from autobook.errors import AutobookError
 from autobook.formats import fbook, gnugo_db
 from autobook.go.rules import CHINESE
-from autobook.search.selection import Selector
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from autobook.store.folder import Folder
 from autobook.views import branches, graph, page, variations
 from autobook.views.explorer import Explorer
@@ -35,13 +36,13 @@ def for_engines(folder: Folder, kind: str, options: dict[str, Any]) -> tuple[str
     records = read_records(folder)
     floor = min(2, min_games or 2, options["min_position"])
     pool = pool_of(folder, records, floor=floor)
-    selector = Selector(pool, min_games, depth)
+    picker = Picker(pool, min_games)
     if kind in ("pachi", "fbook"):
-        selector.holds = partial(fbook.holds, settings)
-    picks = selector.repertoire()
+        picker.holds = partial(fbook.holds, settings)
+    picks = repertoire(picker, depth)
     if kind == "gnugo":
         imported = any(isinstance(record, Played) and record.engine is None for record in records)
-        if imported and not (selector.has_own_games or min_games):
+        if imported and not (picker.has_own_games or min_games):
             picks = Repertoire(settings, [e for e in picks if _is_pinned(pool, e.line)])
         names = "min_position", "min_percent", "min_players", "by_results"
         thresholds = gnugo_db.Thresholds(*(options[name] for name in names))
@@ -57,9 +58,9 @@ def for_engines(folder: Folder, kind: str, options: dict[str, Any]) -> tuple[str
         longest = max((len(entry.line) + 1 for entry in picks), default=0)
         summary = f"{len(picks):,} positions, up to {longest} moves deep,"
     if not text:
-        raise AutobookError(f"nothing to export: {_why_empty(selector)}")
+        raise AutobookError(f"nothing to export: {_why_empty(picker)}")
     others = pool.root.node.total.games[OTHERS]
-    if others and selector.has_own_games and not min_games and kind != "gnugo":
+    if others and picker.has_own_games and not min_games and kind != "gnugo":
         say(f"{others:,} imported games only guided the search; --min-games exports by popularity")
     return text, f"exported {summary} from {games_in(records):,} games"
 
@@ -68,17 +69,17 @@ def _is_pinned(pool: Pool, line: tuple[int, ...]) -> bool:
     return pool.steering.pinned(pool.settings.position(line)) is not None
 
 
-def _why_empty(selector: Selector) -> str:
-    root = selector.pool.root.node
+def _why_empty(picker: Picker) -> str:
+    root = picker.pool.root.node
     most = max((edge.all_games for edge in root.edges.values()), default=0)
     if not most:
         return "the book has no games yet; run `autobook build` or `autobook import`"
-    if selector.min_games and most < selector.min_games:
+    if picker.min_games and most < picker.min_games:
         return (
             f"the most-played first move has {most:,} games, fewer than --min-games "
-            f"{selector.min_games}; lower it, or build more games"
+            f"{picker.min_games}; lower it, or build more games"
         )
-    reason = selector.pick(selector.pool.root).reason
+    reason = picker.pick(picker.pool.root).reason
     return (
         f"the first move is not settled ({reason}; the book has {root.total.all_games:,}); "
         "build more games, or use --min-games 1"
@@ -92,7 +93,7 @@ def for_people(folder: Folder, kind: str, options: dict[str, Any]) -> tuple[str,
     games = games_in(records)
     min_games = options["min_games"] or (1 if games <= SMALL_BOOK else 2)
     pool = pool_of(folder, records, floor=min(2, min_games), keep=[line])
-    explorer = Explorer(Selector(pool))
+    explorer = Explorer(Picker(pool))
     start = explorer.look(settings.position(line))
     if not start.rows and not start.games and start.proof is None:
         where = f"after {settings.grid.spell(line)}; `build --line` plays some" if line else "yet"

@@ -39,7 +39,7 @@ def show(bookdir: Path, moves: tuple[str, ...], as_json: bool) -> None:
     from rich.console import Console
 
     from autobook.cli.books import parse_line, pool_of, read_records
-    from autobook.search.selection import Selector
+    from autobook.search.picking import Picker
     from autobook.store.folder import Folder
     from autobook.views import table
     from autobook.views.explorer import Explorer
@@ -51,7 +51,7 @@ def show(bookdir: Path, moves: tuple[str, ...], as_json: bool) -> None:
     flights: dict[str, Any] = {}
     with contextlib.suppress(DamagedError):
         flights = folder.live_flights(folder.read(()))
-    sight = Explorer(Selector(pool), flights.values()).look(settings.position(line), solve=True)
+    sight = Explorer(Picker(pool), flights.values()).look(settings.position(line), solve=True)
     if as_json:
         emit_json(table.as_json(settings, line, sight))
     else:

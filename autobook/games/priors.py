@@ -62,37 +62,47 @@ def parse_policy(grid: Grid, reply: str) -> Weights:
     return {move: weight for move, weight in cells if weight >= 0.001}
 
 
-_SOURCES: list[tuple[str, Callable[[Grid, str], Weights]]] = [
-    ("autobook-candidates {letter}", parse_pairs),
-    ("kata-raw-nn 0", parse_policy),
-    ("top_moves_{colour}", parse_scores),
-    ("gogui-best_moves {letter}", parse_ranking),
-]
+def parse_win_rates(grid: Grid, reply: str) -> Weights:
+    """Each three points of win rate behind the best halve the weight."""
+    rates = parse_pairs(grid, reply)
+    best = max(rates.values(), default=0)
+    return {move: 0.5 ** ((best - rate) / 0.03) for move, rate in rates.items()}
+
+
+#: It runs a whole search for each legal move, so it is the last choice.
+_EVALUATE = "pachi-evaluate {letter}"
+_SOURCES: dict[str, Callable[[Grid, str], Weights]] = {
+    "autobook-candidates {letter}": parse_pairs,
+    "kata-raw-nn 0": parse_policy,
+    "top_moves_{colour}": parse_scores,
+    "gogui-best_moves {letter}": parse_ranking,
+    _EVALUATE: parse_win_rates,
+}
 
 
 def _query(
     engine: Engine, game: Game, template: str, parse: Callable[[Grid, str], Weights]
-) -> Weights:
+) -> Weights | None:
+    """None if the engine lacks the command."""
     colour = ("black", "white")[game.position.to_move]
     command = template.format(colour=colour, letter=colour[0])
     if not engine.knows(command.split()[0]):
-        return {}
+        return None
     engine.show(game.moves)
     grid = engine.settings.grid
-    # This one runs a whole search for each legal move.
-    patience = len(grid.points) if command.startswith("pachi-evaluate") else 1
+    patience = len(grid.points) if template == _EVALUATE else 1
     try:
         weights = parse(grid, engine.ask(command, patience, fenced=True))
     except RefusalError:
-        return {}
+        return None
     return {move: weight for move, weight in weights.items() if game.allows(move)}
 
 
 def candidates(engine: Engine, game: Game) -> Weights:
     """Weighted moves from the engine's own analysis command, else the one that it plays."""
-    for template, parse in _SOURCES:
-        if weights := _query(engine, game, template, parse):
-            return weights
+    answers = (_query(engine, game, *source) for source in _SOURCES.items())
+    if weights := next((answer for answer in answers if answer is not None), None):
+        return weights
     move = engine.genmove(game)
     return {} if move == RESIGN else {move: 1.0}
 
@@ -108,7 +118,7 @@ def considered_candidates(engine: Engine, game: Game) -> Weights:
 
 def win_rates(engine: Engine, game: Game) -> Weights:
     """A win rate for every move, as the shell policy wants. Only Pachi has real ones."""
-    if rates := _query(engine, game, "pachi-evaluate {letter}", parse_pairs):
+    if rates := _query(engine, game, _EVALUATE, parse_pairs):
         return rates
     weights = candidates(engine, game)
     top = max(weights.values(), default=1.0)

@@ -23,8 +23,8 @@ QUIT_SECONDS = 1.0
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
 _REPLY_START = re.compile(rb"^([=?])(?![=?])", re.MULTILINE)
 _REPLY_END = re.compile(rb"\n[ \t]*\n")
-_FENCE = b"9999 protocol_version\n"
-_FENCE_REPLY = re.compile(rb"[=?]9999\b.*\n[ \t]*\n")
+_FENCE = b"protocol_version\n"
+_FENCE_REPLY = re.compile(rb"\n[=?].*\n[ \t]*\n")
 
 
 def split_command(command: str) -> list[str]:
@@ -83,7 +83,7 @@ class Process:
     def ask(self, command: str, timeout: float, *, fenced: bool = False) -> str:
         """The reply's text. After any error but RefusalError the process is useless.
 
-        `fenced` follows the command with a numbered one, and reads up to that one's reply. It is
+        `fenced` follows the command with a second one, and reads up to that one's reply. It is
         for analysis commands, which Pachi leaves unterminated when it has nothing to say.
         """
         deadline = time.monotonic() + timeout

@@ -36,6 +36,8 @@ class Thompson:
 
     def choose(self, cursor: Cursor, engine: int, consult: Consult) -> int | Defer:
         node = cursor.node
+        if not cursor.line:
+            consult(ENGINE)  # So that even a new book shows the engine's first moves.
         games, distinct = node.total.games[engine], node.total.distinct[engine]
         if node.to_move != engine:
             if games < 2:

@@ -12,7 +12,7 @@ from autobook.go.position import Key, Position
 from autobook.go.solver import QUICK_REACH, Solver
 from autobook.matches.rating import Estimate, wilson
 from autobook.search.estimate import Estimator
-from autobook.search.selection import Selector
+from autobook.search.picking import Picker
 
 
 @dataclass
@@ -83,8 +83,8 @@ class Sight(NamedTuple):
 
 
 class Explorer:
-    def __init__(self, selector: Selector, flights: Iterable[Line] = ()) -> None:
-        self.selector, self.pool = selector, selector.pool
+    def __init__(self, picker: Picker, flights: Iterable[Line] = ()) -> None:
+        self.picker, self.pool = picker, picker.pool
         self.settings = self.pool.settings
         self._solver = Solver(self.settings.ruleset)
         self._flying: Counter[tuple[Key, int]] = Counter()
@@ -98,8 +98,8 @@ class Explorer:
         known, onto = self.pool.find(position)
         place = known or Place((), position, onto, Node(position.to_move))
         node, mover = place.node, position.to_move
-        estimator = Estimator(node, self.selector.tuning, self.selector.trusted)
-        pick = self.selector.pick(place)
+        estimator = Estimator(node, self.picker.tuning, self.picker.trusted)
+        pick = self.picker.pick(place)
         moves = {*node.edges, *estimator.prior, *pick.moves, *place.kept}
         proofs = {move: edge.proof for move, edge in node.edges.items()}
         proof = node.total.proof
@@ -109,7 +109,7 @@ class Explorer:
                 proofs[move] = self._solver.winner(rules.play(place.position, move))
             moves |= proofs.keys()
             if proof == mover and pick.reason not in ("pinned", "proven win"):
-                pick = self.selector.solved(place.position)
+                pick = self.picker.solved(place.position)
         rows = []
         for move in moves:
             spellings, belief = place.spellings(onto, move), estimator.belief(move)
@@ -119,7 +119,7 @@ class Explorer:
                 mover,
                 estimator.prior.get(move, 0.0),
                 belief.mean,
-                belief.deviation * self.selector.tuning.exploration,
+                belief.deviation * self.picker.tuning.exploration,
                 self._flying[position.identify(spellings[0])] if self._flying else 0,
                 proofs.get(move),
                 move in pick.moves[:1],

@@ -199,6 +199,7 @@ function offerSample() {
 
 function verdict() {
   const { position, last, rows } = view, pick = rows.find((row) => row.marks.includes("book move"));
+  if (view.line.at(-1) === PASS && view.line.at(-2) === PASS) return "Both players passed: the game is over.";
   if (!position) return last?.games ? "What follows is left out of this page." : "The book has no games here.";
   const proof = position.proof === null ? "" : `Proven: ${COLOURS[position.proof]} wins. `;
   return proof + (pick ? `The book plays ${nameOf(pick.move)}: ${position.reason}.` : `The book ends here: ${position.reason}.`);

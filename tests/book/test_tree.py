@@ -7,7 +7,8 @@ from autobook.book.pool import Pool
 from autobook.book.records import Counts, Evaluation, Played, Steer, Voided
 from autobook.book.steering import Steering
 from autobook.book.tree import MemoryTree, replay
-from autobook.search.selection import Selector
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from autobook.store.codec import decode_node, decode_record, encode_node, encode_record
 from tests.support import FIVE, NINE, games_after, line, random_games
 
@@ -68,9 +69,7 @@ def test_the_pool_counts_each_position_as_plain_replay_does(seed):
     exact = Pool(NINE, games, floor=1).places
     assert {key: place.node.total.all_games for key, place in exact.items()} == counts
     shuffled = Random(seed).sample(games, len(games))
-    assert [*Selector(Pool(NINE, games)).repertoire()] == [
-        *Selector(Pool(NINE, shuffled)).repertoire()
-    ]
+    assert [*repertoire(Picker(Pool(NINE, games)))] == [*repertoire(Picker(Pool(NINE, shuffled)))]
 
 
 def test_single_games_that_transpose_in_different_orientations_are_pooled():
@@ -81,6 +80,11 @@ def test_single_games_that_transpose_in_different_orientations_are_pooled():
     ]
     place, _ = Pool(NINE, games).find(NINE.position(line("C3 G7 C6 G3")))
     assert [(edge.all_games, edge.all_wins) for edge in place.node.edges.values()] == [(2, 1)]
+
+
+def test_a_game_that_passes_at_once_is_pooled_once():
+    games = [Played(str(n), line("pass pass"), "W+7.5") for n in range(3)]
+    assert Pool(NINE, games).root.node.total.all_games == 3
 
 
 def test_the_latest_order_about_a_move_stands():

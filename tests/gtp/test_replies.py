@@ -22,6 +22,10 @@ def test_pachi_evaluate():
     assert (len(rates), ranked(rates)[:2], rates[0]) == (80, ["D6", "C4"], 0.35)
 
 
+def test_win_rates_become_weights():
+    assert priors.parse_win_rates(NINE.grid, "A1 0.50\nB1 0.44") == pytest.approx({0: 1, 1: 0.25})
+
+
 def test_pachi_best_moves():
     reply = recorded("pachi-best-moves.txt", "gogui-best_moves w")
     assert ranked(priors.parse_ranking(NINE.grid, reply)) == ["D7", "C5", "E3", "F7", "E7"]
@@ -65,7 +69,7 @@ def test_a_reply_may_arrive_in_pieces(tmp_path):
 def test_pachis_empty_ranking_has_no_closing_blank_line(tmp_path):
     script = tmp_path / "pachi.sh"
     script.write_text(
-        "read x; printf '= \\n'; read id x; printf \"=$id 2\\n\\n\"; read x; printf '= E5\\n\\n'"
+        "read x; printf '= \\n'; read x; printf '= 2\\n\\n'; read x; printf '= E5\\n\\n'"
     )
     process = Process(f"sh {script}")
     try:

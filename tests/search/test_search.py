@@ -12,8 +12,9 @@ from autobook.games.scoring import Verdict
 from autobook.games.table import Outcome
 from autobook.go.grid import BLACK, WHITE
 from autobook.search.cursor import Cursor
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from autobook.search.policy import Shell, Thompson
-from autobook.search.selection import Selector
 from autobook.store.writer import Writer
 from autobook.workers.episode import Build, Plan
 from tests.support import FIVE, NINE, assert_sound, games_after, line, random_line
@@ -54,7 +55,7 @@ def finds_planted_move(book, policy, colour):
     pool = Pool(FIVE, writer.folder.contents().records.values())
     place, _ = pool.find(FIVE.position((12,) * colour))
     most_played = max(place.node.edges, key=lambda move: place.node.edges[move].games[colour])
-    return [move in table.images for move in (most_played, *Selector(pool).pick(place).moves[:1])]
+    return [move in table.images for move in (most_played, *Picker(pool).pick(place).moves[:1])]
 
 
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
@@ -111,5 +112,5 @@ def test_a_simulated_book_gains_and_an_empty_one_does_not():
 def test_only_an_advisor_that_wins_games_is_trusted(skill, trusted):
     world = World(0, Style(spread=0.12, advisor_skill=skill))
     (pool,) = simulate.grow_pools(world, Thompson(), [400], True)
-    assert Selector(pool).trusted == trusted
-    assert world.true_score(Selector(pool).repertoire()) > 0.5
+    assert Picker(pool).trusted == trusted
+    assert world.true_score(repertoire(Picker(pool))) > 0.5

@@ -4,18 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autobook.book.pool import Pool
-from autobook.book.records import Proof, Steer
+from autobook.book.records import Evaluation, Proof, Steer
 from autobook.book.settings import Settings
 from autobook.formats import fbook
-from autobook.search.selection import Selector
+from autobook.search.lines import repertoire
+from autobook.search.picking import Picker
 from tests.support import FIVE, NINE, games_after, line, random_games
 
 OWN = games_after("E5", 20, 20)
 
 
 def first_move(records, settings=NINE, **options):
-    selector = Selector(Pool(settings, records), **options)
-    return settings.grid.spell(selector.pick(selector.pool.root).moves[:1])
+    picker = Picker(Pool(settings, records), **options)
+    return settings.grid.spell(picker.pick(picker.pool.root).moves[:1])
 
 
 def test_a_challenger_needs_evidence_not_counts():
@@ -47,9 +48,7 @@ def test_advice_seen_once_is_exported_only_when_the_trial_supports_it():
         records += games_after("E5", advised_wins, 60 - advised_wins, notes=("advised",))
         records += games_after("E5 A1 B2", 0, 1, forced=(2,), advised=(2,))
         records = [r for r in records if r.advised or r.moves[1] not in line("A1 A9 J1 J9")]
-        entries = {
-            entry.line: entry.replies for entry in Selector(Pool(NINE, records)).repertoire()
-        }
+        entries = {entry.line: entry.replies for entry in repertoire(Picker(Pool(NINE, records)))}
         return entries.get(line("E5 A1"))
 
     assert reply(33) is None
@@ -63,6 +62,17 @@ def test_pins_and_bans_bind_both_kinds_of_export():
         assert first_move([*records, Steer("s", line("H8"), "pin", 1)], **options) == "B2"
 
 
+def test_the_book_does_not_end_where_the_engine_would_play_a_banned_move():
+    records = [*OWN, Evaluation("e", (), "engine", {40: 1, 30: 0.5, 20: 0.1})]
+    assert first_move([*records, Steer("s", line("E5"), "ban", 1)]) == "D4"
+
+
+def test_a_deep_pin_is_exported_with_the_moves_that_lead_to_it():
+    book = repertoire(Picker(Pool(NINE, [*OWN, Steer("s", line("B2 C2 D2 E2 F2"), "pin", 1)])))
+    found = {NINE.grid.spell(entry.line): NINE.grid.spell(entry.replies) for entry in book}
+    assert found.items() >= {"": "E5", "B2 C2": "D2", "B2 C2 D2 E2": "F2"}.items()
+
+
 def test_a_proof_outranks_any_count():
     nogo = Settings(rules="nogo")
     records = games_after("E5", 40, 0, settings=nogo) + games_after("D4", 1, 1, settings=nogo)
@@ -74,7 +84,7 @@ def test_a_proof_outranks_any_count():
 @given(st.integers(), st.sampled_from([None, 1, 3]), st.sampled_from([None, 2, 5]))
 def test_lines_have_no_gaps_and_keep_within_depth(seed, min_games, depth):
     pool = Pool(FIVE, random_games(FIVE, 60, seed), floor=1)
-    book = Selector(pool, min_games, depth, partial(fbook.holds, FIVE)).repertoire()
+    book = repertoire(Picker(pool, min_games, partial(fbook.holds, FIVE)), depth)
     keys = {FIVE.position(entry.line).canonical()[0] for entry in book}
     assert keys
     for entry in book:

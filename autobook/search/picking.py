@@ -1,20 +1,18 @@
-"""Which moves of a searched book are worth playing."""
+"""The move that a book should play in one position, and why."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from autobook.book.node import Node
 from autobook.book.pool import Place, Pool
 from autobook.book.records import FBOOK
-from autobook.book.repertoire import Entry, Repertoire
 from autobook.go.grid import BLACK, PASS, WHITE, Line
-from autobook.go.position import Key, Position
+from autobook.go.position import Position
 from autobook.go.solver import MAX_REACH, Solver
 from autobook.search.advice import Trial
-from autobook.search.estimate import Estimator, Tuning, own_moves
+from autobook.search.estimate import Estimator, Tuning, own_moves, prior_of
 
 #: A position seen less often than this says nothing about the engine's habits.
 FEW_GAMES = 2
@@ -29,11 +27,10 @@ class Pick(NamedTuple):
 
 
 @dataclass
-class Selector:
+class Picker:
     pool: Pool
     #: If given, plainly the most-played move with at least this many games.
     min_games: int | None = None
-    depth: int | None = None
     #: Whether the target format can hold a move.
     holds: Callable[[Position, int], bool] = lambda _, move: move != PASS
     #: Whether to keep moves that are about as good as the best, and their lines.
@@ -47,7 +44,9 @@ class Selector:
         self._solver = Solver(self.pool.settings.ruleset)
 
     def pick(self, place: Place) -> Pick:
-        pick = self._unfiltered_pick(place)
+        pick = self._best(place)
+        if not pick.moves:
+            pick = self._last_resort(place) or pick
         moves = tuple(move for move in pick.moves if self.holds(place.position, move))
         if pick.reason == "imported":
             return Pick(moves, pick.reason)
@@ -55,7 +54,7 @@ class Selector:
             return Pick((), "the format cannot hold the best move")
         return Pick(moves if self.vary else moves[:1], pick.reason)
 
-    def _unfiltered_pick(self, place: Place) -> Pick:
+    def _best(self, place: Place) -> Pick:
         node, position, steering = place.node, place.position, self.pool.steering
         if (pinned := steering.pinned(position)) is not None:
             return Pick((pinned,), "pinned")
@@ -68,16 +67,29 @@ class Selector:
             allowed = [move for move in allowed if proofs.get(move) is None]
         if self.min_games is None and self.has_own_games:
             return self._by_evidence(node, allowed)
-        played = [m for m in _by_games(node, allowed) if _games(node, m) >= self._threshold]
+        least = self.min_games or FEW_GAMES
+        played = [move for move in _by_games(node, allowed) if _games(node, move) >= least]
         if played:
             return Pick((played[0],), "most played")
         weights = node.priors.get(FBOOK, {}) if self.min_games is None else {}
         suggested = sorted(weights.keys() & allowed, key=lambda move: (-weights[move], move))
         return Pick(tuple(suggested), "imported" if suggested else "too few games")
 
-    @property
-    def _threshold(self) -> int:
-        return self.min_games or FEW_GAMES
+    def _last_resort(self, place: Place) -> Pick | None:
+        """Where the book ends the engine plays as it likes, which the user may have ruled out."""
+        node, position, steering = place.node, place.position, self.pool.steering
+        if onward := steering.towards_pins(position):
+            return Pick(onward[:1], "on the way to a pin")
+        prior = prior_of(node, self.trusted)
+        lost = {move for move, edge in node.edges.items() if edge.proof == 1 - node.to_move}
+        excluded = lost | {move for move in prior if steering.is_banned(position, move)}
+        others = sorted(
+            {*prior, *node.edges} - excluded, key=lambda move: (-prior.get(move, 0), move)
+        )
+        others = [move for move in others if not steering.is_banned(position, move)]
+        if others and not self.min_games and excluded.intersection(own_moves(node)):
+            return Pick((others[0],), "the engine's own move is ruled out")
+        return None
 
     def _by_evidence(self, node: Node, allowed: list[int]) -> Pick:
         """The engine's own choice is the incumbent, and a challenger must earn its place."""
@@ -110,52 +122,6 @@ class Selector:
         reason = "wins more games" if earned(ranked[0]) else "the advisor's, whose moves win more"
         return Pick(tuple(equals), reason)
 
-    def repertoire(self) -> Repertoire:
-        entries: dict[Key, Entry] = {}
-        for side in (BLACK, WHITE):
-            for position, entry in self._lines(side):
-                entries.setdefault(position.canonical()[0], entry)
-        if self.min_games is None and not self.has_own_games:
-            # An imported fbook may have gaps, and keeps them.
-            for key, place in self.pool.places.items():
-                wanted = FBOOK in place.node.priors and self._within_depth(place.line)
-                if wanted and (moves := self.pick(place).moves):
-                    entries.setdefault(key, Entry(place.line, moves))
-        ordered = sorted(entries.values(), key=lambda entry: (len(entry.line), entry.line))
-        return Repertoire(self.pool.settings, ordered)
-
-    def _within_depth(self, line: Line) -> bool:
-        return self.depth is None or len(line) < self.depth
-
-    def _lines(self, side: int) -> Iterator[tuple[Position, Entry]]:
-        """Every position that `side` can meet while it keeps to the book, so there are no gaps."""
-        settings = self.pool.settings
-        todo: deque[tuple[Line, Position, bool]] = deque([((), settings.start, False)])
-        seen = set()
-        while todo:
-            line, position, won = todo.popleft()
-            key, onto = position.canonical()
-            if key in seen or not self._within_depth(line):
-                continue
-            seen.add(key)
-            place = self.pool.places.get(key)
-            proof = place.node.total.proof if place else None
-            won = proof == side or (won and proof is None)
-            picked = self.pick(place) if place and position.to_move == side else Pick((), "")
-            moves = [place.spellings(onto, move)[0] for move in picked.moves] if place else []
-            if position.to_move != side:
-                moves = self._answers(place, position, won)
-            elif won and picked.reason not in ("pinned", "proven win"):
-                moves = [*self.solved(position).moves] or moves
-            elif picked.reason == "pinned":
-                won = False
-            if moves and position.to_move == side:
-                yield position, Entry(line, tuple(moves))
-                if self.min_games:
-                    moves += self._answers(place, position, False)
-            for move in moves:
-                todo.append(((*line, move), settings.ruleset.play(position, move), won))
-
     def solved(self, position: Position) -> Pick:
         """The log keeps only where a solved ending starts; its moves are found again."""
         solver = self._solver
@@ -169,18 +135,6 @@ class Selector:
             if wins and not self.pool.steering.is_banned(position, move):
                 return Pick((move,), "proven win")
         return Pick((), "every winning move is banned")
-
-    def _answers(self, place: Place | None, position: Position, won: bool) -> list[int]:
-        """The other side's moves that the book should be ready for."""
-        if won:
-            return self.pool.settings.ruleset.legal_moves(position)
-        if place is None:
-            return []
-        node, onto = place.node, position.canonical()[1]
-        moves = {move for move, edge in node.edges.items() if edge.proof is not None}
-        moves |= {move for move in node.edges if _games(node, move) >= (self.min_games or 1)}
-        moves |= place.kept
-        return [place.spellings(onto, move)[0] for move in sorted(moves - {PASS})]
 
 
 def _games(node: Node, move: int) -> int:
