@@ -13,6 +13,10 @@ from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, grid_
 
 MAX_MOVES = 2000
 MAX_TEXT = 200
+#: A comment, up to a bracket that SGF follows. Servers log `name [3d]: hi` without escaping it.
+_CHAT = re.compile(
+    rb"(?<![A-Z])C\[(?:(?!;\s*[BW]\[|C\[).){0,20000}?\](?=[\s;()]*+(?:[A-Z]{1,2}\[|\Z))", re.DOTALL
+)
 
 Properties = dict[str, list[bytes]]
 
@@ -88,8 +92,11 @@ def _main_line(game: bytes) -> list[Properties]:
         game = b"(;" + game[1:]
     try:
         tree = sgf_grammar.parse_sgf_game(game)
-    except ValueError as error:
-        raise RecordError("malformed SGF", str(error)) from None
+    except ValueError:
+        try:
+            tree = sgf_grammar.parse_sgf_game(_CHAT.sub(b"C[]", game))
+        except ValueError as error:
+            raise RecordError("malformed SGF", str(error)) from None
     nodes: list[Properties] = tree.sequence
     while tree.children:
         tree = tree.children[0]

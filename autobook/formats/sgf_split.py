@@ -31,6 +31,7 @@ _WIDE["cp950"] = _WIDE["gb18030"]
 _ROOT = re.compile(
     rb"\(\s*+;?\s*+(?:(?![BW]\[)[A-Z]{1,8}\s*+\[[^\]\n]{0,200}+\]\s*+){0,30}?(?:GM|FF|SZ)\s*\[\d{1,2}\]"
 )
+_STRAY_MOVE = re.compile(rb"[^(]{0,2000}?;\s*[BW]\[[a-t]{2}\]")
 _CHARSET = re.compile(rb"(?<![A-Z])CA\s*\[\s*([\w. -]{1,30}?)\s*\]")
 #: Editors write the narrow standard's name, and use its vendor's extensions.
 _SUPERSETS = {
@@ -151,7 +152,11 @@ def split_games(stream: IO[bytes]) -> Iterator[bytes | RecordError]:
             limit = following.start() if following else len(data)
         if opening and (cut := _cut(data, start, limit, converted)):
             game, position = cut
-            yield game
+            if _STRAY_MOVE.match(data, position):
+                yield RecordError("malformed SGF", "moves follow the game's closing bracket")
+                position = limit if limit < len(data) else position
+            else:
+                yield game
         elif opening and (finished or limit < len(data)):
             yield RecordError("malformed SGF", "the game is cut short, or a bracket is missing")
             position = limit

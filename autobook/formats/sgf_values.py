@@ -60,7 +60,8 @@ def read_komi(text: str, application: str = "") -> float | None:
     value += 0.5 * bool(half)
     fox = "fox" in application.lower()
     if value >= 100 or (fox and value in (25, 50, 75)):
-        value /= 100  # Fox writes hundredths.
+        value /= 100  # Fox writes hundredths, of stones where the rules are Chinese.
+        unit = "子" if value == 3.5 else unit
     elif value in (55, 65, 75):
         raise RecordError("ambiguous komi", f"KM[{text[:40]}] may mean {value / 10}")
     # Chinese counting gives komi in stones, each worth two points: 3.75 is 7.5.

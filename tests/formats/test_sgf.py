@@ -92,6 +92,7 @@ def test_encodings(encoding, declared, name):
         f"<html><pre>{CLEAN}</pre></html>",
         CLEAN.replace(";", "\r\n; ").replace("B[ee]", "B [EE]"),
         CLEAN.replace(";W[cd]", "C[an escaped \\] and ( and (;GM[1\\]FF[4\\]SZ[9\\]];W[cd]"),
+        CLEAN.replace(";W[cd]", "C[one [3d]: hi\nother [2k]: thanks\n];W[cd]"),
         CLEAN.replace(";W[dg]", "(;W[dg])(;W[aa];B[bb])"),
         CLEAN.replace(";W[dg]", "(;C[deep]" * 20_000 + ";W[dg]" + ")" * 20_000),
         CLEAN.replace("SZ[9]", "SZ[9:9]HA[0]AB[]"),
@@ -99,7 +100,7 @@ def test_encodings(encoding, declared, name):
         CLEAN.replace(";B[ee]", "B[ee]"),
         CLEAN.replace("RE[B+R]", "").replace(")", "RE[B+R])"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_wrappers_and_shapes_read_like_the_clean_record(text):
     assert list(readings(text.encode())) == list(readings(CLEAN.encode()))
@@ -132,6 +133,7 @@ def test_handicap_forms(setup):
         ("SZ[9];B[ee];AE[ee];W[cc]", "edited"),
         ("SZ[9];W[ee];B[cc]", "out of turn"),
         ("SZ[9];B[ee];W[kk]", "not on a 9x9 board"),
+        ("SZ[9];B[ee]);W[cc]", "moves follow"),
         ("SZ[9:13];B[ee]", "board size"),
         ("SZ[9]RE[B+R]RE[W+R];B[ee]", "contradictory"),
         ("SZ[9]KM[65];B[ee]", "may mean 6.5"),
@@ -140,7 +142,7 @@ def test_handicap_forms(setup):
         ("SZ[9]RU[NoGo];B[ee]", "NoGo record"),
         ("SZ[9]" + ";B[];W[]" * 1001, "over 2,000 moves"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_an_ambiguous_record_names_its_cause(body, cause):
     (reading,) = readings(f"(;{body})".encode())
@@ -172,6 +174,7 @@ def test_games_are_found_across_chunks_and_refused_past_the_limit(monkeypatch):
             7.5,
         ),
         ("6.5|650|325|コミ6目半|6 1/2", 6.5),
+        ("7|700|350", 7),
         ("0|0.0|none|なし", 0),
         ("-5.5|−5,5", -5.5),
         ("|?", None),
