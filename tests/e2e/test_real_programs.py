@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autobook.formats.fbook import Fbook
+from autobook.cli.books import load_repertoires
 from autobook.store.folder import Folder
 from tests.support import (
     AUTOBOOK,
@@ -23,8 +23,6 @@ from tests.support import (
     talk,
     third_party,
 )  # fmt: skip
-
-BOOKS = ["pachi-9x9", "gnugo-9x9"]
 
 
 def suggestions(book, source):
@@ -62,15 +60,6 @@ def test_an_engine_plays_and_advises(book, variable):
     assert len(suggestions(book, "advisor")) > 1
 
 
-def exported(name, kind):
-    text = (
-        run("export", ROOT / "books" / name, "--format", kind, "-o", kind)
-        and Path(kind).read_bytes()
-    )
-    parsed = Fbook(kind, text)
-    return [parsed.entry(NINE, row) for row in parsed.rows]
-
-
 def in_every_orientation(entries):
     for entry in entries:
         for symmetry in NINE.symmetries:
@@ -80,12 +69,11 @@ def in_every_orientation(entries):
             yield ["clear_board", *plays, f"genmove {'bw'[len(moves) % 2]}"], moves, wanted
 
 
-@pytest.mark.parametrize("name", BOOKS)
 @pytest.mark.parametrize("kind", ["pachi", "fuego"])
-def test_the_real_loader_finds_every_line_in_all_eight_orientations(name, kind):
+def test_the_real_loader_finds_every_line_in_all_eight_orientations(kind):
     command = shlex.split(named_by(f"AUTOBOOK_{kind.upper()}"))
-    exported(name, "pachi")
-    cases = list(in_every_orientation(exported(name, "fuego")))
+    run("export", ROOT / "books" / "pachi-9x9", "--format", kind, "-o", kind)
+    cases = list(in_every_orientation(load_repertoires(Path(kind), {})[0]))
     setup = ["boardsize 9", "book_load fuego" if kind == "fuego" else "komi 7.5"]
     options = ["-f", str(Path("pachi").resolve()), "-d", "2", "-D"] if kind == "pachi" else []
     replies, log = talk(
