@@ -74,7 +74,7 @@ def scores(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", type=int, default=30)
-    parser.add_argument("--first-world", type=int, default=1000, help="tuning used 0 to 999")
+    parser.add_argument("--first-world", type=int, default=1000, help="tune on others than these")
     parser.add_argument("--games", type=int, nargs="+", default=[250, 500, 1000, 2000])
     parser.add_argument("--tune", action="append", metavar="NAME=VALUE,...")
     parser.add_argument("--style", default="", metavar="NAME=VALUE,...")

@@ -60,9 +60,10 @@ def play_with_twogtp(
             process.close(politely=False)
         try:
             record = sgf.Sgf_game.from_bytes((folder / "game-0.sgf").read_bytes())
-            row = (folder / "game.dat").read_text(errors="replace").splitlines()[-1].split("\t")
-            result, failed, message = row[1], row[-2] != "0", row[-1]
-        except (OSError, ValueError, IndexError):
+            *_, heading, row = (folder / "game.dat").read_text(errors="replace").splitlines()
+            table = dict(zip(heading.split("\t"), row.split("\t"), strict=False))
+            result, failed, message = table["RES_B"], table["ERR"] != "0", table.get("ERR_MSG")
+        except (OSError, ValueError, KeyError):
             raise process.failure(f"exited with status {status} and left no game") from None
     points = [node.get_move() for node in record.get_main_sequence()]
     moves = [PASS if p is None else p[0] * settings.size + p[1] for colour, p in points if colour]

@@ -13,7 +13,7 @@ TRUSTED_SAY = 8
 
 @dataclass(frozen=True)
 class Tuning:
-    """The default search's constants, chosen with `tools/simulate.py`."""
+    """The default search's constants, chosen in simulation. `tools/simulate.py` tries others."""
 
     #: The engine plays its own moves in a position until this many games have been there.
     warm_up: int = 8

@@ -127,22 +127,16 @@ def test_gnu_gos_own_tools_agree_with_our_patterns(book):
     tools = Path(named_by("AUTOBOOK_FUSEKI_TOOLS"))
     with tarfile.open(third_party("games/cwi-9x9.tar.gz")) as archive:
         archive.extractall(filter="data")
-    # extract_fuseki drops games with no winner, and those that end within its depth.
-    texts = {path: path.read_text(errors="replace") for path in Path("cwi-9x9").rglob("*.sgf")}
-    usable = [
-        p
-        for p, t in texts.items()
-        if re.search(r"RE\[[BW]\+", t) and len(re.findall(r";[BW]\[", t)) > 20
-    ]
-    Path("list").write_text("".join(f"{path}\n" for path in usable))
+    games = sorted(Path("cwi-9x9").rglob("*.sgf"))
+    Path("list").write_text("".join(f"{path}\n" for path in games))
     arguments = ["list", "9", "20", "0", "30", "0", "4", "1.0", "2"]
     theirs = subprocess.run(
         [tools / "extract_fuseki", *arguments], capture_output=True, text=True
     ).stdout
-    run("import", *usable, book, "--any-komi")
+    run("import", *games, book, "--any-komi")
     run("export", book, "--format", "gnugo", "--depth", 20, "-o", "ours.db")
     ours = patterns(Path("ours.db").read_text())
-    assert len(ours) > 200
+    assert len(ours) == 316
     assert ours == patterns(theirs)
     compressed = subprocess.run(
         [tools / "compress_fuseki", "ours.db"], capture_output=True, check=True
