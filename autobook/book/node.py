@@ -83,8 +83,8 @@ class Node:
     edges: dict[int, Tally] = field(default_factory=dict)
     #: Candidates by source.
     priors: dict[str, Weights] = field(default_factory=dict)
-    #: The only record that has come this way. Its children exist only in memory.
-    rest: Record | None = None
+    #: In a leaf, the few records that have come this way. Its children exist only in memory.
+    rest: tuple[Record, ...] = ()
     #: Virtual loss: the lines of the games in flight through here, by id.
     flights: dict[str, Line] = field(default_factory=dict)
     #: At the root only: pins and bans, and counts for `status`.

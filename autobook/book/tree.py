@@ -1,13 +1,17 @@
 """The tree as a function of the records: any order and any batching give the same nodes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from autobook.book.node import Node, Tally
 from autobook.book.records import Played, Record, Steer, Voided, placed
 from autobook.book.settings import Settings
 from autobook.go.grid import Line
+
+#: Deterministic engines play long stretches alike. From this depth a leaf holds several records,
+#: so that such a stretch does not cost a directory a move.
+DEEP, DEEP_LEAF_RECORDS = 4, 4
 
 #: Gives the stored node at a line, where its parent holds this tally for it.
 Loader = Callable[[Line, Tally], Node]
@@ -27,13 +31,25 @@ def _alone(record: Record, depth: int, to_move: int) -> Tally:
     return tally
 
 
-def leaf(record: Record, depth: int, to_move: int) -> Node:
-    """The node of a position that only this record has reached."""
-    node = Node(to_move, rest=record)
-    node.absorb(record, depth)
-    node.total = _alone(record, depth, to_move)
-    if len(record.moves) > depth:
-        node.edges[record.moves[depth]] = _alone(record, depth + 1, 1 - to_move)
+def _by_next_move(records: Iterable[Record], depth: int) -> dict[int, list[Record]]:
+    groups: defaultdict[int, list[Record]] = defaultdict(list)
+    for record in records:
+        if len(record.moves) > depth and not isinstance(record, Steer | Voided):
+            groups[record.moves[depth]].append(record)
+    return groups
+
+
+def leaf(records: Sequence[Record], depth: int, to_move: int) -> Node:
+    """A node that keeps the few records that have reached it, in place of children."""
+    node = Node(to_move, rest=tuple(sorted(records, key=lambda record: record.id)))
+    for record in records:
+        node.absorb(record, depth)
+    for move, group in _by_next_move(records, depth).items():
+        if len(group) == 1:
+            node.edges[move] = _alone(group[0], depth + 1, 1 - to_move)
+        else:
+            node.edges[move] = leaf(group, depth + 1, 1 - to_move).total
+    node.settle()
     return node
 
 
@@ -42,7 +58,7 @@ def child_of(reader: TreeReader, node: Node, line: Line) -> Node:
     if line[-1] not in node.edges:
         return Node(1 - node.to_move)
     if node.rest:
-        return leaf(node.rest, len(line), 1 - node.to_move)
+        return leaf(_by_next_move(node.rest, len(line) - 1)[line[-1]], len(line), 1 - node.to_move)
     return reader.read(line)
 
 
@@ -65,16 +81,16 @@ def grow(
     """Add placed records at and below `node`. Yields each changed node, children first."""
     depth = len(line)
     if node.rest:
-        records, node = [node.rest, *records], Node(node.to_move, flights=node.flights)
-    elif depth and len(records) == 1 and not node.total.records:
-        yield line, leaf(records[0], depth, node.to_move)
+        records, node = [*node.rest, *records], Node(node.to_move, flights=node.flights)
+    room = 0 if not depth else 1 if depth < DEEP else DEEP_LEAF_RECORDS
+    if 0 < len(records) <= room and not node.total.records:
+        flights, node = node.flights, leaf(records, depth, node.to_move)
+        node.flights = flights
+        yield line, node
         return
-    onward: defaultdict[int, list[Record]] = defaultdict(list)
     for record in records:
         node.absorb(record, depth)
-        if len(record.moves) > depth and not isinstance(record, Steer | Voided):
-            onward[record.moves[depth]].append(record)
-    for move, group in onward.items():
+    for move, group in _by_next_move(records, depth).items():
         below = (*line, move)
         stored = node.edges.get(move)
         child = load(below, stored) if load and stored else Node(1 - node.to_move)

@@ -105,7 +105,7 @@ def _tally_from_json(row: list[Any]) -> Tally:
 def encode_node(grid: Grid, node: Node) -> str:
     data: dict[str, Any] = {}
     if node.rest:
-        data["rest"] = _record_to_json(grid, node.rest)
+        data["rest"] = [_record_to_json(grid, record) for record in node.rest]
     else:
         data["total"] = _tally_to_json(node.total)
         data["moves"] = _named(grid, {m: _tally_to_json(edge) for m, edge in node.edges.items()})
@@ -126,7 +126,7 @@ def decode_node(settings: Settings, depth: int, text: bytes) -> Node:
         wins, games, rest = text.split(b"\n", 2)
         data = json.loads(rest)
         if "rest" in data:
-            node = leaf(_record_from_json(grid, data["rest"]), depth, to_move)
+            node = leaf([_record_from_json(grid, each) for each in data["rest"]], depth, to_move)
         else:
             edges = {
                 grid.by_name[name]: _tally_from_json(row) for name, row in data["moves"].items()

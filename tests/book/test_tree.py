@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from autobook.book.pool import Pool
 from autobook.book.records import Counts, Evaluation, Played, Steer, Voided
 from autobook.book.steering import Steering
-from autobook.book.tree import MemoryTree, replay
+from autobook.book.tree import MemoryTree, child_of, replay
 from autobook.search.lines import repertoire
 from autobook.search.picking import Picker
 from autobook.store.codec import decode_node, decode_record, encode_node, encode_record
@@ -50,6 +50,17 @@ def test_records_and_nodes_survive_their_text():
     assert [decode_record(FIVE.grid, encode_record(FIVE.grid, r)) for r in records] == records
     for here, node in replay(FIVE, records):
         assert decode_node(FIVE, len(here), encode_node(FIVE.grid, node).encode()) == node
+
+
+def test_games_that_play_alike_share_a_leaf_whose_children_can_still_be_read():
+    games = games_after("E5 C3 G7 C7 G3 D6 F4 B2", 3, 1)
+    tree = MemoryTree(NINE)
+    tree.add(games)
+    assert len(tree.nodes) == 5
+    node, moves = tree.read(()), NINE.canonical(games[0].moves)
+    for depth in range(1, 9):
+        node = child_of(tree, node, moves[:depth])
+        assert (node.total.all_games, node.total.distinct[0], node.total.value[0]) == (4, 4, 0.75)
 
 
 def test_repeats_count_as_games_but_not_as_evidence():
