@@ -118,8 +118,8 @@ class Picker:
             return Pick((), "no move has earned its place")
         equals = [move for move in ranked if merit(move) >= merit(ranked[0]) - EQUAL]
         if ranked[0] in own:
-            return Pick(tuple(equals), "the engine's own")
-        reason = "wins more games" if earned(ranked[0]) else "the advisor's, whose moves win more"
+            return Pick(tuple(equals), "it is the engine's own move")
+        reason = "it wins more games" if earned(ranked[0]) else "the advisor's moves win more games"
         return Pick(tuple(equals), reason)
 
     def solved(self, position: Position) -> Pick:

@@ -36,7 +36,12 @@ def cut(
         if branch.transposes or branch.sight.finished or (depth is not None and below >= depth):
             return
         for row in branch.sight.rows:
-            if row.games >= min_games or row.picked or row.proof is not None:
+            if (
+                row.games >= min_games
+                or row.pinned
+                or row.proof is not None
+                or (row.picked and not row.games)
+            ):
                 # The main line is followed further than its counts alone would take it.
                 weight = 4 if branch.on_main_line and row is branch.sight.main else 1
                 heapq.heappush(

@@ -42,6 +42,7 @@ def test_graphviz_draws_the_tree(book):
     assert texts[0].startswith(NAME)
     assert {"Black D3 ★", "value 70%   visits 20", "White pass"} <= set(texts)
     assert source.count("doubleoctagon") == 1
+    assert min(int(text.split()[-1]) for text in texts if text.startswith("value")) >= 4
     assert drawn(book)[0].count("->") == 39
     assert [
         t for t in drawn(book, "--line", "g6", "--depth", 1)[1] if t[:6] in ("White ", "Black ")
