@@ -19,7 +19,6 @@ from pathlib import Path
 from random import Random
 
 from autobook.gtp.process import split_command
-from autobook.store.folder import Folder
 from tests.support import games_of
 from tools.measuring import Stopwatch, autobook, entries_under
 
@@ -85,24 +84,24 @@ def against_shell(
     scripts = shutil.copytree(pachi / "tools", folder / "tools") / "autobook"
     walk = scripts / "walk.sh"
     walk.write_text(re.sub("twogtp_path=.*", lambda _: f"twogtp_path={twogtp}", walk.read_text()))
-    quiet, watch = subprocess.DEVNULL, Stopwatch()
+    watch = Stopwatch()
     shell = subprocess.Popen(
         ["./autobook.sh", *engines, str(folder / "shell")],
-        cwd=scripts, stdout=quiet, stderr=quiet, start_new_session=True,
+        cwd=scripts, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True,
     )  # fmt: skip
-    try:
-        ours = build_rate(folder / "ours", engines, seconds)
-    finally:
-        os.killpg(shell.pid, signal.SIGKILL)
-    # Its counts hold a prior of 24, and a virtual loss of 4 if it was stopped in mid-game.
-    logged = sum(
-        record.games for record in Folder.open(folder / "shell").contents().records.values()
-    )
-    theirs = logged / watch.seconds
-    print(
-        f"shell {logged} games (up to 4 of them virtual), {theirs:.3f} games/s; "
-        f"build {ours:.3f}: {ours / theirs:.1f} times"
-    )
+    with ThreadPoolExecutor() as threads:
+        # Its stats would count a game in hand as four, so time the results that it prints.
+        ends = threads.submit(
+            lambda: [watch.seconds for line in shell.stdout if b"Result:" in line]
+        )
+        try:
+            ours = build_rate(folder / "ours", engines, seconds)
+        finally:
+            os.killpg(shell.pid, signal.SIGKILL)
+    first, *later = ends.result()
+    theirs = len(later) / (later[-1] - first)
+    print(f"shell {1 + len(later)} games, {theirs:.3f} games/s")
+    print(f"build {ours:.3f} games/s: {ours / theirs:.1f} times")
 
 
 def main() -> None:
