@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from autobook.book.records import (
+    Advice,
     Counts,
     Evaluation,
     Played,
@@ -110,6 +111,8 @@ class Node:
             self.steering.sort(key=lambda order: (order.serial, order.id))
         elif isinstance(record, Voided):
             self.census["voided"] += 1
+        elif isinstance(record, Advice):
+            self.census["advice"] += 1
         elif isinstance(record, Played) and record.engine is not None:
             names = (record.black, record.white)
             self.census[f"engine:{names[record.engine]}"] += 1

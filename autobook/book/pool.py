@@ -7,8 +7,9 @@ from itertools import accumulate, cycle
 from operator import getitem
 from random import Random
 
+from autobook.book.extension import Extension
 from autobook.book.node import Node, Tally
-from autobook.book.records import Counts, Evaluation, Played, Proof, Record, Steer, Voided
+from autobook.book.records import Advice, Counts, Evaluation, OffTree, Played, Proof, Record, Steer
 from autobook.book.settings import Settings
 from autobook.book.steering import Steering
 from autobook.go.grid import BLACK, PASS, WHITE, Line, Symmetry, preimage
@@ -62,7 +63,8 @@ class Pool:
         self._tick = tick
         everything = list(records)
         self.steering = Steering(settings, [r for r in everything if isinstance(r, Steer)])
-        facts: list[Record] = [r for r in everything if not isinstance(r, Steer | Voided)]
+        self.extension = Extension(settings, [r for r in everything if isinstance(r, Advice)], tick)
+        facts: list[Record] = [r for r in everything if not isinstance(r, OffTree)]
         keep = [*keep, *(order.moves for order in self.steering.orders)]
         self._spread(facts, self._reaches(facts, floor, keep), keep)
         self.root = self.places[settings.start.canonical()[0]]
@@ -73,6 +75,11 @@ class Pool:
     def find(self, position: Position) -> tuple[Place | None, Sequence[Symmetry]]:
         key, onto = position.canonical()
         return None if position.passes > 1 else self.places.get(key), onto
+
+    def anywhere(self, position: Position) -> tuple[Place, Sequence[Symmetry]]:
+        """As `find`, with a blank place for a position that no game has reached."""
+        place, onto = self.find(position)
+        return place or Place((), position, onto, Node(position.to_move)), onto
 
     def child(self, place: Place, move: int) -> Place | None:
         return self.find(self.settings.ruleset.play(place.position, move))[0]

@@ -70,6 +70,13 @@ class Evaluation(NamedTuple):
     weights: Weights
 
 
+class Advice(NamedTuple):
+    """The last of `moves` is the advisor's choice in a position where the book had none."""
+
+    id: str
+    moves: Line
+
+
 class Proof(NamedTuple):
     """The winner under perfect play after `moves`."""
 
@@ -88,7 +95,9 @@ class Steer(NamedTuple):
     serial: int
 
 
-Record = Played | Voided | Counts | Evaluation | Proof | Steer
+Record = Played | Voided | Counts | Evaluation | Advice | Proof | Steer
+#: Records that belong to the whole book, and get no place in its tree.
+OffTree = Voided | Advice | Steer
 
 
 def fresh_id() -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from autobook.book.node import Node, Tally
-from autobook.book.records import Played, Record, Steer, Voided, placed
+from autobook.book.records import OffTree, Played, Record, placed
 from autobook.book.settings import Settings
 from autobook.go.grid import Line
 
@@ -34,7 +34,7 @@ def _alone(record: Record, depth: int, to_move: int) -> Tally:
 def _by_next_move(records: Iterable[Record], depth: int) -> dict[int, list[Record]]:
     groups: defaultdict[int, list[Record]] = defaultdict(list)
     for record in records:
-        if len(record.moves) > depth and not isinstance(record, Steer | Voided):
+        if len(record.moves) > depth and not isinstance(record, OffTree):
             groups[record.moves[depth]].append(record)
     return groups
 

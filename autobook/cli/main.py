@@ -7,7 +7,7 @@ import sys
 import click
 
 from autobook import __version__
-from autobook.cli import build, engines, export, importing, inspect, maintain, match, steer
+from autobook.cli import build, engines, export, extend, importing, inspect, maintain, match, steer
 from autobook.errors import AutobookError, EngineError, StoppedError
 
 INTERRUPTED = 130
@@ -33,6 +33,7 @@ def cli() -> None:
 
 for command in (
     build.build,
+    extend.extend,
     export.export,
     export.games,
     match.match,

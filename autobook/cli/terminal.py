@@ -42,10 +42,12 @@ def clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def pace(done: int, total: int | None, elapsed: float, limit: float | None = None) -> str:
-    """Games, rate and time left."""
+def pace(
+    done: int, total: int | None, elapsed: float, limit: float | None = None, unit: str = "games"
+) -> str:
+    """Count, rate and time left."""
     rate = done / elapsed if elapsed else 0.0
-    parts = [f"{done:,}{f'/{total:,}' if total else ''} games"]
+    parts = [f"{done:,}{f'/{total:,}' if total else ''} {unit}"]
     parts.append(f"{rate * 60:,.1f}/min" if rate > 1 / 60 else f"{rate * 3600:.1f}/h")
     ends = [limit - elapsed] if limit else []
     ends += [(total - done) / rate] if total and rate else []

@@ -43,9 +43,10 @@ def _lines(picker: Picker, side: int, depth: int | None) -> Iterator[tuple[Key, 
         proof = place.node.total.proof if place else None
         won = proof == side or (won and proof is None)
         if position.to_move != side:
-            onward = rules.legal_moves(position) if won else _played(picker, place, position)
+            expected = [*_played(picker, place, position), *pool.extension.replies(position)]
+            onward = rules.legal_moves(position) if won else expected
         else:
-            pick = _pick(picker, place, position, won)
+            pick = _pick(picker, position, won)
             if not pick.moves:
                 continue
             yield key, Entry(line, pick.moves)
@@ -58,15 +59,14 @@ def _lines(picker: Picker, side: int, depth: int | None) -> Iterator[tuple[Key, 
             todo.append(((*line, move), rules.play(position, move), still_won))
 
 
-def _pick(picker: Picker, place: Place | None, position: Position, won: bool) -> Pick:
+def _pick(picker: Picker, position: Position, won: bool) -> Pick:
     """In the position's own orientation."""
-    pick, onto = picker.pick(place) if place else Pick((), ""), position.canonical()[1]
+    place, onto = picker.pool.anywhere(position)
+    pick = picker.pick(place)
     if won and pick.reason not in ("pinned", "proven win"):
         solved = picker.solved(position)
         if solved.moves:
             return solved
-    if place is None:
-        return pick
     return pick._replace(moves=tuple(place.spellings(onto, move)[0] for move in pick.moves))
 
 

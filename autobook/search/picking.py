@@ -18,6 +18,7 @@ from autobook.search.estimate import Estimator, Tuning, own_moves, prior_of
 FEW_GAMES = 2
 #: Moves this close to the best in win rate, on comparable evidence, are equally good.
 EQUAL = 0.015
+ADVISED = "the advisor's moves win more games"
 
 
 class Pick(NamedTuple):
@@ -46,7 +47,7 @@ class Picker:
     def pick(self, place: Place) -> Pick:
         pick = self._best(place)
         if not pick.moves:
-            pick = self._last_resort(place) or pick
+            pick = self._last_resort(place) or self._advised(place) or pick
         moves = tuple(move for move in pick.moves if self.holds(place.position, move))
         if pick.reason == "imported":
             return Pick(moves, pick.reason)
@@ -91,6 +92,20 @@ class Picker:
             return Pick((others[0],), "the engine's own move is ruled out")
         return None
 
+    def _advised(self, place: Place) -> Pick | None:
+        if self.min_games or not self.trusted:
+            return None
+        onto = place.onto
+        choices = (place.translate(onto, m) for m in self.pool.extension.choices(place.position))
+        moves = [move for move in choices if self.is_open(place, move)]
+        return Pick((moves[0],), ADVISED) if moves else None
+
+    def is_open(self, place: Place, move: int) -> bool:
+        """Neither banned nor proven to lose."""
+        edge = place.node.edges.get(move)
+        lost = edge is not None and edge.proof == 1 - place.node.to_move
+        return not lost and not self.pool.steering.is_banned(place.position, move)
+
     def _by_evidence(self, node: Node, allowed: list[int]) -> Pick:
         """The engine's own choice is the incumbent, and a challenger must earn its place."""
         engine, tuning = node.to_move, self.tuning
@@ -119,7 +134,7 @@ class Picker:
         equals = [move for move in ranked if merit(move) >= merit(ranked[0]) - EQUAL]
         if ranked[0] in own:
             return Pick(tuple(equals), "it is the engine's own move")
-        reason = "it wins more games" if earned(ranked[0]) else "the advisor's moves win more games"
+        reason = "it wins more games" if earned(ranked[0]) else ADVISED
         return Pick(tuple(equals), reason)
 
     def solved(self, position: Position) -> Pick:

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from autobook.book.node import Node, Tally
-from autobook.book.records import Counts, Evaluation, Played, Proof, Record, Steer, Voided
+from autobook.book.records import Advice, Counts, Evaluation, Played, Proof, Record, Steer, Voided
 from autobook.book.settings import Settings
 from autobook.book.tree import leaf
 from autobook.errors import DamagedError
@@ -17,6 +17,7 @@ _KINDS: dict[str, Any] = {
     "void": Voided,
     "counts": Counts,
     "evaluation": Evaluation,
+    "advice": Advice,
     "proof": Proof,
     "steer": Steer,
 }

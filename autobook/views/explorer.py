@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from autobook.book.node import Node, Tally
+from autobook.book.node import Tally
 from autobook.book.pool import Place
 from autobook.go.grid import Line
 from autobook.go.position import Key, Position
@@ -96,7 +96,7 @@ class Explorer:
         """`solve` also settles every move of a small ending that no build has recorded."""
         rules, steering = self.settings.ruleset, self.pool.steering
         known, onto = self.pool.find(position)
-        place = known or Place((), position, onto, Node(position.to_move))
+        place = known or self.pool.anywhere(position)[0]
         node, mover = place.node, position.to_move
         estimator = Estimator(node, self.picker.tuning, self.picker.trusted)
         pick = self.picker.pick(place)

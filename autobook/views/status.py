@@ -44,6 +44,7 @@ def summarise(settings: Settings, root: Node, in_flight: int) -> dict[str, Any]:
         "scored_by": _section(root, "scored_by:"),
         "advisor": {
             "trusted": trial.trusted,
+            "positions": root.census["advice"],
             **{
                 name: {"games": arm.games, "wins": arm.points}
                 for name, arm in trial._asdict().items()
@@ -119,6 +120,8 @@ def as_text(settings: Settings, status: dict[str, Any]) -> str:
         ]
         verdict = "trusted" if advisor["trusted"] else "not trusted yet"
         rows["advisor"] = f"{verdict}: won {arms[0]} with its moves, {arms[1]} without"
+    if advisor["positions"]:
+        rows["extended"] = f"by {advisor['positions']:,} positions"
     rows |= {
         name.replace("_", " "): f"{status[name]:,}" for name in ("in_flight", "voided", "nodes")
     }

@@ -1,0 +1,70 @@
+"""Putting the frontier's questions to the advisor, and logging its moves."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+
+from autobook.book.records import ADVISOR, Advice, Weights
+from autobook.errors import EngineError
+from autobook.games.table import Seating
+from autobook.search.frontier import Frontier, Question
+from autobook.workers.crew import TICK_SECONDS, AnyTable
+
+#: An answer is cheap beside a sync, so a kill may lose this many seconds' worth.
+COMMIT_SECONDS = 5.0
+RETRIES = 2
+_SEATING = Seating((0, 0), 0)
+
+
+class Extend:
+    """Shared by all workers. Each table's first player is the advisor."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        commit: Callable[[list[Advice]], None],
+        positions: int,
+        seconds: float | None,
+    ) -> None:
+        self._frontier, self._commit = frontier, commit
+        self._positions, self._seconds = positions, seconds
+        self._changed = threading.Condition()
+        self._asking = self.added = 0
+        self._unsaved: list[Advice] = []
+        self.started = self._saved = time.monotonic()
+
+    def ask_one(self, table: AnyTable) -> bool:
+        """False when there is no more to do."""
+        if self._seconds is not None and time.monotonic() - self.started >= self._seconds:
+            return False
+        with self._changed:
+            wanted = self.added + self._asking < self._positions
+            question = self._frontier.pop() if wanted else None
+            if question is None:
+                if others := self._asking:
+                    self._changed.wait(TICK_SECONDS)
+                return bool(others)
+            self._asking += 1
+        weights = _consult(table, question)
+        with self._changed:
+            self._asking -= 1
+            if advice := self._frontier.answer(question, weights):
+                self._unsaved.append(advice)
+                self.added += 1
+            self._changed.notify_all()
+            if time.monotonic() - self._saved > COMMIT_SECONDS:
+                self.save()
+        return True
+
+    def save(self) -> None:
+        batch, self._unsaved, self._saved = self._unsaved, [], time.monotonic()
+        if batch:
+            self._commit(batch)
+
+
+def _consult(table: AnyTable, question: Question) -> Weights:
+    for _ in range(RETRIES):
+        with contextlib.suppress(EngineError):
+            return table.evaluate(_SEATING, question.line, ADVISOR)
+    return table.evaluate(_SEATING, question.line, ADVISOR)
