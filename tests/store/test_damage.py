@@ -225,6 +225,7 @@ def test_a_book_of_format_1_opens_whole(tmp_path):
     book = shutil.copytree(DATA / "format-1", tmp_path / "old")
     status = run_json("status", book)
     assert (status["games"], status["imported"], status["voided"]) == (25, 1, 1)
+    assert status["advisor"]["positions"] == 1
     assert run("pin", book).stdout == "C3\n"
     assert run("export", book, "--min-games", 2).stdout == (DATA / "format-1.fbook").read_text()
     build(book)
