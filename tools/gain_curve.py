@@ -53,17 +53,20 @@ def plot(results: Path, picture: Path) -> None:
     colours = {"GNU Go": "#2f81d6", "Fuego": "#e0762f", "Pachi": "#2a9d6f"}
     for panel, book in zip(panels, books, strict=True):
         ours = [row for row in rows if row["book"] == book]
-        for shift, opponent in enumerate(dict.fromkeys(row["opponent"] for row in ours)):
-            points = [row for row in ours if row["opponent"] == opponent]
+        series = dict.fromkeys((row["opponent"], row["extended"]) for row in ours)
+        for shift, (opponent, extended) in enumerate(series):
+            points = [r for r in ours if (r["opponent"], r["extended"]) == (opponent, extended)]
             met = points[0]["met"]
             games = [0, *(row["built"] * (1 + 0.025 * shift) for row in points)]
             gains = [0, *(row["gain"][0] for row in points)]
             errors = [
                 [0, *(abs(row["gain"][side] - row["gain"][0]) for row in points)] for side in (1, 2)
             ]
+            label = f"v {opponent}{' (never met)' * (not met)}{', extended' * bool(extended)}"
             panel.errorbar(
-                games, gains, errors, marker="o", markersize=4, capsize=3, color=colours[opponent],
-                linestyle="-" if met else ":", label=f"v {opponent}{'' if met else ' (never met)'}",
+                games, gains, errors, marker="D" if extended else "o", markersize=4, capsize=3,
+                color=colours[opponent], linestyle="-" if met else "--" if extended else ":",
+                label=label,
             )  # fmt: skip
         panel.axhline(0, color="grey", linewidth=0.7)
         panel.set(title=book, xlabel="games built")
