@@ -61,4 +61,6 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
 
         with metered(describe) as tick:
             run_crew(venue, job.ask_one, stop, tick)
+    if job.exhausted:
+        say("no position is left within the book's depth; an advisor that ranks more finds more")
     say(f"added {job.added:,} positions in {clock(time.monotonic() - job.started)}")

@@ -31,6 +31,7 @@ class Extend:
         self._positions, self._seconds = positions, seconds
         self._changed = threading.Condition()
         self._asking = self.added = 0
+        self.exhausted = False
         self._unsaved: list[Advice] = []
         self.started = self._saved = time.monotonic()
 
@@ -42,9 +43,11 @@ class Extend:
             wanted = self.added + self._asking < self._positions
             question = self._frontier.pop() if wanted else None
             if question is None:
-                if others := self._asking:
-                    self._changed.wait(TICK_SECONDS)
-                return bool(others)
+                if not self._asking:
+                    self.exhausted = wanted
+                    return False
+                self._changed.wait(TICK_SECONDS)
+                return True
             self._asking += 1
         weights = _consult(table, question)
         with self._changed:

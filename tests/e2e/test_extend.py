@@ -1,6 +1,7 @@
 import shutil
 import signal
 
+from autobook.book.settings import Settings
 from tests.support import (
     NINE,
     assert_sound,
@@ -34,6 +35,13 @@ def test_it_adds_exactly_so_many_positions_which_survive_merge_and_repair(book, 
     assert run("export", tmp_path / "merged", "--format", "fuego").stdout == after
     for kind in ("html", "dot", "sgf", "gnugo"):
         assert run("export", book, "--format", kind).stdout
+
+
+def test_it_says_when_nothing_is_left(book):
+    settings = Settings(depth=3)
+    write_book(book, settings, trusting_games(settings))
+    assert "no position is left" not in run("extend", fake(), book, "--positions", 1).stderr
+    assert "no position is left" in run("extend", fake(), book, "--workers", 2).stderr
 
 
 def test_an_advisor_that_has_earned_no_trust_is_refused(book):
