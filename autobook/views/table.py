@@ -107,7 +107,8 @@ def render(settings: Settings, line: Line, sight: Sight) -> Group:
             f"{rate.value:.1%}" if rate else "-",
             f"{rate.low * 100:.0f}-{rate.high:.0%}" if rate else "-",
             "-" if engine is None else f"{engine:.0%} of {row.tally.games[row.mover]:,}",
-            f"{row.prior:.0%}", f"{row.score:.1%}", str(row.in_flight or ""),
+            f"{row.prior:.0%}", f"{row.score:.1%}" if sight.games else "-",
+            str(row.in_flight or ""),
             Text(", ".join(row.marks), _style(row)),
         )  # fmt: skip
     notes = [f"{len(sight.rows) - len(rows)} more moves are in --json."] * (

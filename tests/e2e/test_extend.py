@@ -1,12 +1,15 @@
+import re
 import shutil
 import signal
 
+from autobook.book.records import Advice
 from autobook.book.settings import Settings
 from tests.support import (
     NINE,
     assert_sound,
     fake,
     games_after,
+    line,
     run,
     run_json,
     snapshot,
@@ -35,6 +38,13 @@ def test_it_adds_exactly_so_many_positions_which_survive_merge_and_repair(book, 
     assert run("export", tmp_path / "merged", "--format", "fuego").stdout == after
     for kind in ("html", "dot", "sgf", "gnugo"):
         assert run("export", book, "--format", kind).stdout
+
+
+def test_show_marks_advice_and_gives_it_no_score(book):
+    write_book(book, NINE, [*trusting_games(), Advice("a", line("A1 E5"))])
+    shown = run("show", book, "J9").stdout
+    assert "The export plays E5: the advisor's" in shown
+    assert re.search(r"0% +- +book move", shown)
 
 
 def test_it_says_when_nothing_is_left(book):

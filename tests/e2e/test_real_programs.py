@@ -57,7 +57,8 @@ def test_an_engine_plays_and_advises(book, variable):
     run("build", engine, gnugo(), book, "--games", 2)
     run("build", fake(), fake(), book, "--games", 30, "--advisor", engine)
     assert assert_sound(book) == 32
-    assert len(suggestions(book, "advisor")) > 1
+    # More than genmove's one move, though mirror images may have pooled into one entry.
+    assert list(suggestions(book, "advisor").values()) != [1]
 
 
 def in_every_orientation(entries):
@@ -76,9 +77,7 @@ def test_the_real_loader_finds_every_line_in_all_eight_orientations(kind):
     cases = list(in_every_orientation(load_repertoires(Path(kind), {})[0]))
     setup = ["boardsize 9", "book_load fuego" if kind == "fuego" else "komi 7.5"]
     options = ["-f", str(Path("pachi").resolve()), "-d", "2", "-D"] if kind == "pachi" else []
-    replies, log = talk(
-        [command[0], *options, *command[1:]], *setup, *(c for case in cases for c in case[0])
-    )
+    replies, log = talk([*command, *options], *setup, *(c for case in cases for c in case[0]))
     answers = [reply for reply in replies if reply != "="]
     for answer, (_, moves, wanted) in zip(answers, cases, strict=True):
         assert NINE.position(moves).identify(NINE.grid.parse(answer[2:])) in wanted
