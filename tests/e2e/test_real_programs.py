@@ -58,7 +58,8 @@ def test_an_engine_plays_and_advises(book, variable):
     run("build", fake(), fake(), book, "--games", 30, "--advisor", engine)
     assert assert_sound(book) == 32
     # More than genmove's one move, though mirror images may have pooled into one entry.
-    assert list(suggestions(book, "advisor").values()) != [1]
+    weights = suggestions(book, "advisor")
+    assert len(weights) > 1 or sum(weights.values()) > 1
 
 
 def in_every_orientation(entries):
