@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from autobook.book.records import Advice
 from autobook.book.settings import Settings
-from autobook.go.grid import Line, preimage
+from autobook.go.grid import Line
 from autobook.go.position import Key, Position
 
 
@@ -38,15 +38,8 @@ class Extension:
 
     def choices(self, position: Position) -> Line:
         """What the advisor would play, in the position's own orientation."""
-        return _look_up(self._choices, position)
+        return position.look_up(self._choices)
 
     def replies(self, position: Position) -> Line:
         """The opponent's moves that lead on to advice."""
-        return _look_up(self._replies, position)
-
-
-def _look_up(table: dict[Key, set[int]], position: Position) -> Line:
-    if not table:
-        return ()
-    key, symmetries = position.canonical()
-    return tuple(preimage(symmetries[0], move) for move in sorted(table.get(key, ())))
+        return position.look_up(self._replies)

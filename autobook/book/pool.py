@@ -33,6 +33,10 @@ class Place:
     #: Moves on the way to a pin, a ban or a line that was asked for.
     kept: frozenset[int] = frozenset()
 
+    @classmethod
+    def blank(cls, position: Position, onto: Sequence[Symmetry]) -> "Place":
+        return cls((), position, onto, Node(position.to_move))
+
     def translate(self, onto: Sequence[Symmetry], move: int) -> int:
         """A move of some mirror image of this position, as this place names it."""
         image = onto[0][move]
@@ -79,7 +83,7 @@ class Pool:
     def anywhere(self, position: Position) -> tuple[Place, Sequence[Symmetry]]:
         """As `find`, with a blank place for a position that no game has reached."""
         place, onto = self.find(position)
-        return place or Place((), position, onto, Node(position.to_move)), onto
+        return place or Place.blank(position, onto), onto
 
     def child(self, place: Place, move: int) -> Place | None:
         return self.find(self.settings.ruleset.play(place.position, move))[0]

@@ -100,6 +100,10 @@ Record = Played | Voided | Counts | Evaluation | Advice | Proof | Steer
 OffTree = Voided | Advice | Steer
 
 
+def best_first(weights: Weights) -> list[int]:
+    return sorted(weights, key=lambda move: (-weights[move], move))
+
+
 def fresh_id() -> str:
     return uuid.uuid4().hex[:24]
 

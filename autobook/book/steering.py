@@ -45,10 +45,7 @@ class Steering:
 
     def towards_pins(self, position: Position) -> Line:
         """The moves by which the player to move heads for a later pin of theirs."""
-        if not self._paths:
-            return ()
-        key, symmetries = position.canonical()
-        return tuple(preimage(symmetries[0], move) for move in sorted(self._paths.get(key, ())))
+        return position.look_up(self._paths)
 
     def is_pinned(self, position: Position, move: int) -> bool:
         if not self._pins:

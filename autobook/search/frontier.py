@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from autobook.book.records import Advice, Weights, fresh_id
+from autobook.book.records import Advice, Weights, best_first, fresh_id
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, PASS, WHITE, Line
 from autobook.go.position import Key
@@ -59,10 +59,11 @@ class Frontier:
         game = self._settings.game(question.line)
         place, onto = self._pool.anywhere(game.position)
         votes: defaultdict[int, float] = defaultdict(float)
+        total = sum(weights.values())
         for move, weight in weights.items():
-            votes[place.translate(onto, move)] += weight / sum(weights.values())
+            votes[place.translate(onto, move)] += weight / total
         if game.position.to_move == question.side:
-            liked = sorted(votes, key=lambda move: (-votes[move], move))
+            liked = best_first(votes)
             best = next((move for move in liked if self._picker.is_open(place, move)), PASS)
             if best == PASS:
                 return None
@@ -74,9 +75,9 @@ class Frontier:
             votes[move] += edge.all_games / (games + HABIT_GAMES)
         # Opponents stray much further from the best move than a strong engine expects.
         shares = {move: math.sqrt(vote) for move, vote in votes.items() if vote}
+        total = sum(shares.values())
         for move, share in shares.items():
-            reply = place.spellings(onto, move)[0]
-            self._follow(question, game, reply, share / sum(shares.values()))
+            self._follow(question, game, place.spellings(onto, move)[0], share / total)
         return None
 
     def _follow(self, question: Question, game: Game, move: int, share: float = 1.0) -> None:

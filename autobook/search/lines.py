@@ -43,8 +43,7 @@ def _lines(picker: Picker, side: int, depth: int | None) -> Iterator[tuple[Key, 
         proof = place.node.total.proof if place else None
         won = proof == side or (won and proof is None)
         if position.to_move != side:
-            expected = [*_played(picker, place, position), *pool.extension.replies(position)]
-            onward = rules.legal_moves(position) if won else expected
+            onward = rules.legal_moves(position) if won else _expected(picker, place, position)
         else:
             pick = _pick(picker, position, won)
             if not pick.moves:
@@ -68,6 +67,10 @@ def _pick(picker: Picker, position: Position, won: bool) -> Pick:
         if solved.moves:
             return solved
     return pick._replace(moves=tuple(place.spellings(onto, move)[0] for move in pick.moves))
+
+
+def _expected(picker: Picker, place: Place | None, position: Position) -> list[int]:
+    return [*_played(picker, place, position), *picker.pool.extension.replies(position)]
 
 
 def _played(picker: Picker, place: Place | None, position: Position) -> list[int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from autobook.book.node import Node
 from autobook.book.pool import Place, Pool
-from autobook.book.records import FBOOK
+from autobook.book.records import FBOOK, best_first
 from autobook.go.grid import BLACK, PASS, WHITE, Line
 from autobook.go.position import Position
 from autobook.go.solver import MAX_REACH, Solver
@@ -18,7 +18,7 @@ from autobook.search.estimate import Estimator, Tuning, own_moves, prior_of
 FEW_GAMES = 2
 #: Moves this close to the best in win rate, on comparable evidence, are equally good.
 EQUAL = 0.015
-ADVISED = "the advisor's moves win more games"
+BY_ADVICE = "the advisor's moves win more games"
 
 
 class Pick(NamedTuple):
@@ -73,24 +73,19 @@ class Picker:
         if played:
             return Pick((played[0],), "most played")
         weights = node.priors.get(FBOOK, {}) if self.min_games is None else {}
-        suggested = sorted(weights.keys() & allowed, key=lambda move: (-weights[move], move))
+        suggested = [move for move in best_first(weights) if move in allowed]
         return Pick(tuple(suggested), "imported" if suggested else "too few games")
 
     def _last_resort(self, place: Place) -> Pick | None:
         """Where the book ends the engine plays as it likes, which the user may have ruled out."""
-        node, position, steering = place.node, place.position, self.pool.steering
-        if onward := steering.towards_pins(position):
+        node = place.node
+        if onward := self.pool.steering.towards_pins(place.position):
             return Pick(onward[:1], "on the way to a pin")
-        prior = prior_of(node, self.trusted)
-        lost = {move for move, edge in node.edges.items() if edge.proof == 1 - node.to_move}
-        excluded = lost | {move for move in prior if steering.is_banned(position, move)}
-        others = sorted(
-            {*prior, *node.edges} - excluded, key=lambda move: (-prior.get(move, 0), move)
-        )
-        others = [move for move in others if not steering.is_banned(position, move)]
-        if others and not self.min_games and excluded.intersection(own_moves(node)):
-            return Pick((others[0],), "the engine's own move is ruled out")
-        return None
+        if self.min_games or all(self.is_open(place, move) for move in own_moves(node)):
+            return None
+        ranked = best_first(dict.fromkeys(node.edges, 0.0) | prior_of(node, self.trusted))
+        others = [move for move in ranked if self.is_open(place, move)]
+        return Pick((others[0],), "the engine's own move is ruled out") if others else None
 
     def _advised(self, place: Place) -> Pick | None:
         if self.min_games or not self.trusted:
@@ -98,7 +93,7 @@ class Picker:
         onto = place.onto
         choices = (place.translate(onto, m) for m in self.pool.extension.choices(place.position))
         moves = [move for move in choices if self.is_open(place, move)]
-        return Pick((moves[0],), ADVISED) if moves else None
+        return Pick((moves[0],), BY_ADVICE) if moves else None
 
     def is_open(self, place: Place, move: int) -> bool:
         """Neither banned nor proven to lose."""
@@ -134,7 +129,7 @@ class Picker:
         equals = [move for move in ranked if merit(move) >= merit(ranked[0]) - EQUAL]
         if ranked[0] in own:
             return Pick(tuple(equals), "it is the engine's own move")
-        reason = "it wins more games" if earned(ranked[0]) else ADVISED
+        reason = "it wins more games" if earned(ranked[0]) else BY_ADVICE
         return Pick(tuple(equals), reason)
 
     def solved(self, position: Position) -> Pick:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Protocol
 
 from autobook.book.node import OTHERS, Tally
-from autobook.book.records import ADVISOR, ENGINE, WIN_RATES
+from autobook.book.records import ADVISOR, ENGINE, WIN_RATES, best_first
 from autobook.go.grid import PASS
 from autobook.search.cursor import Cursor
 from autobook.search.estimate import Belief, Estimator, Tuning, prior_of
@@ -91,8 +91,7 @@ class Thompson:
 
 def _candidates(cursor: Cursor, prior: dict[int, float], width: int) -> list[int]:
     """The best `width` open moves by prior, topped up so that every move comes in the end."""
-    ranked = sorted(prior, key=lambda move: (-prior[move], move))
-    moves = list(islice(filter(cursor.is_open, ranked), width))
+    moves = list(islice(filter(cursor.is_open, best_first(prior)), width))
     if len(moves) < width:
         unranked = (move for move in cursor.plausible_moves() if move not in prior)
         return list(islice(chain(moves, unranked), width))

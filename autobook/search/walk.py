@@ -5,7 +5,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from autobook.book.records import ADVISOR, ENGINE, WIN_RATES, Evaluation, Record, Weights, fresh_id
+from autobook.book.records import (
+    ADVISOR,
+    ENGINE,
+    WIN_RATES,
+    Evaluation,
+    Record,
+    Weights,
+    best_first,
+    fresh_id,
+)
 from autobook.errors import AutobookError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Line
@@ -93,7 +102,7 @@ class Walk:
         if not weights:
             self._new_advice += 1
             weights = self._opinion(ADVISOR) or {}
-        move = next(filter(cursor.is_open, _best_first(weights)), PASS)
+        move = next(filter(cursor.is_open, best_first(weights)), PASS)
         if move != PASS:
             self.advised.append(len(cursor.line))
             self._force(cursor.actual(move))
@@ -108,7 +117,7 @@ class Walk:
         if cursor.is_open(cursor.canonical(move)):
             cursor.advance(move)
             return True
-        liked = _best_first(self._opinion(ENGINE) or {})
+        liked = best_first(self._opinion(ENGINE) or {})
         instead = [*filter(cursor.is_open, liked)][:3] or [*cursor.plausible_moves()][:3]
         if not instead:
             where = cursor.settings.grid.spell(cursor.game.moves) or "the start"
@@ -132,10 +141,6 @@ class Walk:
         if source in node.priors or (weights := self._opinion(source)) is None:
             return
         if source != WIN_RATES:
-            weights = {move: weights[move] for move in _best_first(weights)[:MAX_CANDIDATES]}
+            weights = {move: weights[move] for move in best_first(weights)[:MAX_CANDIDATES]}
         node.suggest(source, weights)
         self.found.append(Evaluation(fresh_id(), self.cursor.line, source, weights))
-
-
-def _best_first(weights: Weights) -> list[int]:
-    return sorted(weights, key=lambda move: (-weights[move], move))

@@ -96,7 +96,7 @@ class Explorer:
         """`solve` also settles every move of a small ending that no build has recorded."""
         rules, steering = self.settings.ruleset, self.pool.steering
         known, onto = self.pool.find(position)
-        place = known or self.pool.anywhere(position)[0]
+        place = known or Place.blank(position, onto)
         node, mover = place.node, position.to_move
         estimator = Estimator(node, self.picker.tuning, self.picker.trusted)
         pick = self.picker.pick(place)
