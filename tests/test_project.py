@@ -17,18 +17,18 @@ LAYERS = {
     "search": "book",
     "formats": "book",
     "store": "book",
-    "gtp": "book formats",
-    "builtin": "gtp",
-    "records": "book formats store",
-    "games": "book formats gtp",
-    "workers": "book search games",
-    "matches": "book formats games store workers",
+    "engines": "book formats",
+    "builtin": "book engines",
+    "importing": "book formats store",
+    "play": "book formats engines",
+    "matches": "book formats engines play store",
     "views": "book formats search matches",
+    "jobs": "book search formats store engines importing play matches views",
 }
 LIBRARIES = {
     "click": {"cli"},
     "filelock": {"store"},
-    "distributed": {"workers"},
+    "distributed": {"play"},
     "rich": {"cli", "views"},
 }
 PURE = ("go", "book", "search", "formats")
@@ -63,7 +63,7 @@ def test_help_loads_no_machinery():
 
 
 def test_the_manual_names_every_command_and_option():
-    manual = (ROOT / "docs" / "commands.md").read_text()
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     for name, command in cli.commands.items():
         assert f"autobook {name}" in manual
         for option in (word for param in command.params for word in param.opts if word[:2] == "--"):

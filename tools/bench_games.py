@@ -18,7 +18,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from autobook.gtp.process import split_command
+from autobook.engines.process import split_command
 from tests.support import games_of
 from tools.measuring import Stopwatch, autobook, entries_under
 

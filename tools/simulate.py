@@ -14,11 +14,11 @@ from autobook.book.pool import Pool
 from autobook.book.records import Record
 from autobook.book.tree import MemoryTree
 from autobook.go.grid import Line
+from autobook.jobs.build import Build, Plan
 from autobook.search.estimate import Tuning
 from autobook.search.lines import repertoire
 from autobook.search.picking import Picker
 from autobook.search.policy import Policy, Shell, Thompson
-from autobook.workers.episode import Build, Plan
 from tools.rivals import RIVALS
 from tools.simulated import SETTINGS, Style, World
 

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from autobook.book.records import ADVISOR, WIN_RATES, Weights
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.games.priors import RANK_DECAY, SAMPLES
-from autobook.games.scoring import Verdict
-from autobook.games.table import Outcome, Seating
+from autobook.engines.candidates import RANK_DECAY, SAMPLES
 from autobook.go.grid import BLACK, WHITE, Line, narrow, preimage
+from autobook.play.runner import Outcome, Pairing
+from autobook.play.scoring import Verdict
 
 SETTINGS = Settings(size=9, depth=20)
 #: Moves after this many no longer change the chances.
@@ -90,14 +90,14 @@ class World:
         onto = next(s for s in SETTINGS.symmetries if tuple(s[m] for m in moves) == line)
         return {preimage(onto, move): weight for move, weight in weights.items()}
 
-    def reply(self, seating: Seating, moves: Line) -> int:
-        theirs = seating.players[len(moves) % 2] != 0
+    def reply(self, pairing: Pairing, moves: Line) -> int:
+        theirs = pairing.players[len(moves) % 2] != 0
         policy = self._oriented(moves, self._spot(SETTINGS.canonical(moves)).policies[theirs])
         game = SETTINGS.game(moves)
         legal = {move: weight for move, weight in policy.items() if game.allows(move)}
         return self._rng.choices(list(legal), list(legal.values()))[0]
 
-    def evaluate(self, seating: Seating, moves: Line, source: str) -> Weights:
+    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
         line = SETTINGS.canonical(moves)
         spot, rng = self._spot(line), self._rng
         if source == WIN_RATES:
@@ -124,11 +124,11 @@ class World:
         game = SETTINGS.game(moves)
         return {m: w for m, w in self._oriented(moves, weights).items() if game.allows(m)}
 
-    def finish(self, seating: Seating, moves: Line, resigned: bool = False) -> Outcome:
-        engine = seating.players.index(0)
+    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
+        engine = pairing.players.index(0)
         # A few more moves give the tree its next nodes; the martingale accounts for the rest.
         for _ in range(min(4, SETTINGS.depth - len(moves))):
-            moves = (*moves, self.reply(seating, moves))
+            moves = (*moves, self.reply(pairing, moves))
         won = self._rng.random() < self._chance(SETTINGS.canonical(moves), engine)
         verdict = Verdict("BW"[engine if won else 1 - engine] + "+R", "resignation")
         return Outcome(moves, ("simulated", "simulated"), verdict)

@@ -5,14 +5,14 @@ from random import Random
 
 from autobook import __version__
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
+from autobook.engines.board import Board
+from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.counting import area_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import MAX_SIZE, MIN_SIZE, PASS, handicap_points
 from autobook.go.playout import Scratch
 from autobook.go.rules import RULES, Go
-from autobook.gtp.board import Board
-from autobook.gtp.server import parse_colour
 
 RESIGN_BELOW = 0.04
 CANDIDATES = 8

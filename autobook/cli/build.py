@@ -32,7 +32,7 @@ from autobook.errors import AutobookError
 @click.option("--twogtp", metavar="PATH", help="Play the games with this gogui-twogtp.")
 @shared.game_options
 @click.option("--depth", type=int, help="Moves of each game that a new book counts.  [default: 30]")
-@shared.table_options
+@shared.playing_options
 def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     """Grow ENGINE_CMD's book in BOOKDIR by playing it against OPPONENT_CMD.
 
@@ -44,14 +44,14 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     from autobook.book.settings import Settings
     from autobook.book.tree import main_line
     from autobook.cli.books import parse_line
-    from autobook.cli.playing import stop_on_signals, venue_for
-    from autobook.games.table import Lineup
+    from autobook.cli.playing import backend_for, stop_on_signals
     from autobook.go.grid import COLOUR_NAMES
+    from autobook.jobs.build import Build, Plan
+    from autobook.play.backend import run_workers
+    from autobook.play.runner import EngineSpecs
     from autobook.search.policy import Shell, Thompson
     from autobook.store.folder import Folder
     from autobook.store.writer import Writer
-    from autobook.workers.crew import run_crew
-    from autobook.workers.episode import Build, Plan
 
     wanted = shared.wanted_settings(options)
     if folder := Folder.find(bookdir):
@@ -67,7 +67,7 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     twogtp = options["twogtp"]
     if twogtp and not settings.ruleset.counted:
         raise AutobookError(f"gogui-twogtp cannot referee {settings.ruleset.game}; leave it out")
-    lineup = Lineup(
+    specs = EngineSpecs(
         settings, (engine, opponent, *options["opponents"]), options["move_timeout"],
         options["referee"], options["advisor"],
         shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
@@ -76,9 +76,9 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
 
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(stop_on_signals())
-        venue = stack.enter_context(contextlib.closing(venue_for(lineup, options, stop)))
+        backend = stack.enter_context(contextlib.closing(backend_for(specs, options, stop)))
         plan = Plan(
-            settings, policy, venue.open(), bool(lineup.advisor),
+            settings, policy, backend.open(), bool(specs.advisor),
             options["games"], options["seconds"], prefix, options["seed"],
         )  # fmt: skip
         writer = stack.enter_context(Writer(bookdir, settings, say))
@@ -92,7 +92,7 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
             return f"{progress}, best line: {settings.grid.spell(main_line(writer)) or 'none yet'}"
 
         with metered(describe) as tick:
-            run_crew(venue, job.play_one, stop, tick)
+            run_workers(backend, job.play_one, stop, tick)
         total = writer.read(()).total.all_games
     if job.proven is not None:
         where = f"after {settings.grid.spell(prefix)}" if prefix else "from the start"

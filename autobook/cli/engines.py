@@ -28,9 +28,9 @@ def gtp(book: Path, engine: str, **options: Any) -> None:
     from random import Random
 
     from autobook.cli.books import load_repertoires
-    from autobook.gtp.front import Front
-    from autobook.gtp.process import Process
-    from autobook.gtp.server import serve
+    from autobook.engines.front import Front
+    from autobook.engines.process import Process
+    from autobook.engines.server import serve
 
     books = load_repertoires(book, shared.wanted_settings(options), vary=options["vary"])
     if not any(books):
@@ -58,7 +58,7 @@ def builtin(rules: str, playouts: int | None, seed: int | None, uniform: bool) -
     Wherever autobook takes an engine command, "builtin [OPTIONS]" runs this.
     """
     from autobook.builtin.engine import Builtin
-    from autobook.gtp.server import serve
+    from autobook.engines.server import serve
 
     engine = Builtin(rules, playouts, seed, thrifty=not uniform)
     serve(engine.answer, sys.stdin.buffer, sys.stdout.buffer)

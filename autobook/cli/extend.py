@@ -30,13 +30,13 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
     """
     from autobook.cli.books import pool_of, read_records
     from autobook.cli.playing import stop_on_signals
-    from autobook.games.table import Lineup
+    from autobook.jobs.extend import Extend
+    from autobook.play.backend import LocalBackend, run_workers
+    from autobook.play.runner import EngineSpecs
     from autobook.search.frontier import Frontier
     from autobook.search.picking import Picker
     from autobook.store.folder import Folder
     from autobook.store.writer import Writer
-    from autobook.workers.crew import LocalVenue, run_crew
-    from autobook.workers.extending import Extend
 
     folder = Folder.open(bookdir)
     picker = Picker(pool_of(folder, read_records(folder)))
@@ -45,13 +45,13 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
             f"the games in {bookdir} have not shown that an advisor's moves suit this engine; "
             "build with --advisor until `autobook status` says that it is trusted"
         )
-    lineup = Lineup(folder.settings, (advisor,), options["move_timeout"])
+    specs = EngineSpecs(folder.settings, (advisor,), options["move_timeout"])
     positions, seconds = options["positions"], options["seconds"]
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(stop_on_signals())
-        venue = LocalVenue(lineup, options["workers"], stop, say)
-        stack.callback(venue.close)
-        say(f"extending {bookdir} with {venue.open()[0]}")
+        backend = LocalBackend(specs, options["workers"], stop, say)
+        stack.callback(backend.close)
+        say(f"extending {bookdir} with {backend.open()[0]}")
         writer = stack.enter_context(Writer(bookdir, folder.settings, say))
         job = Extend(Frontier(picker), writer.add, positions, seconds)
         stack.callback(job.save)
@@ -60,7 +60,7 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
             return pace(job.added, positions, time.monotonic() - job.started, seconds, "positions")
 
         with metered(describe) as tick:
-            run_crew(venue, job.ask_one, stop, tick)
+            run_workers(backend, job.ask_one, stop, tick)
     if job.exhausted:
         say("no position is left within the book's depth; an advisor that ranks more finds more")
     say(f"added {job.added:,} positions in {clock(time.monotonic() - job.started)}")

@@ -32,8 +32,8 @@ def import_(sources: tuple[Path, ...], bookdir: Path, **options: Any) -> None:
     book takes any size, handicap and komi that you leave out from the first records.
     """
     from autobook.formats.sgf_values import read_rank
-    from autobook.records.conversion import Filters
-    from autobook.records.importer import Importer, read_items, settings_for
+    from autobook.importing.conversion import Filters
+    from autobook.importing.importer import Importer, read_items, settings_for
     from autobook.store.folder import Folder
     from autobook.store.intake import intake
 

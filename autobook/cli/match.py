@@ -27,7 +27,7 @@ SPRT_GAMES = 10_000
 @click.option("--vary", is_flag=True, help="Vary among the book's equally good moves.")
 @click.option("--out", type=shared.PATH, help="Folder for the games.  [default: ./match-HASH]")
 @shared.game_options
-@shared.table_options
+@shared.playing_options
 @shared.json_option
 def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
     """Measure engine A, with or without a book, against B.
@@ -38,11 +38,11 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
     from autobook.book.records import content_id
     from autobook.book.settings import Settings
     from autobook.cli.books import load_repertoires
-    from autobook.cli.playing import stop_on_signals, venue_for
-    from autobook.games.table import Lineup
+    from autobook.cli.playing import backend_for, stop_on_signals
     from autobook.matches.ledger import Ledger
     from autobook.matches.match import Match, Terms
-    from autobook.workers.crew import run_crew
+    from autobook.play.backend import run_workers
+    from autobook.play.runner import EngineSpecs
 
     if len(players) < 2:
         raise click.UsageError("a match needs at least two engine commands")
@@ -55,7 +55,7 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
     settings = repertoire.settings if repertoire is not None else Settings.choose(**wanted)
     if repertoire is not None and not repertoire:
         raise AutobookError(f"{book} has no moves to play; `autobook export` says why")
-    lineup = Lineup(
+    specs = EngineSpecs(
         settings, players, options["move_timeout"], options["referee"],
         book=repertoire, vary_book=options["vary"],
     )  # fmt: skip
@@ -72,10 +72,10 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
 
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(stop_on_signals())
-        venue = stack.enter_context(contextlib.closing(venue_for(lineup, options, stop)))
-        names = venue.open()
+        backend = stack.enter_context(contextlib.closing(backend_for(specs, options, stop)))
+        names = backend.open()
         ledger = stack.enter_context(contextlib.closing(Ledger(folder, setup)))
-        contest = Match(lineup, terms, ledger, say)
+        contest = Match(specs, terms, ledger, say)
         before, started = contest.played, time.monotonic()
         say(f"resuming {folder} after {before:,} games" if before else f"saving games in {folder}")
 
@@ -86,7 +86,7 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
             return f"{progress}, score {contest.score().score:.1%}"
 
         with metered(describe) as tick:
-            run_crew(venue, contest.play_one, stop, tick)
+            run_workers(backend, contest.play_one, stop, tick)
     report = contest.report(names)
     if options["as_json"]:
         emit_json(report)

@@ -52,7 +52,7 @@ def game_options(function: F) -> F:
     )(function)
 
 
-def table_options(function: F) -> F:
+def playing_options(function: F) -> F:
     return _all(
         click.option("--workers", type=POSITIVE, help="Games at once.  [default: 1]"),
         click.option(

@@ -1,4 +1,4 @@
-"""What `build` and `match` share: a venue, and a clean stop on a signal."""
+"""What `build` and `match` share: a backend, and a clean stop on a signal."""
 
 import contextlib
 import signal
@@ -8,8 +8,8 @@ from typing import Any
 
 from autobook.cli.terminal import say
 from autobook.errors import AutobookError
-from autobook.games.table import Lineup
-from autobook.workers.crew import LocalVenue, Venue
+from autobook.play.backend import Backend, LocalBackend
+from autobook.play.runner import EngineSpecs
 
 
 @contextlib.contextmanager
@@ -32,12 +32,12 @@ def stop_on_signals() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def venue_for(lineup: Lineup, options: dict[str, Any], stop: threading.Event) -> Venue:
+def backend_for(specs: EngineSpecs, options: dict[str, Any], stop: threading.Event) -> Backend:
     tls = options["tls_ca_file"], options["tls_cert"], options["tls_key"]
     if not options["scheduler"]:
         if any(tls):
             raise AutobookError("the --tls options need --scheduler")
-        return LocalVenue(lineup, options["workers"] or 1, stop, say)
-    from autobook.workers.cluster import ClusterVenue
+        return LocalBackend(specs, options["workers"] or 1, stop, say)
+    from autobook.play.cluster import ClusterBackend
 
-    return ClusterVenue(lineup, options["scheduler"], tls, options["workers"], stop, say)
+    return ClusterBackend(specs, options["scheduler"], tls, options["workers"], stop, say)

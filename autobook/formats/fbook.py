@@ -63,7 +63,7 @@ def for_fuego(repertoire: Repertoire) -> str:
     # Fuego tells positions apart by stones and turn, not by ko.
     lines: dict[object, str] = {}
     for position, entry in _loadable(repertoire):
-        lines.setdefault(position.canonical()[0][:2], _text(settings, entry))
+        lines.setdefault(position._replace(ko=NO_KO).key, _text(settings, entry))
     return "".join(lines.values())
 
 

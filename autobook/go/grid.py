@@ -4,8 +4,10 @@ A point is `row * size + column`, with row 0 at the bottom, so A1 is 0. A pass i
 table here has an extra last entry so that indexing with a pass needs no special case.
 """
 
+import hashlib
+import struct
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from autobook.errors import AutobookError
 
@@ -20,6 +22,13 @@ MIN_SIZE, MAX_SIZE = 2, 19
 
 Line = tuple[int, ...]
 Symmetry = tuple[int, ...]
+
+_EIGHT_HASHES = struct.Struct("<8q")
+
+
+def split_hashes(hashes: int) -> tuple[int, ...]:
+    """One signed 64-bit hash for each symmetry."""
+    return _EIGHT_HASHES.unpack(hashes.to_bytes(_EIGHT_HASHES.size, "little"))
 
 
 class Grid:
@@ -49,6 +58,25 @@ class Grid:
         if index & 2:
             column = self.size - 1 - column
         return column * self.size + row if index & 4 else row * self.size + column
+
+    def _zobrist(self, table: str) -> list[int]:
+        """For each point and the pass, the codes of its eight images side by side."""
+        stream = hashlib.shake_128(f"{self.size} {table}".encode()).digest(8 * len(self.names))
+        codes = [stream[start : start + 8] for start in range(0, len(stream), 8)]
+        return [
+            int.from_bytes(b"".join([codes[s[point]] for s in self.symmetries]), "little")
+            for point in (*self.points, PASS)
+        ]
+
+    @cached_property
+    def stone_hashes(self) -> list[list[int]]:
+        """By colour, then point."""
+        return [self._zobrist(f"stone {colour}") for colour in COLOUR_LETTERS]
+
+    @cached_property
+    def turn_hashes(self) -> list[list[int]]:
+        """By the colour to move, then the ko point; the last entry is for no ko."""
+        return [self._zobrist(f"turn {colour}") for colour in COLOUR_LETTERS]
 
     def images(self, board: bytes) -> list[bytes]:
         """The board under each symmetry, by slicing, which beats a table tenfold."""

@@ -2,33 +2,45 @@
 
 from typing import NamedTuple
 
-from autobook.go.grid import PASS, Grid, Line, Symmetry, preimage
+from autobook.go.grid import PASS, Grid, Line, Symmetry, preimage, split_hashes
 
 # A board holds a colour or EMPTY at each point.
 EMPTY = 2
 NO_KO = PASS
 
-Key = tuple[bytes, int, int]
+#: The least of a position's Zobrist hashes under the symmetries. It covers ko and the turn.
+Key = int
 
 
 class Position(NamedTuple):
     grid: Grid
     board: bytes
+    #: The stones' Zobrist hash under each of the eight symmetries, side by side in one number.
+    hashes: int
     to_move: int
     ko: int = NO_KO
     passes: int = 0
 
+    @classmethod
+    def of(cls, grid: Grid, board: bytes, to_move: int) -> "Position":
+        hashes = 0
+        for point, colour in enumerate(board):
+            if colour != EMPTY:
+                hashes ^= grid.stone_hashes[colour][point]
+        return cls(grid, board, hashes, to_move)
+
     def canonical(self) -> tuple[Key, list[Symmetry]]:
         """A key that all mirror images share, and every symmetry that maps onto it."""
-        symmetries = self.grid.symmetries
-        images = self.grid.images(self.board)
-        board = min(images)
-        onto = [s for s, image in zip(symmetries, images, strict=True) if image == board]
-        ko = self.ko
-        if ko != NO_KO:
-            ko = min(symmetry[ko] for symmetry in onto)
-            onto = [symmetry for symmetry in onto if symmetry[self.ko] == ko]
-        return (board, self.to_move, ko), onto
+        grid = self.grid
+        keys = split_hashes(self.hashes ^ grid.turn_hashes[self.to_move][self.ko])
+        key = min(keys)
+        if keys.count(key) == 1:
+            return key, [grid.symmetries[keys.index(key)]]
+        return key, [s for s, each in zip(grid.symmetries, keys, strict=True) if each == key]
+
+    @property
+    def key(self) -> Key:
+        return min(split_hashes(self.hashes ^ self.grid.turn_hashes[self.to_move][self.ko]))
 
     def identify(self, move: int) -> tuple[Key, int]:
         """The same for every mirror image of this move in this position."""

@@ -19,7 +19,7 @@ class Rules(ABC):
 
     def start(self, grid: Grid, handicap: Line = ()) -> Position:
         board = bytes(BLACK if point in handicap else EMPTY for point in grid.points)
-        return Position(grid, board, WHITE if handicap else BLACK)
+        return Position.of(grid, board, WHITE if handicap else BLACK)
 
     @abstractmethod
     def play(self, position: Position, move: int) -> Position:
@@ -66,11 +66,14 @@ class Go(Rules):
     def play(self, position: Position, move: int) -> Position:
         grid, mover = position.grid, position.to_move
         if move == PASS:
-            return Position(grid, position.board, 1 - mover, NO_KO, position.passes + 1)
+            return position._replace(to_move=1 - mover, ko=NO_KO, passes=position.passes + 1)
         if move == position.ko:
             raise IllegalMoveError(f"{grid.names[move]} retakes a ko")
         board, captured = _place(position, move)
-        ko = NO_KO
+        ko, codes = NO_KO, grid.stone_hashes
+        hashes = position.hashes ^ codes[mover][move]
+        for stone in captured:
+            hashes ^= codes[1 - mover][stone]
         if len(captured) == 1:
             if all(position.board[point] == 1 - mover for point in grid.neighbours[move]):
                 ko = captured[0]
@@ -80,7 +83,8 @@ class Go(Rules):
                 raise IllegalMoveError(f"{grid.names[move]} is suicide")
             for stone in chain:
                 board[stone] = EMPTY
-        return Position(grid, bytes(board), 1 - mover, ko)
+                hashes ^= codes[mover][stone]
+        return Position(grid, bytes(board), hashes, 1 - mover, ko)
 
     def finished(self, position: Position) -> bool:
         return position.passes >= 2
@@ -99,7 +103,8 @@ class NoGo(Rules):
             raise IllegalMoveError(f"{grid.names[move]} captures")
         if not breathes(board, grid, move):
             raise IllegalMoveError(f"{grid.names[move]} is suicide")
-        return Position(grid, bytes(board), 1 - position.to_move)
+        hashes = position.hashes ^ grid.stone_hashes[position.to_move][move]
+        return Position(grid, bytes(board), hashes, 1 - position.to_move)
 
     def finished(self, position: Position) -> bool:
         board = position.board

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from autobook.book.records import Played, Voided, content_id, fresh_id
 from autobook.formats.sgf_write import record_text
-from autobook.games.table import Lineup, Seating
 from autobook.go.grid import BLACK, WHITE
 from autobook.matches.ledger import Ledger, Result
 from autobook.matches.rating import SPRT_BOUND, Sample, difference, log_likelihood_ratio
-from autobook.workers.crew import AnyTable, Failures
+from autobook.play.backend import Failures, GameRunner
+from autobook.play.runner import EngineSpecs, Pairing
 
 
-class Pairing(NamedTuple):
+class Matchup(NamedTuple):
     first: int
     second: int
     baseline: bool = False
@@ -39,13 +39,13 @@ class Terms:
 
 class Match:
     def __init__(
-        self, lineup: Lineup, terms: Terms, ledger: Ledger, warn: Callable[[str], None]
+        self, specs: EngineSpecs, terms: Terms, ledger: Ledger, warn: Callable[[str], None]
     ) -> None:
-        self._lineup, self._terms, self._ledger = lineup, terms, ledger
+        self._specs, self._terms, self._ledger = specs, terms, ledger
         self._failures = Failures(warn)
-        pairs = list(combinations(range(len(lineup.players)), 2))
-        self._pairings = [Pairing(*pair) for pair in pairs]
-        self._pairings += [Pairing(*pair, True) for pair in pairs if terms.baseline and not pair[0]]
+        pairs = list(combinations(range(len(specs.players)), 2))
+        self._pairings = [Matchup(*pair) for pair in pairs]
+        self._pairings += [Matchup(*pair, True) for pair in pairs if terms.baseline and not pair[0]]
         done = {(result.pairing, result.number) for result in ledger.results}
         self.total = terms.games * len(self._pairings)
         self._todo = (
@@ -62,7 +62,7 @@ class Match:
     def played(self) -> int:
         return sum(len(self._results(pairing)) for pairing in self._pairings)
 
-    def play_one(self, table: AnyTable) -> bool:
+    def play_one(self, runner: GameRunner) -> bool:
         with self._lock:
             if self._terms.sprt and not self._decided and (test := self._sprt())["decision"]:
                 self._decided = test
@@ -72,15 +72,15 @@ class Match:
         pairing, number = fixture
         seed = self._terms.seed
         rng = Random(None if seed is None else f"{seed} {pairing} {number}")
-        while not self._attempt(table, pairing, number, rng.getrandbits(62)):
+        while not self._attempt(runner, pairing, number, rng.getrandbits(62)):
             with self._lock:
                 self.voided += 1
         return True
 
-    def _attempt(self, table: AnyTable, pairing: Pairing, number: int, seed: int) -> bool:
-        settings, colour = self._lineup.settings, number % 2
+    def _attempt(self, runner: GameRunner, pairing: Matchup, number: int, seed: int) -> bool:
+        settings, colour = self._specs.settings, number % 2
         players = (pairing.second, pairing.first) if colour else (pairing.first, pairing.second)
-        outcome = table.finish(Seating(players, seed, not pairing.baseline), ())
+        outcome = runner.finish(Pairing(players, seed, not pairing.baseline), ())
         name = f"{pairing.first + 1}v{pairing.second + 1}{'-baseline' * pairing.baseline}"
         name += f"-{number + 1:05}"
         if outcome.verdict is None:
@@ -106,7 +106,7 @@ class Match:
         self._failures.note(players, outcome.failure)
         return outcome.verdict is not None
 
-    def _results(self, *pairings: Pairing) -> list[Result]:
+    def _results(self, *pairings: Matchup) -> list[Result]:
         keys = {pairing.key for pairing in pairings}
         return [
             r for r in self._ledger.results if r.pairing in keys and r.number < self._terms.games
@@ -147,7 +147,7 @@ class Match:
             report["standings"] = [self._standing(player, pairings) for player in range(len(names))]
         return report
 
-    def _standing(self, player: int, pairings: list[Pairing]) -> dict[str, Any]:
+    def _standing(self, player: int, pairings: list[Matchup]) -> dict[str, Any]:
         results = [
             result if pairing.first == player else result._replace(score=1 - result.score)
             for pairing in pairings

@@ -5,14 +5,14 @@ import pytest
 
 from autobook.book.settings import Settings
 from autobook.cli.books import load_repertoires
-from autobook.games.table import Lineup, Table
 from autobook.go.solver import Solver
+from autobook.jobs.build import Build, Plan
+from autobook.play.runner import EngineSpecs, LocalRunner
 from autobook.search import proving
 from autobook.search.policy import Thompson
 from autobook.store.check import check
 from autobook.store.folder import no_progress
 from autobook.store.writer import Writer
-from autobook.workers.episode import Build, Plan
 from tests.go.test_solver import brute_winner
 from tests.support import AUTOBOOK, assert_sound, fake, run, run_json, talk
 
@@ -60,14 +60,14 @@ def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
     for name in ("QUICK_REACH", "MAX_REACH"):
         monkeypatch.setattr(proving, name, 5)
     engine = fake("--rules", "nogo", "--moves", 99)
-    table = Table(Lineup(THREE, (engine, engine), 60))
+    runner = LocalRunner(EngineSpecs(THREE, (engine, engine), 60))
     with Writer(book, THREE) as writer:
         build = Build(
-            Plan(THREE, Thompson(), table.start(), games=3000), writer, threading.Event(), print
+            Plan(THREE, Thompson(), runner.start(), games=3000), writer, threading.Event(), print
         )
-        while build.play_one(table):
+        while build.play_one(runner):
             pass
-    table.close()
+    runner.close()
     proofs = check(writer.folder, no_progress).proofs
     assert build.proven == 0
     assert {len(proof.moves) for proof in proofs} >= {0, 1, 2, 3}

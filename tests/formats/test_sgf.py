@@ -13,7 +13,7 @@ from autobook.formats.sgf_read import first_game, read_game
 from autobook.formats.sgf_split import split_games
 from autobook.formats.sgf_values import read_komi, read_rank, read_result
 from autobook.formats.sgf_write import record_text
-from autobook.records.conversion import Filters, convert
+from autobook.importing.conversion import Filters, convert
 from tests.support import DATA, NINE, line
 
 DIALECTS = DATA / "sgf-dialects"

@@ -17,7 +17,7 @@ from tests.support import FIVE, gnugo, line, random_line, talk
 
 def diagram(text, to_move=BLACK):
     rows = text.split()
-    return Position(grid_of(len(rows)), bytes(map("XO.".index, "".join(rows[::-1]))), to_move)
+    return Position.of(grid_of(len(rows)), bytes(map("XO.".index, "".join(rows[::-1]))), to_move)
 
 
 def test_ko_may_be_retaken_only_after_a_move_elsewhere():

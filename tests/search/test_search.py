@@ -8,15 +8,15 @@ from autobook.book.records import Played
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.book.tree import MemoryTree
-from autobook.games.scoring import Verdict
-from autobook.games.table import Outcome
 from autobook.go.grid import BLACK, WHITE
+from autobook.jobs.build import Build, Plan
+from autobook.play.runner import Outcome
+from autobook.play.scoring import Verdict
 from autobook.search.cursor import Cursor
 from autobook.search.lines import repertoire
 from autobook.search.picking import Picker
 from autobook.search.policy import Shell, Thompson
 from autobook.store.writer import Writer
-from autobook.workers.episode import Build, Plan
 from tests.support import FIVE, NINE, assert_sound, games_after, line, random_line
 from tools import simulate
 from tools.simulated import SETTINGS, Style, World
@@ -31,13 +31,13 @@ class Planted:
         self.ply, self.rng = ply, Random(1)
         self.images = {s[FIVE.grid.parse(vertex)] for s in FIVE.symmetries}
 
-    def reply(self, seating, moves):
+    def reply(self, pairing, moves):
         return random_line(FIVE, self.rng, len(moves) + 1, moves)[-1] if moves else 12
 
-    def evaluate(self, seating, moves, source):
+    def evaluate(self, pairing, moves, source):
         return dict.fromkeys(filter(FIVE.game(moves).allows, FIVE.grid.points), 0.5)
 
-    def finish(self, seating, moves, resigned=False):
+    def finish(self, pairing, moves, resigned=False):
         if not moves:
             moves = (12,)
         moves = random_line(FIVE, self.rng, max(7, len(moves)), moves)

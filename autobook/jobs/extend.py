@@ -7,18 +7,18 @@ from collections.abc import Callable
 
 from autobook.book.records import ADVISOR, Advice, Weights
 from autobook.errors import EngineError
-from autobook.games.table import Seating
+from autobook.play.backend import TICK_SECONDS, GameRunner
+from autobook.play.runner import Pairing
 from autobook.search.frontier import Frontier, Question
-from autobook.workers.crew import TICK_SECONDS, AnyTable
 
 #: An answer is cheap beside a sync, so a kill may lose this many seconds' worth.
 COMMIT_SECONDS = 5.0
 RETRIES = 2
-_SEATING = Seating((0, 0), 0)
+_PAIRING = Pairing((0, 0), 0)
 
 
 class Extend:
-    """Shared by all workers. Each table's first player is the advisor."""
+    """Shared by all workers. Each runner's first player is the advisor."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Extend:
         self._unsaved: list[Advice] = []
         self.started = self._saved = time.monotonic()
 
-    def ask_one(self, table: AnyTable) -> bool:
+    def ask_one(self, runner: GameRunner) -> bool:
         """False when there is no more to do."""
         if self._seconds is not None and time.monotonic() - self.started >= self._seconds:
             return False
@@ -49,7 +49,7 @@ class Extend:
                 self._changed.wait(TICK_SECONDS)
                 return True
             self._asking += 1
-        weights = _consult(table, question)
+        weights = _consult(runner, question)
         with self._changed:
             self._asking -= 1
             if advice := self._frontier.answer(question, weights):
@@ -66,8 +66,8 @@ class Extend:
             self._commit(batch)
 
 
-def _consult(table: AnyTable, question: Question) -> Weights:
+def _consult(runner: GameRunner, question: Question) -> Weights:
     for _ in range(RETRIES):
         with contextlib.suppress(EngineError):
-            return table.evaluate(_SEATING, question.line, ADVISOR)
-    return table.evaluate(_SEATING, question.line, ADVISOR)
+            return runner.evaluate(_PAIRING, question.line, ADVISOR)
+    return runner.evaluate(_PAIRING, question.line, ADVISOR)

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 
 from autobook.book.settings import Settings
+from autobook.engines.process import Process
 from autobook.errors import AutobookError, EngineError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN
-from autobook.gtp.process import Process
 
 #: Loading a network can take far longer than a move.
 START_SECONDS = 120.0

@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from autobook.engines import reaper
 from autobook.errors import EngineError, EngineStartError, RefusalError, StoppedError
-from autobook.gtp import reaper
 
 MAX_REPLY_BYTES = 1 << 20
 STDERR_BYTES = 2000

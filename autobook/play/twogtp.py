@@ -7,14 +7,14 @@ from pathlib import Path
 
 from sgfmill import sgf
 
+from autobook.engines.player import START_SECONDS, Engine
+from autobook.engines.process import Process, split_command
 from autobook.errors import EngineStartError, IllegalMoveError
 from autobook.formats.sgf_write import game_text
-from autobook.games.engine import START_SECONDS, Engine
-from autobook.games.runner import move_limit
-from autobook.games.scoring import Verdict, resignation, score
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS, PASS
-from autobook.gtp.process import Process, split_command
+from autobook.play.game import move_limit
+from autobook.play.scoring import Verdict, resignation, score
 
 
 def _gogui_command(engine: Engine) -> str:

@@ -11,15 +11,15 @@ from autobook.book.node import Node
 from autobook.book.records import ADVISOR, Played, Record, Voided, Weights, fresh_id
 from autobook.book.settings import Settings
 from autobook.errors import EngineError, StoppedError
-from autobook.games.table import Outcome, Seating
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.solver import Solver
+from autobook.play.backend import Failures, GameRunner
+from autobook.play.runner import Outcome, Pairing
 from autobook.search.advice import ADVISED, UNADVISED
 from autobook.search.cursor import Cursor
 from autobook.search.policy import Policy
 from autobook.search.walk import Walk
-from autobook.workers.crew import AnyTable, Failures
 
 
 class Store(Protocol):
@@ -46,17 +46,17 @@ class Plan:
 
 @dataclass(frozen=True)
 class _Seated:
-    table: AnyTable
-    seating: Seating
+    runner: GameRunner
+    pairing: Pairing
     has_advisor: bool
 
     def reply(self, game: Game) -> int:
-        return self.table.reply(self.seating, tuple(game.moves))
+        return self.runner.reply(self.pairing, tuple(game.moves))
 
     def evaluate(self, game: Game, source: str) -> Weights | None:
         if source == ADVISOR and not self.has_advisor:
             return None
-        return self.table.evaluate(self.seating, tuple(game.moves), source)
+        return self.runner.evaluate(self.pairing, tuple(game.moves), source)
 
 
 class Build:
@@ -86,7 +86,7 @@ class Build:
         limit = self._plan.seconds
         return limit is not None and time.monotonic() - self.started >= limit
 
-    def play_one(self, table: AnyTable) -> bool:
+    def play_one(self, runner: GameRunner) -> bool:
         """Play until one more game counts. False when the build is over."""
         plan = self._plan
         with self._lock:
@@ -99,7 +99,7 @@ class Build:
         players = (opponent, 0) if engine == WHITE else (0, opponent)
         while not self._out_of_time() and not self._is_proven():
             self._check_stop()
-            if self._episode(table, Seating(players, rng.getrandbits(62)), engine, rng):
+            if self._episode(runner, Pairing(players, rng.getrandbits(62)), engine, rng):
                 return True
         return False
 
@@ -110,10 +110,10 @@ class Build:
         self.proven = cursor.node.total.proof
         return self.proven is not None
 
-    def _episode(self, table: AnyTable, seating: Seating, engine: int, rng: Random) -> bool:
+    def _episode(self, runner: GameRunner, pairing: Pairing, engine: int, rng: Random) -> bool:
         plan, store = self._plan, self._store
         cursor = Cursor(plan.settings, store, rng)
-        players = _Seated(table, seating, plan.has_advisor)
+        players = _Seated(runner, pairing, plan.has_advisor)
         advice = plan.has_advisor and cursor.trial.draw(rng)
         walk = Walk(cursor, players, plan.policy, self._solver, engine, advice)
         reservation = ""
@@ -122,15 +122,15 @@ class Build:
                 store.add(walk.found)
                 return False
             reservation = store.reserve(cursor.line, walk.found)
-            outcome = table.finish(seating, tuple(cursor.game.moves), walk.resigned)
+            outcome = runner.finish(pairing, tuple(cursor.game.moves), walk.resigned)
         except EngineError as failure:
-            black, white = (plan.names[player] for player in seating.players)
+            black, white = (plan.names[player] for player in pairing.players)
             outcome = Outcome(tuple(cursor.game.moves), (black, white), None, failure)
         store.add([self._record(outcome, walk)], reservation)
         with self._lock:
             self.played += outcome.verdict is not None
             self.voided += outcome.verdict is None
-        self._failures.note(seating.players, outcome.failure)
+        self._failures.note(pairing.players, outcome.failure)
         return outcome.verdict is not None
 
     def _record(self, outcome: Outcome, walk: Walk) -> Record:

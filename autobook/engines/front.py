@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from autobook.book.repertoire import Repertoire
+from autobook.engines.board import Board
+from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError, RefusalError
 from autobook.go.grid import MAX_SIZE, MIN_SIZE
-from autobook.gtp.board import Board
-from autobook.gtp.server import parse_colour
 
 _PLAYING = ("genmove", "kgs-genmove_cleanup", "gg_genmove", "genmove_debug")
 #: These change the board in ways that we do not follow.

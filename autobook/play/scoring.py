@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from autobook.book.settings import Settings
+from autobook.engines.player import Engine
 from autobook.errors import RefusalError
-from autobook.games.engine import Engine
 from autobook.go.counting import area_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS

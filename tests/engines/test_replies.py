@@ -2,9 +2,9 @@
 
 import pytest
 
-from autobook.games import priors
-from autobook.games.scoring import parse_score
-from autobook.gtp.process import Process
+from autobook.engines import candidates
+from autobook.engines.process import Process
+from autobook.play.scoring import parse_score
 from tests.support import DATA, NINE
 
 
@@ -18,31 +18,33 @@ def ranked(weights):
 
 
 def test_pachi_evaluate():
-    rates = priors.parse_pairs(NINE.grid, recorded("pachi-12.90.txt", "pachi-evaluate w"))
+    rates = candidates.parse_pairs(NINE.grid, recorded("pachi-12.90.txt", "pachi-evaluate w"))
     assert (len(rates), ranked(rates)[:2], rates[0]) == (80, ["D6", "C4"], 0.35)
 
 
 def test_win_rates_become_weights():
-    assert priors.parse_win_rates(NINE.grid, "A1 0.50\nB1 0.44") == pytest.approx({0: 1, 1: 0.25})
+    assert candidates.parse_win_rates(NINE.grid, "A1 0.50\nB1 0.44") == pytest.approx(
+        {0: 1, 1: 0.25}
+    )
 
 
 def test_pachi_best_moves():
     reply = recorded("pachi-best-moves.txt", "gogui-best_moves w")
-    assert ranked(priors.parse_ranking(NINE.grid, reply)) == ["D7", "C5", "E3", "F7", "E7"]
+    assert ranked(candidates.parse_ranking(NINE.grid, reply)) == ["D7", "C5", "E3", "F7", "E7"]
 
 
 def test_katago_policy_is_read_from_the_top_row():
-    weights = priors.parse_policy(NINE.grid, recorded("katago-1.16.4.txt", "kata-raw-nn 0"))
+    weights = candidates.parse_policy(NINE.grid, recorded("katago-1.16.4.txt", "kata-raw-nn 0"))
     assert ranked(weights)[:4] == ["G5", "C5", "E7", "E3"]
 
 
 def test_gnu_go_scores():
-    weights = priors.parse_scores(NINE.grid, "E4 75.01 D4 71.01 G3 26.53")
+    weights = candidates.parse_scores(NINE.grid, "E4 75.01 D4 71.01 G3 26.53")
     assert list(weights.values()) == pytest.approx([1, 0.5, 0.01])
 
 
 def test_nonsense_among_values_is_dropped():
-    assert priors.parse_pairs(NINE.grid, "A1 nan\nb1 0.4\nZ9 0.5\nC1 -inf\nD1 x") == {1: 0.4}
+    assert candidates.parse_pairs(NINE.grid, "A1 nan\nb1 0.4\nZ9 0.5\nC1 -inf\nD1 x") == {1: 0.4}
 
 
 @pytest.mark.parametrize(

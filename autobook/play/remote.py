@@ -1,4 +1,4 @@
-"""What runs on a cluster's worker: tables that keep their engines alive between tasks."""
+"""What runs on a cluster's worker: runners that keep their engines alive between tasks."""
 
 import pickle
 import socket
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from autobook import __version__
 from autobook.errors import AutobookError, EngineStartError
-from autobook.games.table import Table
+from autobook.play.runner import LocalRunner
 
 #: A coordinator that was killed never says goodbye.
 IDLE_SECONDS = 120.0
@@ -18,7 +18,7 @@ IDLE_SECONDS = 120.0
 class _Parked:
     token: str
     caller: str
-    table: Table
+    runner: LocalRunner
     since: float
 
 
@@ -28,15 +28,15 @@ _dismissed: set[str] = set()
 _janitor: threading.Thread | None = None
 
 
-def _take(token: str, caller: str) -> Table | None:
-    """Best is the caller's last table, whose engines are already at its position."""
+def _take(token: str, caller: str) -> LocalRunner | None:
+    """Best is the caller's last runner, whose engines are already at its position."""
     with _lock:
         ours = [parked for parked in _parked if parked.token == token]
         if not ours:
             return None
         best = min(ours, key=lambda parked: (parked.caller != caller, parked.since))
         _parked.remove(best)
-        return best.table
+        return best.runner
 
 
 def _park(parked: _Parked) -> None:
@@ -55,7 +55,7 @@ def _sweep() -> None:
         stale = [p for p in _parked if p.token in _dismissed or now - p.since > IDLE_SECONDS]
         _parked[:] = [parked for parked in _parked if parked not in stale]
     for parked in stale:
-        parked.table.close()
+        parked.runner.close()
 
 
 def _sweep_for_ever() -> None:
@@ -69,18 +69,18 @@ def dismiss(token: str) -> None:
     _sweep()
 
 
-def serve(version: str, token: str, lineup: bytes, request: bytes) -> object:
+def serve(version: str, token: str, specs: bytes, request: bytes) -> object:
     """Our own errors are returned, not raised, to keep tracebacks out of the worker's log."""
     where = f"the worker on {socket.gethostname()}"
     if version != __version__:
         return AutobookError(f"{where} has autobook {__version__}, and we have {version}")
     caller, method, arguments = pickle.loads(request)
-    table = _take(token, caller) or Table(pickle.loads(lineup), lambda: token in _dismissed)
+    runner = _take(token, caller) or LocalRunner(pickle.loads(specs), lambda: token in _dismissed)
     try:
-        return getattr(table, method)(*arguments)
+        return getattr(runner, method)(*arguments)
     except EngineStartError as error:
         return EngineStartError(f"{where}: {error}")
     except AutobookError as error:
         return error
     finally:
-        _park(_Parked(token, caller, table, time.monotonic()))
+        _park(_Parked(token, caller, runner, time.monotonic()))

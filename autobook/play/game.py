@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from autobook.book.settings import Settings
-from autobook.games.engine import Engine
-from autobook.games.scoring import Verdict, resignation, score
+from autobook.engines.player import Engine
 from autobook.go.game import Game
 from autobook.go.grid import RESIGN
+from autobook.play.scoring import Verdict, resignation, score
 
 
 def move_limit(settings: Settings) -> int:

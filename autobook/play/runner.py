@@ -9,28 +9,28 @@ from typing import NamedTuple
 from autobook.book.records import ADVISOR, ENGINE, WIN_RATES, Weights
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
+from autobook.engines import candidates
+from autobook.engines.player import Engine
+from autobook.engines.process import split_command
 from autobook.errors import EngineError, EngineStartError
-from autobook.games import priors
-from autobook.games.engine import Engine
-from autobook.games.runner import play_out
-from autobook.games.scoring import Verdict, resignation
-from autobook.games.twogtp import play_with_twogtp
 from autobook.go.game import Game
 from autobook.go.grid import Line
-from autobook.gtp.process import split_command
+from autobook.play.game import play_out
+from autobook.play.scoring import Verdict, resignation
+from autobook.play.twogtp import play_with_twogtp
 
 #: The engine's own moves just after the book ends show what a book move saves.
 TIMED_MOVES = 3
 _QUESTIONS = {
-    ENGINE: priors.considered_candidates,
-    ADVISOR: priors.candidates,
-    WIN_RATES: priors.win_rates,
+    ENGINE: candidates.considered_candidates,
+    ADVISOR: candidates.candidates,
+    WIN_RATES: candidates.win_rates,
 }
 
 
 @dataclass(frozen=True)
-class Lineup:
-    """Everything that a table needs, so that another machine can set one up."""
+class EngineSpecs:
+    """Everything that a runner needs, so that another machine can set one up."""
 
     settings: Settings
     #: GTP commands. In a build the first is the book's engine.
@@ -44,10 +44,10 @@ class Lineup:
     vary_book: bool = False
 
 
-class Seating(NamedTuple):
+class Pairing(NamedTuple):
     """Who plays one game."""
 
-    #: Indexes into `Lineup.players`: Black, then White.
+    #: Indexes into `EngineSpecs.players`: Black, then White.
     players: tuple[int, int]
     seed: int
     use_book: bool = False
@@ -66,27 +66,27 @@ class Outcome(NamedTuple):
     opening_seconds: float = 0.0
 
 
-class Table:
+class LocalRunner:
     """Any question may come at any time: engines are brought to the position as needed."""
 
-    def __init__(self, lineup: Lineup, stopped: Callable[[], bool] = bool) -> None:
-        self._lineup, self._stopped = lineup, stopped
+    def __init__(self, specs: EngineSpecs, stopped: Callable[[], bool] = bool) -> None:
+        self._specs, self._stopped = specs, stopped
 
-        def hire(command: str) -> Engine:
-            return Engine(command, lineup.settings, lineup.timeout, stopped)
+        def new_engine(command: str) -> Engine:
+            return Engine(command, specs.settings, specs.timeout, stopped)
 
-        self._players = [hire(command) for command in lineup.players]
-        self._referee = hire(lineup.referee) if lineup.referee else None
-        self._advisor = hire(lineup.advisor) if lineup.advisor else None
-        self._seating: Seating | None = None
+        self._players = [new_engine(command) for command in specs.players]
+        self._referee = new_engine(specs.referee) if specs.referee else None
+        self._advisor = new_engine(specs.advisor) if specs.advisor else None
+        self._pairing: Pairing | None = None
 
     def _engines(self) -> Iterator[Engine]:
         return filter(None, (*self._players, self._referee, self._advisor))
 
     def start(self) -> list[str]:
         """Start everything now, so that a wrong command shows at once. Returns players' names."""
-        if self._lineup.twogtp:
-            split_command(self._lineup.twogtp)
+        if self._specs.twogtp:
+            split_command(self._specs.twogtp)
         for engine in self._engines():
             try:
                 engine.show(())
@@ -100,34 +100,34 @@ class Table:
             for engine in self._engines():
                 stack.callback(engine.close, politely=not self._stopped())
 
-    def _seat(self, seating: Seating) -> list[Engine]:
-        if seating != self._seating:
-            self._seating, rng = seating, Random(seating.seed)
+    def _seat(self, pairing: Pairing) -> list[Engine]:
+        if pairing != self._pairing:
+            self._pairing, rng = pairing, Random(pairing.seed)
             for engine in self._engines():
                 engine.new_game(rng.randrange(1, 1 << 30))
-        return [self._players[index] for index in seating.players]
+        return [self._players[index] for index in pairing.players]
 
-    def reply(self, seating: Seating, moves: Line) -> int:
-        game = self._lineup.settings.game(moves)
-        return self._seat(seating)[game.position.to_move].genmove(game)
+    def reply(self, pairing: Pairing, moves: Line) -> int:
+        game = self._specs.settings.game(moves)
+        return self._seat(pairing)[game.position.to_move].genmove(game)
 
-    def evaluate(self, seating: Seating, moves: Line, source: str) -> Weights:
-        self._seat(seating)
+    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
+        self._seat(pairing)
         engine = self._advisor if source == ADVISOR and self._advisor else self._players[0]
         ask = _QUESTIONS[source]
-        return ask(engine, self._lineup.settings.game(moves))
+        return ask(engine, self._specs.settings.game(moves))
 
-    def finish(self, seating: Seating, moves: Line, resigned: bool = False) -> Outcome:
+    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
         """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
-        lineup, players = self._lineup, self._seat(seating)
-        game, rng = lineup.settings.game(moves), Random(seating.seed)
-        book = lineup.book if seating.use_book else None
+        specs, players = self._specs, self._seat(pairing)
+        game, rng = specs.settings.game(moves), Random(pairing.seed)
+        book = specs.book if pairing.use_book else None
         book_moves: list[int] = []
         seconds: list[float] = []
 
         def choose(player: Engine, game: Game) -> int:
             first = player is self._players[0]
-            move = book.reply(game, rng, vary=lineup.vary_book) if book and first else None
+            move = book.reply(game, rng, vary=specs.vary_book) if book and first else None
             if move is not None:
                 book_moves.append(len(game.moves))
                 return move
@@ -140,9 +140,9 @@ class Table:
         try:
             if resigned:
                 verdict = resignation(game.position.to_move)
-            elif lineup.twogtp:
+            elif specs.twogtp:
                 verdict = play_with_twogtp(
-                    lineup.twogtp, game, players, self._referee, lineup.timeout, self._stopped
+                    specs.twogtp, game, players, self._referee, specs.timeout, self._stopped
                 )
             else:
                 verdict = play_out(game, players, self._referee, choose)

@@ -14,9 +14,9 @@ from typing import Any, cast
 from autobook import __version__
 from autobook.book.records import Weights, fresh_id
 from autobook.errors import AutobookError, StoppedError
-from autobook.games.table import Lineup, Outcome, Seating
 from autobook.go.grid import Line
-from autobook.workers import remote
+from autobook.play import remote
+from autobook.play.runner import EngineSpecs, Outcome, Pairing
 
 CONNECT_SECONDS = 10
 CENSUS_SECONDS = 1.0
@@ -24,10 +24,10 @@ CENSUS_SECONDS = 1.0
 MAX_RESUBMITS = 3
 
 
-class ClusterVenue:
+class ClusterBackend:
     def __init__(
         self,
-        lineup: Lineup,
+        specs: EngineSpecs,
         address: str,
         tls: tuple[str | None, str | None, str | None],
         most: int | None,
@@ -64,7 +64,7 @@ class ClusterVenue:
             raise AutobookError(problem)
         self._token = fresh_id()
         # A book may be large, so it travels once, as a task that Dask can repeat if it is lost.
-        self._lineup = self._client.submit(bytes, pickle.dumps(lineup), key=f"lineup-{self._token}")
+        self._specs = self._client.submit(bytes, pickle.dumps(specs), key=f"specs-{self._token}")
         self._lock = threading.Lock()
         self._threads: dict[str, int] = {}
         self._busy: Counter[str] = Counter()
@@ -90,10 +90,10 @@ class ClusterVenue:
         while not self.slots():
             if self._stop.wait(CENSUS_SECONDS):
                 raise StoppedError("stopped")
-        return cast("list[str]", self.table().call("start"))
+        return cast("list[str]", self.runner().call("start"))
 
-    def table(self) -> "RemoteTable":
-        return RemoteTable(self)
+    def runner(self) -> "RemoteRunner":
+        return RemoteRunner(self)
 
     def run(self, preferred: str, *request: object) -> tuple[str, Any]:
         """Dask cannot tell a long game from a short question, so we hint at an idle worker."""
@@ -119,7 +119,7 @@ class ClusterVenue:
             remote.serve,
             __version__,
             self._token,
-            self._lineup,
+            self._specs,
             pickle.dumps(request),
             key=f"autobook-{fresh_id()}",
             workers=[worker] if worker else None,
@@ -153,22 +153,22 @@ class ClusterVenue:
             self._client.close(timeout=2)
 
 
-class RemoteTable:
-    def __init__(self, venue: ClusterVenue) -> None:
-        self._venue, self._worker, self._id = venue, "", fresh_id()
+class RemoteRunner:
+    def __init__(self, backend: ClusterBackend) -> None:
+        self._backend, self._worker, self._id = backend, "", fresh_id()
 
     def call(self, method: str, *arguments: object) -> Any:
-        self._worker, answer = self._venue.run(self._worker, self._id, method, arguments)
+        self._worker, answer = self._backend.run(self._worker, self._id, method, arguments)
         return answer
 
-    def reply(self, seating: Seating, moves: Line) -> int:
-        return cast("int", self.call("reply", seating, moves))
+    def reply(self, pairing: Pairing, moves: Line) -> int:
+        return cast("int", self.call("reply", pairing, moves))
 
-    def evaluate(self, seating: Seating, moves: Line, source: str) -> Weights:
-        return cast("Weights", self.call("evaluate", seating, moves, source))
+    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
+        return cast("Weights", self.call("evaluate", pairing, moves, source))
 
-    def finish(self, seating: Seating, moves: Line, resigned: bool = False) -> Outcome:
-        return cast("Outcome", self.call("finish", seating, moves, resigned))
+    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
+        return cast("Outcome", self.call("finish", pairing, moves, resigned))
 
     def close(self) -> None:
         pass

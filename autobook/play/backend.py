@@ -1,4 +1,4 @@
-"""Threads that each keep one table busy. The engines are processes, so threads are enough."""
+"""Threads that each keep one runner busy. The engines are processes, so threads are enough."""
 
 import threading
 from collections import Counter
@@ -7,24 +7,24 @@ from typing import Protocol
 
 from autobook.book.records import Weights
 from autobook.errors import AutobookError, EngineError, StoppedError
-from autobook.games.table import Lineup, Outcome, Seating, Table
 from autobook.go.grid import Line
+from autobook.play.runner import EngineSpecs, LocalRunner, Outcome, Pairing
 
 MAX_FAILURES = 8
 TICK_SECONDS = 0.2
 SLOW_START_SECONDS = 15
 
 
-class AnyTable(Protocol):
-    """A `Table`, here or far away."""
+class GameRunner(Protocol):
+    """A `LocalRunner`, here or far away."""
 
-    def reply(self, seating: Seating, moves: Line) -> int: ...
-    def evaluate(self, seating: Seating, moves: Line, source: str) -> Weights: ...
-    def finish(self, seating: Seating, moves: Line, resigned: bool = False) -> Outcome: ...
+    def reply(self, pairing: Pairing, moves: Line) -> int: ...
+    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights: ...
+    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome: ...
     def close(self) -> None: ...
 
 
-class Venue(Protocol):
+class Backend(Protocol):
     """Where games are played."""
 
     def open(self) -> list[str]:
@@ -33,20 +33,20 @@ class Venue(Protocol):
     def slots(self) -> int:
         """How many games can be played at once, for now."""
 
-    def table(self) -> AnyTable: ...
+    def runner(self) -> GameRunner: ...
     def close(self) -> None: ...
 
 
-class LocalVenue:
+class LocalBackend:
     def __init__(
-        self, lineup: Lineup, workers: int, stop: threading.Event, warn: Callable[[str], None]
+        self, specs: EngineSpecs, workers: int, stop: threading.Event, warn: Callable[[str], None]
     ) -> None:
-        self._lineup, self._workers, self._stop = lineup, workers, stop
+        self._specs, self._workers, self._stop = specs, workers, stop
         self._warn = warn
-        self._ready: list[Table] = []
+        self._ready: list[LocalRunner] = []
 
     def open(self) -> list[str]:
-        self._ready.append(self.table())
+        self._ready.append(self.runner())
         hint = "still waiting for the engines to start; do their commands select GTP mode?"
         timer = threading.Timer(SLOW_START_SECONDS, self._warn, [hint])
         timer.start()
@@ -58,8 +58,8 @@ class LocalVenue:
     def slots(self) -> int:
         return self._workers
 
-    def table(self) -> Table:
-        return self._ready.pop() if self._ready else Table(self._lineup, self._stop.is_set)
+    def runner(self) -> LocalRunner:
+        return self._ready.pop() if self._ready else LocalRunner(self._specs, self._stop.is_set)
 
     def close(self) -> None:
         while self._ready:
@@ -87,16 +87,19 @@ class Failures:
         self._warn(f"game voided: {failure}")
 
 
-def run_crew(
-    venue: Venue, job: Callable[[AnyTable], bool], stop: threading.Event, tick: Callable[[], None]
+def run_workers(
+    backend: Backend,
+    job: Callable[[GameRunner], bool],
+    stop: threading.Event,
+    tick: Callable[[], None],
 ) -> None:
-    """Repeat `job` at every table until it returns False. The first error stops them all."""
+    """Repeat `job` at every runner until it returns False. The first error stops them all."""
     errors: list[BaseException] = []
     exhausted = threading.Event()
 
-    def work(table: AnyTable) -> None:
+    def work(runner: GameRunner) -> None:
         try:
-            while not stop.is_set() and job(table):
+            while not stop.is_set() and job(runner):
                 pass
         except StoppedError:
             pass
@@ -105,13 +108,13 @@ def run_crew(
             stop.set()
         finally:
             exhausted.set()
-            table.close()
+            runner.close()
 
     threads: list[threading.Thread] = []
     try:
         while True:
-            while not (exhausted.is_set() or stop.is_set()) and len(threads) < venue.slots():
-                threads.append(threading.Thread(target=work, args=(venue.table(),)))
+            while not (exhausted.is_set() or stop.is_set()) and len(threads) < backend.slots():
+                threads.append(threading.Thread(target=work, args=(backend.runner(),)))
                 threads[-1].start()
             if busy := [thread for thread in threads if thread.is_alive()]:
                 busy[0].join(TICK_SECONDS)

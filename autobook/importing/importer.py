@@ -15,8 +15,7 @@ from autobook.errors import AutobookError, RecordError
 from autobook.formats import fbook
 from autobook.formats.sgf_read import SgfGame, read_game
 from autobook.formats.sgf_split import split_games
-from autobook.records.conversion import Duplicates, Filters, convert
-from autobook.records.sources import (
+from autobook.importing.archives import (
     READ_ERRORS,
     ExpansionError,
     Source,
@@ -24,6 +23,7 @@ from autobook.records.sources import (
     too_expansive,
     unreadable,
 )
+from autobook.importing.conversion import Duplicates, Filters, convert
 
 #: A new book takes the settings that are commonest in this many records.
 SAMPLE = 300

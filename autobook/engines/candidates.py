@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 
 from autobook.book.records import Weights
+from autobook.engines.player import Engine
 from autobook.errors import AutobookError, RefusalError
-from autobook.games.engine import Engine
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Grid
 

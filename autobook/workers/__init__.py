@@ -1,1 +1,0 @@
-"""The build loop, here or on a cluster."""
