@@ -31,6 +31,14 @@ class Repertoire:
     def __iter__(self) -> Iterator[Entry]:
         return (entry for entry, _ in self._entries.values())
 
+    def replies(self, game: Game) -> Line:
+        """The book's legal moves, best first. On a symmetric board, one mirror image of each."""
+        key, onto = game.position.canonical()
+        if key not in self._entries:
+            return ()
+        moves = (preimage(onto[0], move) for move in self._entries[key][1])
+        return tuple(move for move in moves if game.allows(move))
+
     def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
         """A legal book move. On a symmetric board any of its mirror images may come."""
         key, onto = game.position.canonical()
