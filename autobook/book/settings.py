@@ -54,7 +54,14 @@ class Settings:
             given.setdefault("komi", 0.0)
         elif given.get("handicap"):
             given.setdefault("komi", 0.5)
-        return cls(**given)
+        settings = cls(**given)
+        points = settings.size**2
+        # The default komi is itself larger than a 2x2 board.
+        if abs(settings.komi) > points and settings.komi != cls.komi:
+            raise AutobookError(
+                f"komi {settings.komi:g} is larger than the board, which has {points} points"
+            )
+        return settings
 
     def as_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

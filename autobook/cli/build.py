@@ -9,6 +9,7 @@ import click
 
 from autobook.cli import options as shared
 from autobook.cli.terminal import clock, metered, pace, say
+from autobook.cli.values import NumberRange
 from autobook.errors import AutobookError
 
 
@@ -26,7 +27,7 @@ from autobook.errors import AutobookError
     help="The tree search; shell is the original scripts' UCT.",
 )  # fmt: skip
 @click.option(
-    "--vary", type=click.FloatRange(0, 1), default=0.2, metavar="SHARE",
+    "--vary", type=NumberRange(0, 1), default=0.2, metavar="SHARE",
     help="How often to replace a reply that the opponent always gives.",
 )  # fmt: skip
 @click.option("--twogtp", metavar="PATH", help="Play the games with this gogui-twogtp.")

@@ -8,6 +8,8 @@ import click
 
 from autobook import __version__
 from autobook.cli import build, engines, export, extend, importing, inspect, maintain, match, steer
+from autobook.cli.streams import install_streams
+from autobook.cli.terminal import say
 from autobook.errors import AutobookError, EngineError, StoppedError
 
 INTERRUPTED = 130
@@ -16,6 +18,13 @@ _REMEDIES = {
     errno.EDQUOT: "the disk quota is used up; free some space and run the command again",
     errno.EROFS: "the folder is read-only; copy it somewhere writable",
     errno.EACCES: "it is read-only or belongs to someone else",
+    errno.EFBIG: "the limit on a file's size is reached; see `ulimit -f`",
+    errno.EBADF: "it is closed, or not open for writing",
+}
+#: These can cause any other error, such as an engine's failure to start.
+_EXHAUSTION_REMEDIES = {
+    errno.EMFILE: "raise the limit on open files with `ulimit -n`, or use fewer --workers",
+    errno.ENFILE: "the system is out of open files; close other programs, or use fewer --workers",
 }
 
 
@@ -50,21 +59,42 @@ for command in (
     cli.add_command(command)
 
 
-def _explain(error: OSError) -> str:
-    parts = [error.filename and os.fsdecode(error.filename), error.strerror or str(error)]
-    return ": ".join(filter(None, [*parts, _REMEDIES.get(error.errno or 0)]))
+def _exhaustion_remedy(error: BaseException | None) -> str | None:
+    while error is not None:
+        for number, remedy in _EXHAUSTION_REMEDIES.items():
+            if isinstance(error, OSError) and error.errno == number:
+                return remedy
+            # The loader of compiled modules reports its errno only as text.
+            if isinstance(error, ImportError) and os.strerror(number) in str(error):
+                return remedy
+        error = error.__cause__ or error.__context__
+    return None
+
+
+def _explain(error: Exception) -> str | None:
+    """The message for the user, or None if the error is a bug."""
+    remedy = _exhaustion_remedy(error)
+    if isinstance(error, OSError):
+        path = error.filename and os.fsdecode(error.filename)
+        parts = [path, error.strerror or str(error), remedy or _REMEDIES.get(error.errno or 0)]
+        return ": ".join(filter(None, parts))
+    if remedy:
+        return f"{error}: {remedy}"
+    if isinstance(error, EngineError):
+        return f"{error}\n{error.stderr}".rstrip()
+    return str(error) if isinstance(error, AutobookError) else None
 
 
 def main() -> None:
     if os.name != "posix":
         sys.exit("autobook: this system has no POSIX locks and pipes; on Windows, use WSL")
+    install_streams()
     try:
         cli(prog_name="autobook")
     except StoppedError:
         sys.exit(INTERRUPTED)
-    except EngineError as error:
-        sys.exit(f"autobook: {error}\n{error.stderr}".rstrip())
-    except AutobookError as error:
-        sys.exit(f"autobook: {error}")
-    except OSError as error:
-        sys.exit(f"autobook: {_explain(error)}")
+    except Exception as error:
+        if (message := _explain(error)) is None:
+            raise
+        say(f"autobook: {message}")
+        sys.exit(1)

@@ -9,6 +9,7 @@ import click
 
 from autobook.cli import options as shared
 from autobook.cli.terminal import emit, emit_json, metered, pace, plain, say
+from autobook.cli.values import NumberRange
 from autobook.errors import AutobookError
 
 SPRT_GAMES = 10_000
@@ -22,8 +23,8 @@ SPRT_GAMES = 10_000
 )
 @click.option("--baseline", is_flag=True, help="Play it without the book too; report the gain.")
 @click.option("--sprt", is_flag=True, help="Stop once the gain is known to be --elo0 or --elo1.")
-@click.option("--elo0", type=click.FloatRange(-800, 800), default=0.0, help="The test's low gain.")
-@click.option("--elo1", type=click.FloatRange(-800, 800), default=50.0, help="Its high gain.")
+@click.option("--elo0", type=NumberRange(-800, 800), default=0.0, help="The test's low gain.")
+@click.option("--elo1", type=NumberRange(-800, 800), default=50.0, help="Its high gain.")
 @click.option("--vary", is_flag=True, help="Vary among the book's equally good moves.")
 @click.option("--out", type=shared.PATH, help="Folder for the games.  [default: ./match-HASH]")
 @shared.game_options
@@ -38,7 +39,8 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
     from autobook.book.records import content_id
     from autobook.book.settings import Settings
     from autobook.cli.books import load_repertoires
-    from autobook.cli.playing import backend_for, stop_on_signals
+    from autobook.cli.playing import backend_for
+    from autobook.cli.signals import stop_on_signals
     from autobook.matches.ledger import Ledger
     from autobook.matches.match import Match, Terms
     from autobook.play.backend import run_workers

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.live import Live
+    from rich.progress import Progress
 
 #: Quick commands show nothing.
 QUIET_SECONDS = 1.0
 REFRESH_SECONDS = 0.2
 PIPE_SECONDS = 15.0
+MAX_PIPE_SECONDS = 600.0
 BAR_WIDTH = 20
 
 
@@ -42,77 +43,133 @@ def clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def pace(
-    done: int, total: int | None, elapsed: float, limit: float | None = None, unit: str = "games"
-) -> str:
-    """Count, rate and time left."""
-    rate = done / elapsed if elapsed else 0.0
-    parts = [f"{done:,}{f'/{total:,}' if total else ''} {unit}"]
+def _seconds_left(rate: float, to_do: int | None, until_limit: float | None) -> float | None:
+    """Until the count or the time limit is reached, whichever comes first."""
+    ends = []
+    if until_limit is not None:
+        ends.append(until_limit)
+    if to_do is not None and rate:
+        ends.append(to_do / rate)
+    return max(0.0, min(ends)) if ends else None
+
+
+def _pace_text(done: int, total: int | None, unit: str, rate: float, left: float | None) -> str:
+    parts = [f"{done:,}/{total:,} {unit}" if total else f"{done:,} {unit}"]
     parts.append(f"{rate * 60:,.1f}/min" if rate > 1 / 60 else f"{rate * 3600:.1f}/h")
-    ends = [limit - elapsed] if limit else []
-    ends += [(total - done) / rate] if total and rate else []
-    if ends:
-        left = max(0.0, min(ends))
-        filled = round(BAR_WIDTH * elapsed / (elapsed + left))
-        if sys.stderr.isatty():
-            parts[0] = f"{'█' * filled}{'░' * (BAR_WIDTH - filled)} {parts[0]}"
+    if left is not None:
         parts.append(f"{clock(left)} left")
     return ", ".join(parts)
 
 
-class Meter:
+class _Display:
     """A live line in a terminal; a plain one now and then in a pipe."""
 
-    def __init__(self, describe: Callable[[], str]) -> None:
-        self._describe = describe
+    def __init__(self) -> None:
         self._terminal = sys.stderr.isatty()
         self._started = time.monotonic()
         self._due = self._started + (QUIET_SECONDS if self._terminal else PIPE_SECONDS / 3)
-        self._live: Live | None = None
+        self._bar: Progress | None = None
 
-    def tick(self) -> None:
-        if (now := time.monotonic()) < self._due:
-            return
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def show(self, text: str, fraction: float | None = None) -> None:
+        """`fraction` is how much of the work is done, if that is known."""
         if not self._terminal:
-            # A night's log stays short.
-            self._due = now + min(600, max(PIPE_SECONDS, (now - self._started) / 10))
-            say(self._describe())
+            # The pause grows, so that a night's log stays short.
+            pause = min(MAX_PIPE_SECONDS, max(PIPE_SECONDS, self.elapsed() / 10))
+            self._due = time.monotonic() + pause
+            say(text)
             return
-        from rich.console import Console
-        from rich.live import Live
-        from rich.text import Text
-
-        self._due = now + REFRESH_SECONDS
-        if self._live is None:
-            console = Console(stderr=True)
-            self._live = Live(
-                console=console, transient=True, auto_refresh=False, redirect_stdout=False
-            )
-            self._live.start()
-        self._live.update(Text(plain(self._describe())), refresh=True)
+        self._due = time.monotonic() + REFRESH_SECONDS
+        if self._bar is None:
+            self._bar = _start_bar()
+        task, total = self._bar.task_ids[0], None if fraction is None else 1
+        self._bar.update(
+            task, description=plain(text), completed=fraction, total=total, refresh=True
+        )
 
     def close(self) -> None:
-        if self._live:
-            self._live.stop()
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def _start_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+    from rich.table import Column
+
+    bar = Progress(
+        BarColumn(BAR_WIDTH, table_column=Column(no_wrap=True)),
+        TextColumn("{task.description}", markup=False, table_column=Column()),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=None)
+    bar.start()
+    return bar
 
 
 @contextlib.contextmanager
-def metered(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
-    with contextlib.closing(Meter(describe)) as meter:
-        yield meter.tick
+def progress(
+    total: int | None, seconds: float | None, unit: str, *, start: int = 0
+) -> Iterator[Callable[[int, str], None]]:
+    """Yields `update(done, note)`, to be called often and from one thread.
+
+    The job ends at `total` units or after `seconds`, if either is given. `start` of them were
+    done in an earlier run, and do not count towards the rate.
+    """
+
+    def update(done: int, note: str) -> None:
+        if not display.is_due():
+            return
+        elapsed = display.elapsed()
+        rate = (done - start) / elapsed
+        left = _seconds_left(
+            rate, total - done if total else None, seconds - elapsed if seconds else None
+        )
+        text = _pace_text(done, total, unit, rate, left)
+        fractions = [used / limit for used, limit in ((done, total), (elapsed, seconds)) if limit]
+        display.show(f"{text}, {note}" if note else text, max(fractions, default=None))
+
+    with contextlib.closing(_Display()) as display:
+        yield update
 
 
 @contextlib.contextmanager
 def counting(activity: str, unit: str) -> Iterator[Callable[[], None]]:
     """Yields a function to call once for each step of a long task."""
-    steps, started = 0, time.monotonic()
+    steps = 0
 
     def step() -> None:
         nonlocal steps
         steps += 1
-        tick()
+        if display.is_due():
+            display.show(f"{activity}: {steps:,} {unit}, {clock(display.elapsed())}")
 
-    with metered(
-        lambda: f"{activity}: {steps:,} {unit}, {clock(time.monotonic() - started)}"
-    ) as tick:
+    with contextlib.closing(_Display()) as display:
         yield step
+
+
+def pace(
+    done: int, total: int | None, elapsed: float, limit: float | None = None, unit: str = "games"
+) -> str:
+    """Count, rate and time left."""
+    rate = done / elapsed if elapsed else 0.0
+    left = _seconds_left(rate, total - done if total else None, limit - elapsed if limit else None)
+    return _pace_text(done, total, unit, rate, left)
+
+
+@contextlib.contextmanager
+def metered(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
+    def tick() -> None:
+        if display.is_due():
+            display.show(describe())
+
+    with contextlib.closing(_Display()) as display:
+        yield tick
