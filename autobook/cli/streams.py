@@ -15,12 +15,20 @@ from typing import Any, TextIO
 STDIN, STDOUT, STDERR = 0, 1, 2
 
 
-class _Output(io.FileIO):
+class _Output(io.RawIOBase):
     """`write` writes every byte, or raises an OSError that names the stream."""
 
     def __init__(self, descriptor: int, name: str) -> None:
-        super().__init__(descriptor, "w", closefd=False)
-        self.name = name
+        self._descriptor, self.name = descriptor, name
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def isatty(self) -> bool:
+        return os.isatty(self._descriptor)
+
+    def writable(self) -> bool:
+        return True
 
     def write(self, data: Any) -> int:
         unwritten = memoryview(data).cast("B")
