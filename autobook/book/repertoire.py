@@ -1,12 +1,14 @@
 """A finished book: the moves to play in each position, and nothing about why."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
+from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.go.game import Game
-from autobook.go.grid import Line, preimage
+from autobook.go.grid import Line, Symmetry, preimage
 from autobook.go.position import Key
 
 
@@ -16,37 +18,51 @@ class Entry(NamedTuple):
     replies: Line
 
 
+def _unpacked(packed: bytes) -> Entry:
+    length, *moves = array("h", packed)
+    return Entry(tuple(moves[:length]), tuple(moves[length:]))
+
+
 class Repertoire:
     def __init__(self, settings: Settings, entries: Iterable[Entry] = ()) -> None:
         """Of two entries for one position the later stands, as in Pachi."""
         self.settings = settings
-        self._entries: dict[Key, tuple[Entry, Line]] = {}
+        #: Packed, because an fbook may have millions: the line's length, the line, the replies.
+        self._entries: dict[Key, bytes] = {}
+        replayer = Replayer(settings)
         for entry in entries:
-            key, onto = settings.position(entry.line).canonical()
-            self._entries[key] = entry, tuple(onto[0][move] for move in entry.replies)
+            self.add(replayer.key(entry.line), entry)
+
+    def add(self, key: Key, entry: Entry) -> None:
+        """`key` is that of the position after the entry's line."""
+        self._entries[key] = array("h", (len(entry.line), *entry.line, *entry.replies)).tobytes()
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def __iter__(self) -> Iterator[Entry]:
-        return (entry for entry, _ in self._entries.values())
+        return map(_unpacked, self._entries.values())
 
     def replies(self, game: Game) -> Line:
         """The book's legal moves, best first. On a symmetric board, one mirror image of each."""
         key, onto = game.position.canonical()
         if key not in self._entries:
             return ()
-        moves = (preimage(onto[0], move) for move in self._entries[key][1])
-        return tuple(move for move in moves if game.allows(move))
+        return self._legal(game, key, onto[0])
 
     def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
         """A legal book move. On a symmetric board any of its mirror images may come."""
         key, onto = game.position.canonical()
         if key not in self._entries:
             return None
-        symmetry = rng.choice(onto)
-        moves = [preimage(symmetry, move) for move in self._entries[key][1]]
-        legal = [move for move in moves if game.allows(move)]
+        legal = self._legal(game, key, rng.choice(onto))
         if not legal:
             return None
         return rng.choice(legal) if vary else legal[0]
+
+    def _legal(self, game: Game, key: Key, onto: Symmetry) -> Line:
+        """`onto` turns the game's position into its canonical orientation."""
+        entry = _unpacked(self._entries[key])
+        _, (from_entry, *_) = self.settings.position(entry.line).canonical()
+        moves = (preimage(onto, from_entry[move]) for move in entry.replies)
+        return tuple(filter(game.allows, moves))

@@ -10,8 +10,8 @@ from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.cli.terminal import counting, say
 from autobook.errors import AutobookError, IllegalMoveError
-from autobook.formats import fbook
 from autobook.go.grid import Line
+from autobook.jobs.fbooks import load_fbook
 from autobook.search.lines import repertoire
 from autobook.search.picking import Picker
 from autobook.store.folder import Folder
@@ -53,18 +53,4 @@ def load_repertoires(path: Path, wanted: dict[str, Any], *, vary: bool = False) 
         folder = Folder.open(path)
         folder.require(wanted)
         return [repertoire(Picker(pool_of(folder, read_records(folder)), vary=vary))]
-    with path.open("rb") as file:
-        book = fbook.Fbook(str(path), file.read(fbook.MAX_BYTES + 1))
-    if book.unreadable or not book.rows:
-        raise AutobookError(next(iter(book.unreadable), f"{path} holds no book lines"))
-    wanted = {**wanted, "rules": wanted.get("rules") or book.rules}
-    sizes = sorted(book.sizes(), key=lambda size: size != Settings.size)
-    repertoires = []
-    for size in [wanted["size"]] if wanted.get("size") else sizes:
-        settings = Settings.choose(**{**wanted, "size": size})
-        entries = [book.entry(settings, row) for row in book.rows_for(settings)]
-        if entries:
-            repertoires.append(Repertoire(settings, entries))
-    if not repertoires:
-        raise AutobookError(f"{path} has no lines for {settings.describe()}")
-    return repertoires
+    return load_fbook(path, wanted)

@@ -1,16 +1,20 @@
 """The fbook format of Pachi and Fuego: `SIZE MOVE ... | REPLY ...`, one position a line."""
 
-import codecs
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from autobook.book.repertoire import Entry, Repertoire
+from autobook.book.replay import Replayer
 from autobook.book.settings import MAX_DEPTH, Settings
-from autobook.errors import AutobookError
-from autobook.go.grid import PASS
-from autobook.go.position import EMPTY, NO_KO, Position
+from autobook.errors import AutobookError, IllegalMoveError
+from autobook.formats import charsets
+from autobook.go.game import Game
+from autobook.go.grid import PASS, Grid, Line
+from autobook.go.position import EMPTY, NO_KO, Key, Position
 from autobook.go.rules import CHINESE, RULES
 
 #: Of the eight orientations Pachi tries only these: as written, two mirrors and a diagonal.
@@ -18,8 +22,12 @@ PACHI_SYMMETRIES = (0, 1, 2, 4)
 #: Pachi loops for ever once its 2**20 slots are full, and a position takes up to eight.
 PACHI_MAX_POSITIONS = 100_000
 MAX_BYTES = 64 << 20
-_RULES_COMMENT = re.compile(r"^\s*# rules (\S+)", re.MULTILINE)
+#: More than any line has. It bounds the memory that one line takes.
+_MAX_WORDS = 1000
+_RULES_COMMENT = re.compile(r"\s*# rules (\S+)")
 _HEAD = re.compile(r"(\d{1,3})(?:/(\d))?")
+#: Byte order marks, DOS's end of file, and padding.
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\x1a\0"))
 
 
 def holds(settings: Settings, position: Position, move: int) -> bool:
@@ -34,7 +42,7 @@ def holds(settings: Settings, position: Position, move: int) -> bool:
     return after.board[move] != EMPTY and after.ko == NO_KO
 
 
-def _loadable(repertoire: Repertoire) -> Iterator[tuple[Position, Entry]]:
+def _for_pachi_to_replay(repertoire: Repertoire) -> Iterator[tuple[Position, Entry]]:
     settings = repertoire.settings
     for entry in repertoire:
         position = settings.start
@@ -58,12 +66,22 @@ def _text(settings: Settings, entry: Entry) -> str:
 
 
 def for_fuego(repertoire: Repertoire) -> str:
-    """One line a position: Fuego refuses a file that has one twice."""
+    """Fuego refuses a whole file for one position that is there twice, or one illegal move.
+
+    It forbids suicide and repetition whatever the book's rules, in a line and in its replies.
+    """
     settings = repertoire.settings
-    # Fuego tells positions apart by stones and turn, not by ko.
-    lines: dict[object, str] = {}
-    for position, entry in _loadable(repertoire):
-        lines.setdefault(position._replace(ko=NO_KO).key, _text(settings, entry))
+    lines: dict[Key, str] = {}
+    for entry in repertoire:
+        try:
+            game = Game(CHINESE, settings.start, entry.line)
+        except IllegalMoveError:
+            continue
+        replies = tuple(filter(game.allows, entry.replies))
+        if replies and PASS not in entry.line:
+            # Fuego tells positions apart by stones and turn, not by ko.
+            key = game.position._replace(ko=NO_KO).key
+            lines.setdefault(key, _text(settings, Entry(entry.line, replies)))
     return "".join(lines.values())
 
 
@@ -76,7 +94,7 @@ def for_pachi(repertoire: Repertoire) -> str:
             f"to get under {PACHI_MAX_POSITIONS:,}"
         )
     grid, found = settings.grid, set[bytes]()
-    for position, entry in _loadable(repertoire):
+    for position, entry in _for_pachi_to_replay(repertoire):
         for symmetry, board in zip(grid.symmetries, grid.images(position.board), strict=True):
             if board not in found:
                 images = grid.images(board)
@@ -90,66 +108,76 @@ def for_pachi(repertoire: Repertoire) -> str:
 
 class Row(NamedTuple):
     number: int
-    #: None in the shell original's export, which names no size.
-    size: int | None
+    size: int
     handicap: int
     moves: list[str]
+    #: Empty if the line is not in the format.
     replies: list[str]
 
 
 class Fbook:
-    """A file in either dialect, which may hold several sizes."""
+    """A file in either dialect, which may hold several sizes. Lines are parsed on demand."""
 
-    def __init__(self, name: str, data: bytes) -> None:
-        self.name = name
+    def __init__(self, name: str, data: bytes, encoding: str | None = None) -> None:
         if len(data) > MAX_BYTES:
             raise AutobookError(f"{name} is larger than an fbook's limit of {MAX_BYTES >> 20} MB")
-        text = decode(data)
-        declared = _RULES_COMMENT.search(text)
-        #: Stated only by NoGo books.
-        self.rules = declared[1] if declared and declared[1] in RULES else None
-        self.rows: list[Row] = []
-        self.unreadable: list[str] = []
-        for number, line in enumerate(text.splitlines(), 1):
+        self.name, self.data = name, data
+        self._encoding = encoding or charsets.of_file(data)
+
+    def _lines(self) -> Iterator[str]:
+        for line in io.TextIOWrapper(io.BytesIO(self.data), self._encoding, errors="replace"):
+            line = line.rstrip()
+            yield line if line.isprintable() else line.translate(_INVISIBLE)
+
+    @cached_property
+    def rules(self) -> str | None:
+        """Stated only by NoGo books."""
+        comments = (_RULES_COMMENT.match(line) for line in self._lines() if "#" in line)
+        declared = next(filter(None, comments), None)
+        return declared[1] if declared and declared[1] in RULES else None
+
+    def rows(self) -> Iterator[Row]:
+        heads: dict[str, tuple[int, int]] = {}
+        for number, line in enumerate(self._lines(), 1):
             before, bar, after = line.partition("#")[0].partition("|")
-            moves, replies = before.split(), after.split()
-            head = _HEAD.fullmatch(moves[0]) if moves else None
-            if replies and head:
-                self.rows.append(Row(number, int(head[1]), int(head[2] or 0), moves[1:], replies))
-            elif replies:
-                self.rows.append(Row(number, None, 0, moves, replies))
+            moves, replies = before.split(None, _MAX_WORDS), after.split(None, _MAX_WORDS)
+            first = moves[0] if moves else ""
+            if first not in heads and (head := _HEAD.fullmatch(first)):
+                heads[first] = int(head[1]), int(head[2] or 0)
+            if first in heads:
+                size, handicap = heads[first]
+                yield Row(number, size, handicap, moves[1:], replies)
             elif moves or bar:
-                self.unreadable.append(f"{name} line {number}: expected `SIZE MOVE ... | REPLY`")
+                # The shell original's export names no size.
+                yield Row(number, Settings.size, 0, moves, replies)
 
     def sizes(self) -> list[int]:
         """Commonest first."""
-        counts = Counter(row.size or Settings.size for row in self.rows)
+        counts = Counter(row.size for row in self.rows() if row.replies)
         return [size for size, _ in counts.most_common()]
 
-    def rows_for(self, settings: Settings) -> list[Row]:
+    def require_game(self, settings: Settings) -> None:
         game = RULES[self.rules].game if self.rules else settings.ruleset.game
         if game != settings.ruleset.game:
             raise AutobookError(f"{self.name} is a {game} book, not a {settings.ruleset.game} one")
-        wanted = settings.size, settings.handicap
-        return [row for row in self.rows if (row.size or Settings.size, row.handicap) == wanted]
 
-    def entry(self, settings: Settings, row: Row) -> Entry:
+    def format_error(self, row: Row) -> AutobookError:
+        return AutobookError(f"{self.name} line {row.number}: expected `SIZE MOVE ... | REPLY`")
+
+    def entry(self, replayer: Replayer, row: Row) -> tuple[Key, Entry]:
+        """The row's position and its moves, all of which are legal."""
+        grid = replayer.settings.grid
         try:
             if len(row.moves) > MAX_DEPTH:
                 raise AutobookError(f"it is deeper than the limit of {MAX_DEPTH} moves")
-            entry = Entry(*(tuple(map(settings.grid.parse, w)) for w in (row.moves, row.replies)))
-            position = settings.position(entry.line)
-            for reply in entry.replies:
-                settings.ruleset.play(position, reply)
+            line, replies = _points(grid, row.moves), _points(grid, row.replies)
+            return replayer.key(line, replies), Entry(line, replies)
         except AutobookError as error:
             raise AutobookError(f"{self.name} line {row.number}: {error}") from None
-        return entry
 
 
-def decode(data: bytes) -> str:
-    """Moves are ASCII, so only the width of a character matters."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        text = data.replace(b"\0", b"").decode("utf-8", errors="replace")
-    return text.replace("\ufeff", "").replace("\x1a", "")
+def _points(grid: Grid, names: list[str]) -> Line:
+    try:
+        return tuple(map(grid.by_name.__getitem__, names))
+    except KeyError:
+        return tuple(map(grid.parse, names))

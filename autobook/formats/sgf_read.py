@@ -1,22 +1,31 @@
 """One SGF game's main line and facts."""
 
+import contextlib
 import re
 from functools import cache
 from typing import IO, NamedTuple
 
-from sgfmill import sgf_grammar
+from sgfmill import sgf_grammar, sgf_properties
 
 from autobook.errors import AutobookError, RecordError
-from autobook.formats.sgf_split import split_games
+from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_values import read_handicap, read_komi, read_result
 from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, grid_of, handicap_points
 
 MAX_MOVES = 2000
 MAX_TEXT = 200
-#: A comment, up to a bracket that SGF follows. Servers log `name [3d]: hi` without escaping it.
-_CHAT = re.compile(
-    rb"(?<![A-Z])C\[(?:(?!;\s*[BW]\[|C\[).){0,20000}?\](?=[\s;()]*+(?:[A-Z]{1,2}\[|\Z))", re.DOTALL
+#: A text value, up to a bracket that SGF follows. Servers write `name [3d]` without escaping it.
+_BRACKETED = re.compile(
+    rb"(?<![A-Z])((?:C|N|P[BWC]|[BW][RT]|G[NC]|EV|RO|SO|US|AN|CP|O[NT]|DT|RU|RE|AP)\[)"
+    rb"((?:(?!;\s*[BW]\[|(?<![A-Z])(?:C|KM|RE|HA|SZ|A[BW])\[).){0,20000}?"
+    rb"(?<!\\)(?:\\\\)*+)"
+    rb"(?=\][\s;()]*+(?:[A-Z]{1,2}\s*\[|(?<=[\]\n])[A-Z][A-Za-z]{2,15}\[[^\]]*+\](?!\])|\Z))",
+    re.DOTALL,
 )
+_BARE_MOVE = re.compile(rb";([BW])\[([a-t]{0,2})\]")
+#: Nodes that hold one move each, and then the end of the game. It is matched against the reverse.
+_BARE_ENDING = re.compile(rb"\)(?:\s*+\][a-t]{0,2}\[[BW];)*+")
+_ESCAPE_OR_BRACKET = re.compile(rb"(\\.)|\]", re.DOTALL)
 
 Properties = dict[str, list[bytes]]
 
@@ -29,6 +38,10 @@ class SgfGame(NamedTuple):
     turns: list[tuple[int, int]]
     #: The properties of the nodes up to the first move.
     header: Properties
+    #: Why the move after the last of `turns` could not be read, if there is one.
+    unreadable_move: RecordError | None = None
+    #: As in `GameText`.
+    charset_certain: bool = True
 
     def text(self, name: str) -> str:
         raw = self.header.get(name, [b""])[0]
@@ -44,15 +57,30 @@ class SgfGame(NamedTuple):
 
     @property
     def komi(self) -> float | None:
-        readings = [read_komi(text, " ".join(self._texts("AP"))) for text in self._texts("KM")]
+        """None if unknown."""
+        application = " ".join(self._texts("AP"))
+        readings = [read_komi(text, application) for text in self._texts("KM")]
         self._agreed("KM", set(readings))
+        even = not self.stones and self.text("HA") in ("", "0")
+        # Fox writes 0 for an even game whose komi it did not record.
+        if readings[0] == 0 and even and "fox" in application.lower():
+            return None
         return readings[0]
 
     @property
     def result(self) -> str:
-        readings = [read_result(text) for text in self._texts("RE")]
+        readings = [self._result(text) for text in self._texts("RE")]
         self._agreed("RE", {reading[0] for reading in readings})
         return readings[0]
+
+    def _result(self, text: str) -> str:
+        try:
+            return read_result(text)
+        except RecordError:
+            # Garbled text may name a winner, whom a second import could no longer add.
+            if text.isascii() or (self.charset_certain and "\ufffd" not in text):
+                return "?"
+            raise
 
     @property
     def is_nogo(self) -> bool:
@@ -61,40 +89,54 @@ class SgfGame(NamedTuple):
 
 @cache
 def _points(size: int) -> dict[bytes, int]:
-    letters = "abcdefghijklmnopqrs"
-    table = {
-        f"{letters[point % size]}{letters[size - 1 - point // size]}".encode(): point
+    spelled = {
+        sgf_properties.serialise_go_point(divmod(point, size), size): point
         for point in grid_of(size).points
     }
-    return table | {b"": PASS, b"tt": PASS, b"pass": PASS}
+    return spelled | {b"": PASS, b"tt": PASS, b"pass": PASS}
 
 
-def _point(size: int, raw: bytes) -> int:
-    point = _points(size).get(b"".join(raw.split()).lower())
-    if point is None:
-        where = raw[:20].decode(errors="replace")
-        raise RecordError("illegal move", f"[{where}] is not on a {size}x{size} board")
-    return point
+def _plain(raw: bytes) -> bytes:
+    return b"".join(raw.split()).lower()
+
+
+def _off_the_board(size: int, raw: bytes) -> RecordError:
+    where = raw[:20].decode(errors="replace")
+    return RecordError("illegal move", f"[{where}] is not on a {size}x{size} board")
 
 
 def _stones(size: int, values: list[bytes]) -> set[int]:
     """Points, or rectangles written `aa:cc`."""
-    stones = set()
-    for value in filter(None, values):
-        corners = [divmod(_point(size, part), size) for part in value.split(b":")]
-        rows, columns = (range(min(each), max(each) + 1) for each in zip(*corners, strict=True))
-        stones |= {row * size + column for row in rows for column in columns if row >= 0}
-    return stones
+    listed = [value for value in map(_plain, values) if _points(size).get(value) != PASS]
+    if not listed:
+        return set()
+    try:
+        cells = sgf_properties.Presenter(size, "UTF-8").interpret("AB", listed)
+    except ValueError:
+        raise _off_the_board(size, b"][".join(listed)) from None
+    return {row * size + column for row, column in cells}
+
+
+def _escape_brackets(value: re.Match[bytes]) -> bytes:
+    return value[1] + _ESCAPE_OR_BRACKET.sub(lambda found: found[1] or rb"\]", value[2])
 
 
 def _main_line(game: bytes) -> list[Properties]:
     if not re.match(rb"\(\s*;", game):
         game = b"(;" + game[1:]
+    # Most records end in a long run of bare moves, on which the parser would spend most time.
+    if (ending := _BARE_ENDING.match(game[::-1])) and ending.end() > 1:
+        split = len(game) - ending.end()
+        with contextlib.suppress(ValueError):
+            start = sgf_grammar.parse_sgf_game(game[:split] + b")")
+            if not start.children:
+                moves = _BARE_MOVE.findall(game, split)
+                return [*start.sequence, *[{name.decode(): [point]} for name, point in moves]]
     try:
         tree = sgf_grammar.parse_sgf_game(game)
     except ValueError:
         try:
-            tree = sgf_grammar.parse_sgf_game(_CHAT.sub(b"C[]", game))
+            tree = sgf_grammar.parse_sgf_game(_BRACKETED.sub(_escape_brackets, game))
         except ValueError as error:
             raise RecordError("malformed SGF", str(error)) from None
     nodes: list[Properties] = tree.sequence
@@ -112,9 +154,8 @@ def _size(header: Properties) -> int:
     return int(match[1])
 
 
-def read_game(game: bytes) -> SgfGame:
-    """`game` is one game in UTF-8, as `split_games` gives it."""
-    nodes = _main_line(game)
+def read_game(game: GameText) -> SgfGame:
+    nodes = _main_line(game.utf8)
     header: Properties = {}
     for first, node in enumerate(nodes):  # noqa: B007
         for name, values in node.items():
@@ -129,12 +170,14 @@ def read_game(game: bytes) -> SgfGame:
     if _stones(size, header.get("AW", [])):
         raise RecordError("set-up position", "it starts with white stones on the board")
     stones = _stones(size, header.get("AB", [])) - _stones(size, header.get("AE", []))
-    turns = _turns(size, nodes[first:])
-    record = SgfGame(size, tuple(sorted(stones)), turns, header)
+    turns, unreadable = _turns(size, nodes[first:])
+    if len(turns) > MAX_MOVES:
+        raise RecordError("too large", f"a game has over {MAX_MOVES:,} moves")
+    record = SgfGame(size, tuple(sorted(stones)), turns, header, unreadable, game.charset_certain)
     return _with_handicap(record, read_handicap(record.text("HA")))
 
 
-def _turns(size: int, nodes: list[Properties]) -> list[tuple[int, int]]:
+def _turns(size: int, nodes: list[Properties]) -> tuple[list[tuple[int, int]], RecordError | None]:
     turns: list[tuple[int, int]] = []
     points, edited = _points(size), False
     for node in nodes:
@@ -146,17 +189,12 @@ def _turns(size: int, nodes: list[Properties]) -> list[tuple[int, int]]:
                     )
                 for raw in values:
                     move = points.get(raw)
-                    turns.append(
-                        (
-                            WHITE if name == "W" else BLACK,
-                            _point(size, raw) if move is None else move,
-                        )
-                    )
+                    if move is None and (move := points.get(_plain(raw))) is None:
+                        return turns, _off_the_board(size, raw)
+                    turns.append((WHITE if name == "W" else BLACK, move))
             elif name in ("AB", "AW", "AE") and node is not nodes[0]:
                 edited = True
-    if len(turns) > MAX_MOVES:
-        raise RecordError("too large", f"a game has over {MAX_MOVES:,} moves")
-    return turns
+    return turns, None
 
 
 def _with_handicap(game: SgfGame, handicap: int) -> SgfGame:
@@ -183,7 +221,10 @@ def _with_handicap(game: SgfGame, handicap: int) -> SgfGame:
 
 
 def first_game(stream: IO[bytes]) -> SgfGame:
-    game = next(split_games(stream), RecordError("not SGF"))
-    if isinstance(game, RecordError):
-        raise game
-    return read_game(game)
+    text = next(split_games(stream), RecordError("not SGF"))
+    if isinstance(text, RecordError):
+        raise text
+    game = read_game(text)
+    if game.unreadable_move:
+        raise game.unreadable_move
+    return game

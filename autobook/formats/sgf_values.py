@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from autobook.errors import RecordError
 
@@ -25,12 +26,11 @@ _NO_WINNER = (
 )
 
 
+@lru_cache(maxsize=1000)
 def _normal(text: str) -> str:
     """Lower case, with full-width forms, decimal commas, halves and CJK numerals made plain."""
     text = unicodedata.normalize("NFKC", text.replace("½", ".5")).lower().replace("−", "-")
-    text = re.sub(
-        r"(?<=\d)\s*[,'](?=\d)|(?<=\d)\s+(?=\.5)", lambda m: "." * bool(m[0].strip()), text
-    )
+    text = re.sub(r"(?<=\d)\s*[,'](?=\d)|(?<=\d)\s+\.(?=5)", ".", text)
     text = re.sub(
         r"([二三]?)十([一-鿿]?)",
         lambda m: f"{_NUMERALS.index(m[1] or '一')}{m[2]}" if m[2] and m[2] in _NUMERALS
@@ -57,7 +57,8 @@ def read_komi(text: str, application: str = "") -> float | None:
         raise RecordError("unreadable komi", f"KM[{text[:40]}]")
     sign, whole, numerator, denominator, unit, half = match.groups()
     value = float(whole or 0) + (int(numerator) / int(denominator) if numerator else 0)
-    value += 0.5 * bool(half)
+    if half:
+        value += 0.5
     fox = "fox" in application.lower()
     if value >= 100 or (fox and value in (25, 50, 75)):
         value /= 100  # Fox writes hundredths, of stones where the rules are Chinese.
@@ -72,10 +73,11 @@ def read_komi(text: str, application: str = "") -> float | None:
     return -value if sign == "-" else value
 
 
+@lru_cache(maxsize=1000)
 def read_result(text: str) -> str:
     """SGF's own spelling: `B+R`, `W+3.5`, `B+`, `0`, or `?` where there is no known winner."""
     plain = _normal(text)
-    if re.fullmatch(rf"(?:{_DRAW})(?:\s*\(.*\))?|[bw]\s*\+\s*0(?:\.0+)?", plain):
+    if re.fullmatch(rf"(?:{_DRAW})(?:\s*\(.*\))?", plain):
         return "0"
     sides = list(_SIDE.finditer(plain))
     if not re.match(r"[bw]\s*\+", plain) and re.search(_NO_WINNER, plain):
@@ -87,8 +89,12 @@ def read_result(text: str) -> str:
     winners = set()
     for side, end in zip(sides, ends, strict=True):
         clause, colour = plain[side.end() : end], int(bool(side[2]))
-        bare = len(sides) == 1 and re.fullmatch(
-            rf"\s*(?:by\b.*|{_NUMBER}|[rt]|中押し?|불계)?", clause
+        # The last byte of a garbled character may be the letter B or W.
+        garbled = side[0].isascii() and not plain[: side.start()].isascii()
+        bare = (
+            len(sides) == 1
+            and not garbled
+            and re.fullmatch(rf"\s*(?:by\b.*|{_NUMBER}|[rt]|中押し?|불계)?", clause)
         )
         if re.search(_WON, clause) or bare:
             winners.add(colour)
@@ -98,9 +104,14 @@ def read_result(text: str) -> str:
             break
     if len(winners) != 1:
         raise RecordError("unreadable result", f"RE[{text[:40]}]")
-    margin = re.match(rf"[bw]\s*\+\s*({_NUMBER}$|[rtf](?=$|esign|ime|orfeit))", plain)
-    resigned = re.search(r"resign|中[盘盤押]|불계|投了|认输", plain)
-    return f"{'BW'[winners.pop()]}+{margin[1].upper() if margin else 'R' * bool(resigned)}"
+    return f"{'BW'[winners.pop()]}+{_margin(plain)}"
+
+
+def _margin(plain: str) -> str:
+    if match := re.match(rf"[bw]\s*\+\s*({_NUMBER}$|[rtf](?=$|esign|ime|orfeit))", plain):
+        # Servers write W+0.0 for a win whose margin they did not record.
+        return match[1].upper() if match[1].strip("0.") else ""
+    return "R" if re.search(r"resign|中[盘盤押]|불계|投了|认输", plain) else ""
 
 
 def read_rank(text: str) -> int | None:

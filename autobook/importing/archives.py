@@ -37,9 +37,9 @@ _UNSUPPORTED = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR"}
 HEAD_BYTES = 4096
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     name: str
-    #: Valid only until the next source is asked for.
+    #: Valid only until the next file is asked for.
     content: "IO[bytes] | RecordError"
     head: bytes = b""
 
@@ -48,7 +48,7 @@ class ExpansionError(Exception):
     """Abandons a whole archive, from however deep inside it."""
 
 
-class _Metered(io.RawIOBase):
+class _LimitedReader(io.RawIOBase):
     """Counts what is unpacked from one file on disk, and gives back a head that was peeked at."""
 
     def __init__(self, stream: IO[bytes], budget: list[int]) -> None:
@@ -72,7 +72,7 @@ def unreadable(error: BaseException) -> RecordError:
     return RecordError("unreadable file", getattr(error, "strerror", None) or str(error))
 
 
-def sources(path: Path) -> Iterator[Source]:
+def input_files(path: Path) -> Iterator[InputFile]:
     """A file named outright is always read. Inside a folder or archive, its name must fit."""
     if not path.is_dir():
         yield from _on_disk(path)
@@ -84,8 +84,8 @@ def sources(path: Path) -> Iterator[Source]:
             if _looks_useful(file.name) and (file.is_file() or not file.exists()):
                 yield from _on_disk(file)
             else:
-                yield Source(str(file), RecordError("not a record by its name"))
-    yield from (Source(str(error.filename), unreadable(error)) for error in errors)
+                yield InputFile(str(file), RecordError("not a record by its name"))
+    yield from (InputFile(str(error.filename), unreadable(error)) for error in errors)
 
 
 def _looks_useful(name: str) -> bool:
@@ -93,32 +93,32 @@ def _looks_useful(name: str) -> bool:
     return name.endswith(RECORD_SUFFIXES + ARCHIVE_SUFFIXES) or ".sgf." in name
 
 
-def _on_disk(path: Path) -> Iterator[Source]:
+def _on_disk(path: Path) -> Iterator[InputFile]:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size if path.is_file() else 1 << 50
             yield from _unpack(str(path), file, [EXPANSION_ALLOWANCE + MAX_EXPANSION * size], 0)
     except ExpansionError:
-        yield Source(str(path), too_expansive())
+        yield InputFile(str(path), too_expansive())
     except READ_ERRORS as error:
-        yield Source(str(path), unreadable(error))
+        yield InputFile(str(path), unreadable(error))
 
 
 def too_expansive() -> RecordError:
     return RecordError("too large", f"the archive expands over {MAX_EXPANSION} times")
 
 
-def _unpack(name: str, raw: IO[bytes], budget: list[int], nesting: float) -> Iterator[Source]:
-    metered = _Metered(raw, budget)
-    stream, head = io.BufferedReader(metered), metered.head
+def _unpack(name: str, raw: IO[bytes], budget: list[int], nesting: float) -> Iterator[InputFile]:
+    limited = _LimitedReader(raw, budget)
+    stream, head = io.BufferedReader(limited), limited.head
     opener = next((opener for magic, opener in _COMPRESSED.items() if head.startswith(magic)), None)
     is_zip, is_tar = head.startswith((b"PK\3\4", b"PK\5\6")), head[257:262] == b"ustar"
     if kind := next((kind for magic, kind in _UNSUPPORTED.items() if head.startswith(magic)), None):
-        yield Source(name, RecordError("unreadable file", f"unpack this {kind} archive first"))
+        yield InputFile(name, RecordError("unreadable file", f"unpack this {kind} archive first"))
     elif not (opener or is_zip or is_tar):
-        yield Source(name, stream, head)
+        yield InputFile(name, stream, head)
     elif nesting >= MAX_NESTING:
-        yield Source(name, RecordError("too large", f"archives nest over {MAX_NESTING} deep"))
+        yield InputFile(name, RecordError("too large", f"archives nest over {MAX_NESTING} deep"))
     elif opener:
         # A .tar.gz is two layers but one archive.
         yield from _unpack(name, opener(stream), budget, nesting + 0.5)
@@ -129,12 +129,12 @@ def _unpack(name: str, raw: IO[bytes], budget: list[int], nesting: float) -> Ite
             if any(is_stray(part) for part in PurePosixPath(inner).parts if part != ".."):
                 continue
             if not _looks_useful(inner):
-                yield Source(label, RecordError("not a record by its name"))
+                yield InputFile(label, RecordError("not a record by its name"))
                 continue
             try:
                 yield from _unpack(label, content(), budget, int(nesting) + 1)
             except (*READ_ERRORS, RuntimeError) as error:  # zipfile's word for a password
-                yield Source(label, unreadable(error))
+                yield InputFile(label, unreadable(error))
 
 
 Members = Iterator[tuple[str, Callable[[], IO[bytes]]]]

@@ -49,7 +49,12 @@ def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
     details.append(("KM", "" if komi is None else f"{komi:g}"))
     identity = content_id(settings.size, settings.handicap, essence(settings, moves))
     return Played(
-        identity, moves, game.result, game.text("PB"), game.text("PW"), details=tuple(details)
+        identity,
+        moves,
+        result=game.result,
+        black=game.text("PB"),
+        white=game.text("PW"),
+        details=tuple(details),
     )
 
 
@@ -77,7 +82,12 @@ def _komi(game: SgfGame, settings: Settings, filters: Filters) -> float | None:
 
 
 def _legal_moves(game: SgfGame, settings: Settings) -> Line:
-    """Turned so that its handicap stones are the book's. Superko is left to the record's rules."""
+    """Turned so that its handicap stones are the book's. Superko is left to the record's rules.
+
+    A fault past the book's depth does no harm, so the game is kept up to there.
+    """
+    if game.unreadable_move and len(game.turns) < settings.depth:
+        raise game.unreadable_move
     stones = set(settings.stones)
     turn = next(
         (s for s in settings.grid.symmetries if {s[p] for p in game.stones} == stones), None
@@ -87,11 +97,12 @@ def _legal_moves(game: SgfGame, settings: Settings) -> Line:
     turns = game.turns[:]
     while turns and turns[-1][1] == PASS and not settings.ruleset.counted:
         turns.pop()  # Some NoGo programs concede by passing.
-    position = settings.ruleset.start(settings.grid, game.stones)
+    position = settings.start
+    if game.stones != settings.stones:
+        position = settings.ruleset.start(settings.grid, game.stones)
     play = settings.ruleset.play
     for number, (colour, move) in enumerate(turns, 1):
         if colour != position.to_move:
-            # A pass that went unrecorded long after the opening does no harm: stop there.
             if number > settings.depth or position.passes:
                 del turns[number - 1 :]
                 break
@@ -99,6 +110,10 @@ def _legal_moves(game: SgfGame, settings: Settings) -> Line:
         try:
             position = play(position, move)
         except IllegalMoveError as error:
+            # In a NoGo book, a late capture is what gives a Go record away.
+            if number > settings.depth and settings.ruleset.counted:
+                del turns[number - 1 :]
+                break
             raise RecordError("illegal move", f"illegal move {number}, {error}") from None
     return tuple([turn[move] for _, move in turns])
 

@@ -1,25 +1,26 @@
-"""`import`: reads every source, and accounts for every game in it."""
+"""`import`: reads every input file, and accounts for every game in it."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from autobook.book.records import FBOOK, Evaluation, Played, Record, content_id
 from autobook.book.repertoire import Entry
+from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
-from autobook.formats import fbook
+from autobook.formats import charsets, fbook
 from autobook.formats.sgf_read import SgfGame, read_game
 from autobook.formats.sgf_split import split_games
 from autobook.importing.archives import (
     READ_ERRORS,
     ExpansionError,
-    Source,
-    sources,
+    InputFile,
+    input_files,
     too_expansive,
     unreadable,
 )
@@ -27,39 +28,54 @@ from autobook.importing.conversion import Duplicates, Filters, convert
 
 #: A new book takes the settings that are commonest in this many records.
 SAMPLE = 300
-_FBOOK_LINE = re.compile(r"^[\w \t/]*\|[ \t]*(?:[A-Ta-t]\d|pass)", re.MULTILINE | re.IGNORECASE)
+#: The kinds of `RecordError` that a wrong charset can cause.
+_CHARSET_FAULTS = (
+    "not SGF", "malformed SGF", "unreadable result", "unreadable komi", "unreadable handicap",
+    "unsupported board size", "rank unknown", "unreadable fbook line",
+)  # fmt: skip
+_FBOOK_LINE = re.compile(r"^[\w \t/\ufeff]*\|[ \t]*(?:[A-T]\d|pass)", re.MULTILINE | re.IGNORECASE)
 
 #: Where it came from, and what was there.
 Item = tuple[str, SgfGame | fbook.Fbook | RecordError]
 
 
-def read_items(paths: Iterable[Path], tick: Callable[[], None]) -> Iterator[Item]:
+def read_items(
+    paths: Iterable[Path], encoding: str | None, tick: Callable[[], None]
+) -> Iterator[Item]:
     for path in paths:
-        for source in sources(path):
+        for file in input_files(path):
             try:
-                for item in _items_of(source):
+                for item in _items_of(file, encoding):
                     tick()
                     yield item
             except ExpansionError:
-                yield source.name, too_expansive()
+                yield file.name, too_expansive()
             except READ_ERRORS as error:
-                yield source.name, unreadable(error)
+                yield file.name, unreadable(error)
 
 
-def _items_of(source: Source) -> Iterator[Item]:
-    name, content = source.name, source.content
+def _is_fbook(file: InputFile, encoding: str | None) -> bool:
+    if file.name.endswith(".fbook"):
+        return True
+    if b"|" not in file.head:
+        return False
+    head = file.head.decode(encoding or charsets.of_file(file.head), errors="replace")
+    return bool(_FBOOK_LINE.search(head)) and not re.search(r"\(\s*;", head)
+
+
+def _items_of(file: InputFile, encoding: str | None) -> Iterator[Item]:
+    name, content = file.name, file.content
     if isinstance(content, RecordError):
         yield name, content
         return
-    head = fbook.decode(source.head)
-    if name.endswith(".fbook") or (_FBOOK_LINE.search(head) and not re.search(r"\(\s*;", head)):
+    if _is_fbook(file, encoding):
         try:
-            yield name, fbook.Fbook(name, content.read(fbook.MAX_BYTES + 1))
+            yield name, fbook.Fbook(name, content.read(fbook.MAX_BYTES + 1), encoding)
         except AutobookError as error:
             yield name, RecordError("too large", str(error))
         return
     number = 0
-    for number, game in enumerate(split_games(content), 1):
+    for number, game in enumerate(split_games(content, encoding), 1):
         item: SgfGame | RecordError
         try:
             item = game if isinstance(game, RecordError) else read_game(game)
@@ -67,14 +83,25 @@ def _items_of(source: Source) -> Iterator[Item]:
             item = error
         yield f"{name}, game {number}", item
     if not number:
-        yield name, RecordError("not SGF", "" if source.head else "the file is empty")
+        yield name, RecordError("not SGF", "" if file.head else "the file is empty")
+
+
+def _sample(items: Iterator[Item]) -> list[Item]:
+    sample, held = [], 0
+    for where, item in items:
+        sample.append((where, item))
+        if isinstance(item, fbook.Fbook):
+            held += len(item.data)
+        if len(sample) == SAMPLE or held > fbook.MAX_BYTES:
+            break
+    return sample
 
 
 def settings_for(
-    items: Iterator[Item], wanted: dict[str, Any], any_komi: bool
+    items: Iterator[Item], wanted: Mapping[str, Any], any_komi: bool
 ) -> tuple[Settings, Iterator[Item]]:
     """A new book's settings: what the user gave, and the rest from the first records."""
-    sample = list(islice(items, SAMPLE))
+    sample = _sample(items)
     games = [item for _, item in sample if isinstance(item, SgfGame)]
     books = [item for _, item in sample if isinstance(item, fbook.Fbook)]
     chosen = dict(wanted)
@@ -98,10 +125,8 @@ def settings_for(
     if games and all(game.is_nogo for game in games):
         chosen["rules"] = chosen.get("rules") or "nogo"
     for book in books:
-        sizes = book.sizes()
-        chosen["size"] = chosen.get("size") or (
-            Settings.size if Settings.size in sizes else next(iter(sizes), None)
-        )
+        if not chosen.get("size") and (sizes := book.sizes()):
+            chosen["size"] = Settings.size if Settings.size in sizes else sizes[0]
         chosen["rules"] = chosen.get("rules") or book.rules
     try:
         settings = Settings.choose(**chosen)
@@ -112,7 +137,7 @@ def settings_for(
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     games: int = 0
     positions: int = 0
     duplicates: int = 0
@@ -120,16 +145,20 @@ class Tally:
     #: The first example of each kind.
     examples: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def maybe_misdecoded(self) -> int:
+        return sum(self.skipped[kind] for kind in _CHARSET_FAULTS)
+
 
 class Importer:
     def __init__(self, settings: Settings, filters: Filters, report: Callable[[str], None]) -> None:
         """`report` gets one line for everything that is left out."""
         self._settings, self._filters, self._report = settings, filters, report
-        self.tally = Tally()
+        self.counts = ImportCounts()
 
     def _skip(self, where: str, error: RecordError) -> None:
-        self.tally.skipped[error.kind] += 1
-        self.tally.examples.setdefault(error.kind, f"{where}: {error}")
+        self.counts.skipped[error.kind] += 1
+        self.counts.examples.setdefault(error.kind, f"{where}: {error}")
         self._report(f"{where}: {error}")
 
     def records(self, items: Iterable[Item]) -> Iterator[tuple[str, Record]]:
@@ -145,23 +174,25 @@ class Importer:
                 self._skip(where, error)
 
     def _suggestions(self, book: fbook.Fbook) -> Iterator[tuple[str, Record]]:
-        settings = self._settings
+        settings, replayer = self._settings, Replayer(self._settings)
         try:
-            rows = book.rows_for(settings)
+            book.require_game(settings)
         except AutobookError as error:
             raise RecordError("another game", str(error)) from None
-        for problem in book.unreadable:
-            self._skip(book.name, RecordError("unreadable fbook line", problem))
-        numbers = {row.number for row in rows}
-        for row in book.rows:
+        for row in book.rows():
             where = f"{book.name}, line {row.number}"
-            if row.number not in numbers:
+            if not row.replies:
+                problem = str(book.format_error(row))
+                self._skip(book.name, RecordError("unreadable fbook line", problem))
+            elif (row.size, row.handicap) != (settings.size, settings.handicap):
                 self._skip(where, RecordError("fbook line for another size or handicap"))
-                continue
-            try:
-                yield where, _suggestion(settings, book.entry(settings, row))
-            except AutobookError as error:
-                self._skip(where, RecordError("illegal fbook line", str(error)))
+            else:
+                try:
+                    _, entry = book.entry(replayer, row)
+                except AutobookError as error:
+                    self._skip(where, RecordError("illegal fbook line", str(error)))
+                else:
+                    yield where, _suggestion(settings, entry)
 
     def take(
         self,
@@ -175,11 +206,11 @@ class Importer:
                 duplicates.seen_before(record)
         for where, record in records:
             if not isinstance(record, Played):
-                self.tally.positions += offer(record)
+                self.counts.positions += offer(record)
             elif not duplicates.seen_before(record) and offer(record):
-                self.tally.games += 1
+                self.counts.games += 1
             else:
-                self.tally.duplicates += 1
+                self.counts.duplicates += 1
                 self._report(f"{where}: duplicate")
 
 
@@ -188,4 +219,4 @@ def _suggestion(settings: Settings, entry: Entry) -> Evaluation:
     weights: dict[int, float] = {}
     for rank, reply in enumerate(entry.replies):
         weights.setdefault(settings.canonical((*entry.line, reply))[-1], round(0.9**rank, 6))
-    return Evaluation(content_id(FBOOK, line, weights), line, FBOOK, weights)
+    return Evaluation(content_id(FBOOK, line, weights), line, source=FBOOK, weights=weights)

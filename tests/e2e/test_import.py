@@ -10,8 +10,8 @@ import pytest
 from sgfmill import sgf
 
 from autobook.book.settings import Settings
-from autobook.formats.fbook import Fbook
 from autobook.formats.sgf_write import game_text, root_node
+from autobook.jobs.fbooks import load_fbook
 from tests.support import (
     DATA,
     NINE,
@@ -150,6 +150,26 @@ def test_nothing_usable_makes_no_book(book):
     assert not book.exists()
 
 
+def test_a_wrong_charset_is_counted_and_encoding_overrides_it(book):
+    text = "(;GM[1]SZ[9]CA[ISO-8859-1]KM[7.5]PB[柯洁]RE[白中盘胜];B[ee];W[cc])"
+    Path("game.sgf").write_bytes(text.encode("gbk"))
+    said = run("import", "game.sgf", book, status=1).stderr
+    assert "1 unreadable result" in said
+    assert "--encoding" in said
+    said = run("import", "game.sgf", book, "--encoding", "hex", status=1).stderr
+    assert "'hex' is not a known charset" in said
+    run("import", "game.sgf", book, "--encoding", "gbk")
+    assert re.search(r"PB\[柯洁\].*RE\[W\+R\]", run("games", book).stdout, re.DOTALL)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_fbook_is_known_by_its_lines_and_a_wrong_one_is_named(book, encoding):
+    Path("book.dat").write_text("9 | E5\n9 E5 | E5\n9 E5\n5 | C3\n", encoding)
+    report = run_json("import", "book.dat", book)
+    assert (report["positions"], report["skipped"]) == (1, 3)
+    assert re.findall(r"line (\d):", Path(report["report"]).read_text())[-3:] == ["2", "3", "4"]
+
+
 def test_a_books_games_come_back_as_sgf(book, tmp_path):
     run("build", fake(), fake(), book, "--games", 6)
     run("games", book, "--split", "games")
@@ -199,13 +219,11 @@ def test_professional_9x9_games(book):
 def test_fuegos_book_survives_import_and_export(book, size):
     settings, source = Settings(size), third_party("fuego-book.dat")
 
-    def replies(data):
-        parsed = Fbook("book", data)
-        entries = [parsed.entry(settings, row) for row in parsed.rows_for(settings)]
+    def replies(path):
+        (entries,) = load_fbook(path, {"size": size})
         found = [[settings.position(e.line).identify(move) for move in e.replies] for e in entries]
         return sorted(list(dict.fromkeys(each)) for each in found)
 
     run("import", source, book, "--size", size)
-    assert replies(run("export", book, "--format", "fuego").stdout.encode()) == replies(
-        source.read_bytes()
-    )
+    run("export", book, "--format", "fuego", "-o", "exported")
+    assert replies(Path("exported")) == replies(source)

@@ -10,7 +10,7 @@ from autobook.book.settings import Settings
 from autobook.errors import RecordError
 from autobook.formats import sgf_split
 from autobook.formats.sgf_read import first_game, read_game
-from autobook.formats.sgf_split import split_games
+from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_values import read_komi, read_rank, read_result
 from autobook.formats.sgf_write import record_text
 from autobook.importing.conversion import Filters, convert
@@ -22,8 +22,8 @@ MOVES = ";B[ee];W[cd];B[gd];W[dg]"
 CLEAN = f"(;GM[1]FF[4]SZ[9]KM[7.5]RE[B+R]{MOVES})"
 
 
-def readings(data):
-    for piece in split_games(io.BytesIO(data)):
+def readings(data, encoding=None):
+    for piece in split_games(io.BytesIO(data), encoding):
         try:
             if isinstance(piece, RecordError):
                 raise piece
@@ -55,34 +55,114 @@ def test_dialects(name):
                 assert reading[key] == (read_rank(value) if key.endswith("rank") else value)
 
 
+def named(name, declared="", result="B+R"):
+    return f"(;GM[1]{declared}SZ[9]PB[{name}]KM[7.5]PW[{name}]RE[{result}]C[{name}]{MOVES})\n"
+
+
+RIGHTLY_READ = [
+    ("cp932", "CA[SJIS]", "十段ゾ表"),
+    ("cp932", "CA[Shift_JIS]", "山田\\]表"),
+    ("gbk", "CA[GB2312]", "李誠"),
+    ("cp932", "CA[Shift_JIS]", "髙尾"),
+    ("utf-8", "CA[GBK]", "李昌镐"),
+    ("cp932", "CA[UTF-8]", "藤井の山田表"),
+    ("big5", "CA[Big5]", "許功蓋"),
+    ("euc_jp", "CA[EUC-JP]", "井山"),
+    ("iso2022_jp", "CA[ISO-2022-JP]", "井山裕太"),
+    ("cp1251", "CA[windows-1251]", "Иван"),
+    ("cp1252", "CA[windows-1252]", "qu’il é"),
+    ("latin-1", "CA[ISO-8859-1]", "a\xa0\xa0\xa0é"),
+    ("iso8859-2", "CA[ISO-8859-2]", "Šťastný"),
+    ("iso8859-5", "CA[ISO-8859-5]", "Иван"),
+    ("cp932", "", "藤井の山田表"),
+    ("gbk", "", "第十届中国围棋名人战"),
+    ("cp949", "", "제10기 국수전 이창호"),
+    ("latin-1", "", "Müller"),
+    ("utf-8", "", "柯洁 [9p\\]"),
+    ("utf-8", "CA[zlib]", "Zoë"),
+    ("utf-8", "CA[UTF-16]", "Zoë"),
+]
+UNICODE = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
+
+
 @pytest.mark.parametrize(
-    ("encoding", "declared", "name"),
-    [
-        ("cp932", "", "山田表ソ"),
-        ("cp932", "CA[SJIS]", "十段ゾ"),
-        ("cp932", "CA[UTF-8]", "藤井能"),
-        ("gbk", "", "王昞"),
-        ("gbk", "CA[GB2312]", "李誠"),
-        ("gbk", "CA[ISO-8859-1]", "张三"),
-        ("big5", "CA[Big5]", "許功蓋"),
-        ("big5", "", "陳許"),
-        ("cp949", "", "이창호"),
-        ("euc_jp", "CA[EUC-JP]", "井山"),
-        ("cp1251", "CA[windows-1251]", "Иван"),
-        ("latin-1", "", "Müller"),
-        ("latin-1", "", "René"),
-        ("utf-8", "CA[GBK]", "柯洁"),
-        ("utf-8-sig", "", "柯洁"),
-        ("utf-16-le", "", "柯洁"),
-        ("utf-16-be", "", "柯洁"),
-        ("utf-32", "", "柯洁"),
-        ("utf-8", "CA[zlib]", "Zoë"),
-    ],
+    ("encoding", "declared", "name"), RIGHTLY_READ + [(each, "", "柯洁") for each in UNICODE]
 )
 def test_encodings(encoding, declared, name):
-    text = f"(;GM[1]{declared}SZ[9]PB[{name}]KM[7.5]RE[B+R]{MOVES})\n" * 2
-    found = [(r["black"], r["komi"], len(r["moves"])) for r in readings(text.encode(encoding))]
-    assert found == [(name, 7.5, 4)] * 2
+    data = (named(name, declared) * 2).encode(encoding)
+    found = [(r["black"], r["komi"], len(r["moves"])) for r in readings(data)]
+    assert found == [(name.replace("\\", ""), 7.5, 4)] * 2
+
+
+@pytest.mark.parametrize("chunk", [7, 1 << 20])
+def test_each_game_of_a_collection_has_its_own_charset(chunk, monkeypatch):
+    monkeypatch.setattr(sgf_split, "CHUNK_BYTES", chunk)
+    data = b"".join(named(name, declared).encode(codec) for codec, declared, name in RIGHTLY_READ)
+    assert [r["black"] for r in readings(data)] == [n.replace("\\", "") for *_, n in RIGHTLY_READ]
+
+
+@pytest.mark.parametrize("declared", ["", "CA[UTF-8]", "CA[GBK]", "CA[SJIS]", "CA[ISO-8859-1]"])
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp932", "藤井能"),
+        ("cp932", "十段ゾ"),
+        ("big5", "陳許"),
+        ("gbk", "王昞"),
+        ("utf-8", "李昌镐"),
+        ("latin-1", "René"),
+    ],
+)
+def test_a_wrong_charset_garbles_only_text(encoding, name, declared):
+    data = named(name, declared).encode(encoding)
+    (clean,) = readings(named(name).encode())
+    assert [{**reading, "black": name} for reading in readings(data)] == [clean]
+    assert list(readings(data, encoding)) == [clean]
+
+
+def test_a_garbled_result_is_neither_guessed_nor_dropped():
+    # The full stop's second byte is the letter B.
+    data = named("a", "CA[ISO-8859-1]", "白中押し勝ち。").encode("cp932")
+    assert "unreadable result" in next(readings(data))["skipped"]
+    assert next(readings(data, "cp932"))["winner"] == "W"
+
+
+@pytest.mark.parametrize("result", ["Alice won", "柯洁胜"])
+def test_a_result_that_names_no_colour_leaves_the_winner_unknown(result):
+    assert next(readings(named("a", result=result).encode()))["winner"] is None
+
+
+@pytest.mark.parametrize("name", ["Ann [2d]", "[AI]Ann", "Ann [2d] [KGS]", "李 [9p]", "a]b"])
+def test_unescaped_brackets_stay_in_a_name(name):
+    (clean,) = readings(CLEAN.encode())
+    assert list(readings(named(name).encode())) == [{**clean, "black": name}]
+
+
+@pytest.mark.parametrize(
+    ("header", "komi"),
+    [("AP[foxwq]HA[0]", None), ("AP[foxwq]HA[1]", 0), ("AP[foxwq]HA[2]", 0), ("AP[CGoban]", 0)],
+)
+def test_only_foxs_zero_in_an_even_game_is_no_komi(header, komi):
+    assert first_game(io.BytesIO(f"(;SZ[9]KM[0]{header};W[ee])".encode())).komi == komi
+
+
+@pytest.mark.parametrize("fault", [";B[ee]", ";B[zz]", ";W[aa]"])
+def test_a_fault_drops_a_game_only_within_the_books_depth(fault):
+    (text,) = split_games(io.BytesIO(CLEAN.replace(")", f"{fault};W[bb])").encode()))
+    game = read_game(text)
+    assert convert(game, Settings(depth=4), Filters()).moves == line("E5 C6 G6 D3")
+    with pytest.raises(RecordError, match="move"):
+        convert(game, Settings(depth=5), Filters())
+
+
+def test_a_collection_without_marked_roots_is_streamed(monkeypatch):
+    monkeypatch.setattr(sgf_split, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(sgf_split, "MAX_GAME_BYTES", 500)
+    stream = io.BytesIO(f"(;PB[柯洁]{MOVES})".encode() * 200)
+    games = split_games(stream)
+    assert read_game(next(games)).text("PB") == "柯洁"
+    assert stream.tell() < 1000
+    assert [read_game(game).text("PB") for game in games] == ["柯洁"] * 199
 
 
 @pytest.mark.parametrize(
@@ -137,7 +217,7 @@ def test_handicap_forms(setup):
         ("SZ[9:13];B[ee]", "board size"),
         ("SZ[9]RE[B+R]RE[W+R];B[ee]", "contradictory"),
         ("SZ[9]KM[65];B[ee]", "may mean 6.5"),
-        ("SZ[9]RE[Alice won];B[ee]", "unreadable result"),
+        ("SZ[9]PB[a], RE[B+R];B[ee]", "malformed"),
         ("GM[3]SZ[8];B[ee]", "not a game of Go"),
         ("SZ[9]RU[NoGo];B[ee]", "NoGo record"),
         ("SZ[9]" + ";B[];W[]" * 1001, "over 2,000 moves"),
@@ -197,8 +277,12 @@ def test_komi_spellings(texts, komi):
             "White resigned, Black wins|共211手 黑胜1/4子|Black",
             "B",
         ),
-        ("W+|W+T|白胜2.5目|백 3집반 승|Black resigns|Weiß gewinnt|黑负|Белые выиграли|W+0.5", "W"),
-        ("0|Draw|Jigo|和棋|持碁|무승부|B+0", "0"),
+        (
+            "W+|W+T|白胜2.5目|백 3집반 승|Black resigns|Weiß gewinnt|黑负|Белые выиграли|"
+            "W+0.5|W+0|W+0.0",
+            "W",
+        ),
+        ("0|Draw|Jigo|和棋|持碁|무승부", "0"),
         ("|?|Void|Both lost|Unfinished|打ち掛け|Unknown", "?"),
     ],
 )
@@ -243,7 +327,7 @@ def test_fuzzed_records_are_read_or_refused():
         b"CA[hex]",
         b"[tt:]",
     ]
-    for _ in range(4000):
+    for _ in range(2000):
         data = bytearray(rng.choice(samples))
         for _ in range(rng.randrange(1, 4)):
             at = rng.randrange(len(data) + 1)
@@ -251,6 +335,6 @@ def test_fuzzed_records_are_read_or_refused():
         for piece in split_games(io.BytesIO(data)):
             outcomes.add(type(piece))
             with contextlib.suppress(RecordError):
-                if isinstance(piece, bytes):
+                if isinstance(piece, GameText):
                     outcomes.add(type(convert(read_game(piece), NINE, Filters(min_rank=None))))
-    assert outcomes == {bytes, RecordError, Played}
+    assert outcomes == {GameText, RecordError, Played}

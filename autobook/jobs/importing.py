@@ -1,0 +1,91 @@
+"""Adding game records and fbooks to a book."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from autobook.book.settings import Settings
+from autobook.errors import AutobookError
+from autobook.formats import charsets
+from autobook.importing.conversion import Filters
+from autobook.importing.importer import ImportCounts, Importer, read_items, settings_for
+from autobook.store.folder import Folder
+from autobook.store.intake import intake
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    """A setting that is None is the book's, or for a new book comes from the first records."""
+
+    size: int | None = None
+    komi: float | None = None
+    rules: str | None = None
+    handicap: int | None = None
+    depth: int | None = None
+    filters: Filters = field(default_factory=Filters)
+    #: The charset of every file, whatever it declares.
+    encoding: str | None = None
+    #: Where to list what is left out. By default a temporary file, kept if it lists anything.
+    report: Path | None = None
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    settings: Settings
+    counts: ImportCounts
+    #: Whether any record was usable, even as a duplicate. If not, no book was made.
+    found_records: bool
+    report: Path | None
+
+
+def import_records(
+    paths: Sequence[Path],
+    bookdir: Path,
+    options: ImportOptions,
+    *,
+    warn: Callable[[str], None] = lambda message: None,
+    tick: Callable[[], None] = lambda: None,
+) -> ImportResult:
+    """`tick` is called for each record read."""
+    for path in paths:
+        if not path.exists():
+            raise AutobookError(f"there is no file or folder {path}")
+    encoding = None if options.encoding is None else charsets.named(options.encoding)
+    wanted = {setting.name: getattr(options, setting.name) for setting in fields(Settings)}
+    items = read_items(paths, encoding, tick)
+    if folder := Folder.find(bookdir):
+        folder.require(wanted)
+        settings = folder.settings
+    else:
+        settings, items = settings_for(items, wanted, options.filters.any_komi)
+    with _open_report(options.report) as file:
+        importer = Importer(settings, options.filters, partial(_write_line, file))
+        records = importer.records(items)
+        # No book is made until there is something to put in it.
+        if first := next(records, None):
+            with intake(bookdir, settings, warn, lambda: None) as book:
+                importer.take(chain([first], records), list(book.known.values()), book.offer)
+    counts, report = importer.counts, Path(file.name)
+    if counts.skipped or counts.duplicates or options.report:
+        return ImportResult(settings, counts, first is not None, report)
+    report.unlink()
+    return ImportResult(settings, counts, first is not None, None)
+
+
+def _write_line(file: IO[str], line: str) -> None:
+    """Names come from records, and must not add lines or drive a terminal."""
+    if not line.isprintable():
+        line = "".join(character if character.isprintable() else "?" for character in line)
+    print(line, file=file)
+
+
+def _open_report(path: Path | None) -> IO[str]:
+    if path:
+        return path.open("w", encoding="utf-8")
+    return tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", prefix="autobook-skipped-", suffix=".txt", delete=False
+    )
