@@ -19,11 +19,12 @@ LAYERS = {
     "store": "book",
     "engines": "book formats",
     "builtin": "book engines",
+    "front": "book engines",
     "importing": "book formats store",
     "play": "book formats engines",
     "matches": "book formats engines play store",
     "views": "book formats search matches",
-    "jobs": "book search formats store engines importing play matches views",
+    "jobs": "book search formats store engines front importing play matches views",
 }
 LIBRARIES = {
     "click": {"cli"},

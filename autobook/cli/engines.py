@@ -1,7 +1,5 @@
 """The two commands that are GTP engines themselves."""
 
-import contextlib
-import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,38 +11,41 @@ from autobook.cli.terminal import say
 
 
 @click.command()
-@click.argument("book", type=shared.PATH)
+@click.argument("books", metavar="BOOK...", type=shared.PATH, nargs=-1, required=True)
 @click.argument("engine", metavar="ENGINE_CMD")
 @click.option("--vary", is_flag=True, help="Vary among equally good moves.")
 @click.option("--seed", type=int, help="Makes the choices repeatable.")
 @click.option("--any-komi", is_flag=True, help="Use the book whatever the game's komi.")
-@click.option("--move-timeout", type=shared.Duration(), metavar="SECONDS", help="[default: none]")
+@click.option(
+    "--move-timeout", type=shared.Duration(), metavar="SECONDS",
+    help="An engine that takes longer is restarted.  [default: none]",
+)  # fmt: skip
 @shared.game_options
-def gtp(book: Path, engine: str, **options: Any) -> None:
-    """Be a GTP engine that plays from BOOK, and otherwise asks ENGINE_CMD.
+def gtp(books: tuple[Path, ...], engine: str, **options: Any) -> None:
+    """Be a GTP engine that plays from a BOOK, and otherwise asks ENGINE_CMD.
 
-    BOOK is a BOOKDIR or an fbook. An fbook does not say its komi: it is taken to be --komi.
+    A BOOK is a BOOKDIR or an fbook. Each game uses those of its size, komi and handicap. An
+    fbook does not say its komi: it is taken to be --komi.
     """
-    from random import Random
-
     from autobook.cli.books import load_repertoires
-    from autobook.engines.front import Front
-    from autobook.engines.process import Process
-    from autobook.engines.server import serve
+    from autobook.front.books import NamedBook, has_opening
+    from autobook.jobs.gtp import GtpOptions, serve_books
 
-    books = load_repertoires(book, shared.wanted_settings(options), vary=options["vary"])
-    if not any(books):
-        say(f"warning: {book} has no moves to play yet; `autobook export` says why")
-    # The controller owns the clock, so by default we wait as long as it does.
-    timeout = options["move_timeout"] or math.inf
-    with contextlib.closing(Process(engine, share_stderr=True)) as process:
-        if engine.split()[0] == "builtin":
-            process.ask(f"autobook-rules {books[0].settings.rules}", timeout)
-        front = Front(
-            books, lambda command: process.ask(command, timeout), Random(options["seed"]),
-            any_komi=options["any_komi"], vary=options["vary"],
-        )  # fmt: skip
-        serve(front.answer, sys.stdin.buffer, sys.stdout.buffer)
+    named = []
+    for path in books:
+        # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
+        wanted = {} if len(books) > 1 and path.is_dir() else shared.wanted_settings(options)
+        for book in load_repertoires(path, wanted, vary=options["vary"]):
+            named.append(NamedBook(str(path), book))
+            if path.is_dir() and not has_opening(book):
+                say(f"warning: {path} has no moves to play yet; `autobook export` says why")
+    chosen = GtpOptions(
+        engine, vary=options["vary"], seed=options["seed"], any_komi=options["any_komi"],
+        move_timeout=options["move_timeout"],
+    )  # fmt: skip
+    serve_books(
+        named, chosen, sys.stdin.fileno(), sys.stdout.buffer, lambda text: say(f"autobook: {text}")
+    )
 
 
 @click.command()

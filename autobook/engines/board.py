@@ -1,13 +1,20 @@
 """A board as GTP drives it: either colour may move at any time, and moves can be taken back."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from autobook.errors import AutobookError
 from autobook.go.game import Game
-from autobook.go.grid import Line, grid_of
-from autobook.go.position import NO_KO
+from autobook.go.grid import BLACK, PASS, WHITE, Line, grid_of
+from autobook.go.position import EMPTY, NO_KO, Position, breathes
 from autobook.go.rules import Rules
+
+
+class Turn(NamedTuple):
+    colour: int
+    move: int
 
 
 class Board:
@@ -32,35 +39,57 @@ class Board:
         return board, record.komi
 
     def clear(self, stones: Line = ()) -> None:
+        self._begin(self.rules.start(self.grid, stones))
+        #: The handicap.
         self.stones = stones
-        self.game = Game(self.rules, self.rules.start(self.grid, stones))
-        self._history: list[tuple[int, int]] = []
+        #: Whether the game began from stones other than a handicap.
+        self.has_setup = False
+
+    def _begin(self, start: Position) -> None:
+        self._start = start
+        self.game = Game(self.rules, start)
+        self.turns: list[Turn] = []
+
+    def _require_empty(self) -> None:
+        if self.stones or self.has_setup or self.turns:
+            raise AutobookError("board not empty")
 
     def place_handicap(self, names: Iterable[str]) -> None:
-        if self.stones or self._history:
-            raise AutobookError("board not empty")
-        self.clear(tuple(sorted(map(self.grid.parse, names))))
+        self.set_up([Turn(BLACK, self.grid.parse(name)) for name in names])
+
+    def set_up(self, stones: Sequence[Turn]) -> None:
+        """Put stones on an empty board. Black's alone are a handicap."""
+        self._require_empty()
+        colours = {point: colour for colour, point in stones}
+        board = bytes(colours.get(point, EMPTY) for point in self.grid.points)
+        if PASS in colours or not all(breathes(board, self.grid, point) for point in colours):
+            raise AutobookError("bad vertex list")
+        if WHITE in colours.values():
+            self._begin(Position.of(self.grid, board, BLACK))
+            self.has_setup = True
+        else:
+            self.clear(tuple(sorted(colours)))
 
     def game_for(self, colour: int) -> Game:
-        """The game, with that colour to move."""
+        """The game, with that colour to move. It is for reading: moves go through `play`."""
         position = self.game.position
-        if position.to_move != colour:
-            self.game.position = position._replace(to_move=colour, ko=NO_KO)
-        return self.game
+        if position.to_move == colour:
+            return self.game
+        game = copy.copy(self.game)
+        game.position = position._replace(to_move=colour, ko=NO_KO)
+        return game
 
     def play(self, colour: int, move: int) -> None:
-        before = self.game.position
-        try:
-            self.game_for(colour).play(move)
-        except AutobookError:
-            self.game.position = before
-            raise
-        self._history.append((colour, move))
+        game = self.game_for(colour)
+        game.play(move)
+        self.game = game
+        self.turns.append(Turn(colour, move))
 
-    def undo(self) -> None:
-        if not self._history:
+    def undo(self) -> Turn:
+        if not self.turns:
             raise AutobookError("cannot undo")
-        history = self._history[:-1]
-        self.clear(self.stones)
-        for colour, move in history:
+        *kept, undone = self.turns
+        self._begin(self._start)
+        for colour, move in kept:
             self.play(colour, move)
+        return undone

@@ -2,37 +2,53 @@
 
 import re
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-from autobook.errors import AutobookError, EngineError, RefusalError
+from autobook.errors import AutobookError
 from autobook.go.grid import BLACK, WHITE
 
 MAX_COMMAND_BYTES = 1 << 16
 
 
+class Request(NamedTuple):
+    #: The command's id, or "".
+    number: str
+    command: str
+    words: list[str]
+
+
+def parse_command(line: str) -> Request | None:
+    """None for a blank line or a comment."""
+    words = line.partition("#")[0].split()
+    number = words.pop(0) if words and words[0].isdigit() else ""
+    return Request(number, words[0], words[1:]) if words else None
+
+
+def check_length(raw: bytes) -> None:
+    if len(raw) >= MAX_COMMAND_BYTES:
+        raise AutobookError(f"a GTP command is longer than {MAX_COMMAND_BYTES:,} bytes")
+
+
+def colour_named(word: str) -> int | None:
+    return {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}.get(word.lower())
+
+
 def parse_colour(word: str) -> int:
-    colour = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}.get(word.lower())
+    colour = colour_named(word)
     if colour is None:
         raise AutobookError("syntax error")
     return colour
 
 
 def serve(answer: Callable[[str, list[str]], str], source: BinaryIO, sink: BinaryIO) -> None:
-    """Answer commands until `quit` or the end of input. A broken engine ends the session."""
+    """Answer commands until `quit` or the end of input."""
     while raw := source.readline(MAX_COMMAND_BYTES):
-        if len(raw) == MAX_COMMAND_BYTES:
-            raise AutobookError(f"a GTP command is longer than {MAX_COMMAND_BYTES:,} bytes")
-        words = raw.decode("utf-8-sig", errors="replace").partition("#")[0].split()
-        number = words.pop(0) if words and words[0].isdigit() else ""
-        if not words:
+        check_length(raw)
+        if (request := parse_command(raw.decode("utf-8-sig", errors="replace"))) is None:
             continue
-        fatal = None
+        number, command, words = request
         try:
-            mark, text = "=", "" if words[0] == "quit" else answer(words[0], words[1:])
-        except RefusalError as refusal:
-            mark, text = "?", refusal.stderr
-        except EngineError as error:
-            mark, text, fatal = "?", str(error), error
+            mark, text = "=", "" if command == "quit" else answer(command, words)
         except AutobookError as error:
             mark, text = "?", str(error)
         except (IndexError, ValueError):
@@ -40,7 +56,5 @@ def serve(answer: Callable[[str, list[str]], str], source: BinaryIO, sink: Binar
         text = re.sub(r"\n\s*\n", "\n", text)
         sink.write(f"{mark}{number} {text}\n\n".encode())
         sink.flush()
-        if fatal:
-            raise fatal
-        if words[0] == "quit":
+        if command == "quit":
             return

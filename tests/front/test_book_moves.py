@@ -3,20 +3,8 @@ from pathlib import Path
 import pytest
 
 from autobook.book.settings import Settings
-from tests.support import AUTOBOOK, NINE, fake, games_after, gnugo, line, talk, write_book
-
-SETUP = ("boardsize 9", "komi 7.5", "clear_board")
-#: Moves on the first line, which no engine would choose by itself.
-BOOK = "9 | B1\n9 C4 | A2\n9 C4 A2 G7 | J8 J6\n9 B1 C3 | J3\n"
-
-
-def session(*commands, book=BOOK, options=(), engine=None):
-    if isinstance(book, str):
-        Path("book.fbook").write_text(book)
-        book = "book.fbook"
-    replies, error = talk([*AUTOBOOK, "gtp", str(book), engine or gnugo(), *options], *commands)
-    assert "Traceback" not in error
-    return replies
+from tests.front.support import SETUP, converse, front, session
+from tests.support import AUTOBOOK, NINE, fake, games_after, line, run, talk, write_book
 
 
 def on_edge(reply, settings=NINE):
@@ -117,7 +105,38 @@ def test_a_handicap_book_from_a_bookdir(book):
     settings = Settings(komi=0.5, handicap=2)
     write_book(book, settings, games_after("E1", 3, 3, engine=1, settings=settings))
     for placement in ("fixed_handicap 2", "set_free_handicap C7 G3"):
-        assert on_edge(session("boardsize 9", "komi 0.5", placement, "genmove w", book=book)[-1])
+        assert on_edge(session("boardsize 9", "komi 0.5", placement, "genmove w", book=[book])[-1])
+
+
+def test_several_books_are_picked_by_size_komi_and_handicap():
+    kinds = {
+        "even": Settings(komi=7.0),
+        "low": Settings(komi=0.5),
+        "stones": Settings(9, 0.5, handicap=2),
+    }
+    for name, settings in kinds.items():
+        games = games_after("E1", 3, 3, engine=settings.start.to_move, settings=settings)
+        write_book(Path(name), settings, games)
+    Path("two.fbook").write_text("9 | B1\n13 | B1\n")
+    games = "9 7 b", "9 0.5 b", "9 0.5 w", "9 7.5 b", "13 7.5 b", "9 6.5 b"
+    commands = []
+    for size, komi, colour in map(str.split, games):
+        stones = ["play b C3", "play b G7"] if colour == "w" else []
+        commands += [f"boardsize {size}", f"komi {komi}", *stones, f"genmove {colour}"]
+    how = {"book": [*kinds, "two.fbook"], "engine": fake()}
+    said = converse(*commands, **how, options=["--komi", 7.5])[1]
+    assert [each.split()[-1] for each in said[-6:-1]] == [*kinds, "two.fbook", "two.fbook"]
+    assert "komi is 6.5, and the 9x9 books are for 7, 0.5, 7.5" in said[-1]
+    assert converse(*commands, **how, options=["--any-komi"])[1][-1].endswith("from even")
+
+
+def test_go_and_nogo_books_do_not_mix():
+    for rules in ("chinese", "nogo"):
+        settings = Settings.choose(rules=rules)
+        write_book(Path(rules), settings, [])
+    error = run(*front(fake(), ["chinese", "nogo"])[len(AUTOBOOK) :], status=1).stderr
+    assert "chinese has no moves to play yet" in error
+    assert "chinese is a Go book, but nogo is a NoGo book" in error
 
 
 def test_a_dead_engine_ends_the_session_with_its_reason():

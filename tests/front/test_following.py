@@ -1,0 +1,147 @@
+"""What the front makes of each command, seen from inside a session."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from autobook.book.repertoire import Entry, Repertoire
+from autobook.errors import DamagedError
+from autobook.front.games import SessionGame
+from tests.front.support import SETUP, inside, streaming
+from tests.support import NINE, gnugo, line
+
+LINES = {"": "B1", "C4": "A2 B2", "C4 A2 G7": "J8", "C4 E5 G7": "J7"}
+BOOK = Repertoire(NINE, [Entry(line(moves), line(replies)) for moves, replies in LINES.items()])
+
+
+def play(*commands, engine=None, book=BOOK, games=None):
+    """The replies after the set-up, and what was said of them."""
+    said, on_game = [], None if games is None else games.append
+    with inside([book], engine or streaming(), said.append, on_game) as (_, ask):
+        return [ask(command) for command in (*SETUP, *commands)][len(SETUP) :], said[1:]
+
+
+@pytest.mark.parametrize(
+    ("command", "reply", "plays"),
+    [
+        ("genmove w", "= A2", True),
+        ("genmove_white", "= A2", True),
+        ("genmove_debug W", "= A2", True),
+        ("kgs-genmove_cleanup white", "= A2", True),
+        ("reg_genmove w", "= A2", False),
+        ("gg_genmove w 5", "= A2", False),
+        ("kata-search w", "= A2", False),
+        ("kata-search_cancellable w", "= A2", False),
+        ("4 lz-genmove_analyze w 100000", "=4 \nplay A2", True),
+        ("lz-genmove_analyze 10", "= \nplay A2", True),
+        ("kata-genmove_analyze w ownership true", "= \nplay A2", True),
+        ("kata-genmove_analyze ownership true", "= \nplay A2", True),
+        ("genmove_analyze w 50", "= \nplay A2", True),
+        ("cgos-genmove_analyze w", f"= \n{json.dumps({'comment': 'book move'})}\nplay A2", True),
+    ],
+)
+def test_every_request_for_a_move_uses_the_book(command, reply, plays):
+    assert play("play b C4", command, engine=streaming("--log", "log"))[0][-1] == reply
+    sent = Path("log").read_text().splitlines()[len(SETUP) + 1 : -1]
+    assert sent == (["play w A2"] if plays else [])
+
+
+def test_a_restricted_request_goes_to_the_engine_and_is_followed():
+    replies, _ = play("play b C4", "lz-genmove_analyze w avoid w A2 1", "play b G7", "genmove w")
+    assert replies[-1] == "= J7"
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        "black C4|white A2|black G7",
+        "predict b C4|pachi-predict w A2|play b G7",
+        "gogui-play_sequence B C4 W A2 B G7",
+        "play b C4|gg_genmove w|play w A2|restricted_genmove b E5|play b G7",
+        "gogui-play_sequence b C4 w A2 b G7 w D4 b D5|gg-undo 2",
+        "set_position b C4 b G7 w A2",
+        "gogui-setup b C4 b G7 w A2|gogui-setup_player w",
+        "rectangular_boardsize 9 9|play b C4|play w A2|play b G7|play w D4|gg-undo",
+        "boardsize 9:9|odd|clear_board|play b C4|showboard|play w A2|time_left b 9 0|play b G7",
+    ],
+)
+def test_common_commands_are_followed(commands):
+    assert play(*commands.split("|"), "genmove w")[0][-1] == "= J8"
+
+
+@pytest.mark.parametrize(
+    ("commands", "reason"),
+    [
+        ("komi 7", "komi is 7, and the 9x9 books are for 7.5"),
+        ("boardsize 13:13", "the board is 13x13, and the books are for 9x9"),
+        ("rectangular_boardsize 13 13", "the board is 13x13"),
+        ("rectangular_boardsize 9 13|clear_board", "size is not known"),
+        ("boardsize 25", "no book is for 25x25"),
+        ("fixed_handicap 2", "the handicap is 2"),
+        ("odd", "`odd` may have changed the board"),
+        ("set_size 13|clear_board", "size is not known"),
+        ("trymove b E5", "`trymove` may have changed the board"),
+        ("play b C4|play w A2|undo 2", "cannot follow `undo 2`"),
+        ("play b C4|play w C4", "C4 is occupied"),
+        ("loadsgf absent.sgf", "cannot follow `loadsgf absent.sgf`"),
+    ],
+)
+def test_it_says_once_why_the_book_is_unused(commands, reason):
+    replies, said = play(*commands.split("|"), "kata-search b", "genmove b")
+    assert replies[-1] == "= E5"
+    assert len(said) == 1
+    assert said[0].startswith("book unused: ")
+    assert reason in said[0]
+
+
+def test_it_says_each_book_move_and_where_the_book_ended_in_each_game():
+    game = "play b C4", "genmove w", "play b G6", "genmove w", "play b G5", "reg_genmove w"
+    _, said = play(*game, "clear_board", *game)
+    assert said == ["book move 2 (White): A2, from book", "out of the book at move 4 (White)"] * 2
+
+
+def test_a_book_that_cannot_be_read_costs_no_game():
+    class Damaged:
+        settings = NINE
+
+        def replies(self, game):
+            raise DamagedError("bad index")
+
+    assert play("genmove b", book=Damaged()) == (
+        ["= E5"],
+        ["book unused: cannot read it: bad index"],
+    )
+
+
+def test_gogui_can_draw_the_candidates():
+    draw = "autobook-book_moves"
+    replies, _ = play("gogui-analyze_commands", f"{draw} b", "play b C4", f"{draw} w", f"{draw} b")
+    assert replies[0] == f"= string/Name/name\ngfx/Book Moves/{draw} %m"
+    assert replies[1].startswith("= LABEL B1 1 H1 1 A2 1 J2 1 A8 1 J8 1 B9 1 H9 1\nTEXT ")
+    assert replies[3:] == ["= LABEL A2 1 B2 2\nTEXT book: A2 B2", "= TEXT Out of the book"]
+
+
+def test_gogui_finds_the_command_where_the_engine_has_no_list():
+    commands = "list_commands", "known_command autobook-book_moves", "gogui-analyze_commands"
+    (listed, known, analyze), _ = play(*commands, engine=gnugo())
+    assert {"genmove", "gogui-analyze_commands", "autobook-book_moves"} <= set(listed.split())
+    assert (known, analyze) == ("= true", "= gfx/Book Moves/autobook-book_moves %m")
+
+
+@pytest.mark.parametrize(
+    ("ending", "passes", "result"),
+    [
+        ("cgos-gameover B+Resign|final_score|clear_board", 0, "B+Resign"),
+        ("play b pass|play w pass|final_score|boardsize 9", 2, "W+7.5"),
+        ("final_score|komi 0.5|clear_board", 0, None),
+    ],
+)
+def test_each_game_is_handed_on_once(ending, passes, result):
+    games = []
+    moves = "play b C4|genmove w|play b G7|genmove w|undo|undo|play b G6|genmove w"
+    play(*f"{moves}|{ending}|play b D4|clear_board".split("|"), games=games)
+    turns = tuple(
+        (ply % 2, move) for ply, move in enumerate(line("C4 A2 G6 E5" + " pass" * passes))
+    )
+    assert games == [SessionGame(9, 7.5, (), turns, frozenset({1}), (1,), result)]

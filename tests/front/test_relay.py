@@ -1,0 +1,81 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.front.support import SETUP, Live, front, session, streaming
+from tests.support import fake, named_by
+
+INFO = "info move E5 visits 1"
+
+
+@pytest.mark.parametrize("command", ["lz-analyze 1", "kata-analyze b 1 ownership true"])
+@pytest.mark.parametrize("ending", ["", "# interrupt", "8 name"])
+def test_analysis_streams_until_the_next_line(command, ending):
+    with Live(front(streaming())) as live:
+        live.send(f"7 {command}")
+        assert [live.line() for _ in range(4)] == ["=7", INFO, INFO, INFO]
+        live.send(ending)
+        assert set(live.reply()) <= {INFO}
+        if ending != "8 name":
+            live.send("8 name")
+        assert live.reply() == ["=8 streaming"]
+
+
+def test_analysis_costs_no_book_move_and_ends_with_the_input():
+    replies = session(*SETUP, "lz-analyze 1", "reg_genmove b", "lz-analyze 1", engine=streaming())
+    assert replies[3].startswith(f"= \n{INFO}")
+    assert replies[4] != "= E5"
+    assert len(replies) == 6
+
+
+def test_an_interrupt_reaches_an_engine_that_is_thinking():
+    with Live(front(streaming())) as live:
+        assert live.ask("name") == ["= streaming"]
+        live.send("ponder")
+        assert live.ask("# interrupt") == ["= interrupted"]
+
+
+def test_an_idle_engine_sees_no_ids_comments_or_blank_lines():
+    commands = "\ufeff1 name # who\r", "", "# interrupt", "2\tname"
+    replies = session(*commands, engine=streaming("--log", "log"))
+    assert replies == ["=1 streaming", "=2 streaming"]
+    assert Path("log").read_text().replace("# interrupt\n", "") == "name\nname\nquit\n"
+
+
+def test_a_file_name_that_is_not_utf_8_arrives_as_it_was_sent():
+    subprocess.run(front(streaming("--log", "log")), input=b"printsgf caf\xe9.sgf", check=True)
+    assert Path("log").read_text().splitlines()[0] == r"printsgf caf\xe9.sgf"
+
+
+def test_a_blank_line_in_a_reply_loses_nothing():
+    replies = session("kata-raw-nn all", "name", engine=streaming())
+    assert replies == ["= symmetry 0\nsymmetry 1", "= streaming"]
+
+
+def test_an_untidy_engine_gives_tidy_replies():
+    quirks = [word for quirk in ("banner", "tight", "crlf") for word in ("--quirk", quirk)]
+    replies = session("name", "lz-analyze 1", "name", engine=fake(*quirks))
+    assert replies == ["= fake", "? unknown command", "= fake"]
+
+
+def test_an_endless_command_is_an_error():
+    done = subprocess.run(front(streaming()), input="x" * 200_000, text=True, capture_output=True)
+    assert done.returncode == 1
+    assert "longer than 65,536 bytes" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "command"),
+    [("AUTOBOOK_PACHI", "lz-analyze b 10"), ("AUTOBOOK_KATAGO", "kata-analyze b 10")],
+)
+def test_a_real_engine_streams(variable, command):
+    with Live(front(named_by(variable))) as live:
+        for setting in SETUP:
+            live.ask(setting)
+        assert command.split()[0] in live.ask("list_commands")
+        live.send(command)
+        assert live.line().startswith("=")
+        assert live.line().startswith("info move ")
+        live.ask("")
+        assert live.ask("protocol_version") == ["= 2"]
