@@ -72,6 +72,7 @@ MOVE_REQUESTS = {
     "genmove_white": MoveRequest(plays=True, colour=WHITE),
     "genmove_debug": MoveRequest(plays=True),
     "kgs-genmove_cleanup": MoveRequest(plays=True),
+    "gomill-genmove_ex": MoveRequest(plays=True),
     "genmove_analyze": MoveRequest(plays=True, form=ReplyForm.ANALYSIS),
     "lz-genmove_analyze": MoveRequest(plays=True, form=ReplyForm.ANALYSIS),
     "kata-genmove_analyze": MoveRequest(plays=True, form=ReplyForm.ANALYSIS),
@@ -104,7 +105,9 @@ _PATTERNS = {
     Effect.QUERY: """
         protocol_version name version known_command list_commands help echo echo_err stop
         showboard printsgf savesgf final_score final_status final_status_list cputime clear_cache
-        kgs-game_over kgs-chat cgos-gameover gomill-* gogui-* gogui_* autobook-candidates
+        kgs-game_over kgs-chat cgos-gameover autobook-candidates
+        gomill-cpu_time gomill-describe_engine gomill-explain_last_move
+        gogui-* gogui_analyze_commands gogui_interrupt gogui_sigint
         analyze *-analyze kata-search_* kata-raw-* kata-get-* kata-list* kata-debug-print-tc
         debug_moves heatmap lz-memory_report
         score_est pachi-score_est pachi-evaluate pachi-result pachi-getoption pachi-engine

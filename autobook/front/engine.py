@@ -29,11 +29,11 @@ class RestartingEngine:
         on_line: Callable[[str], None] | None = None,
     ) -> Reply:
         """As `Exchange`. EngineError means that restarting did not help, or cannot."""
-        restarts = 0
+        restarts, asked_at = 0, time.monotonic()
         while True:
             try:
                 if restarts:
-                    self._restart()
+                    self._restart(asked_at)
                 reply = Exchange(self._connection, line, self._timeout, controller, on_line).run()
             except EngineError as error:
                 self._check_restart(error, restarts)
@@ -54,12 +54,12 @@ class RestartingEngine:
         if command := self.journal.unrepeatable:
             raise EngineError(f"{error}; the game cannot be replayed past `{command}`")
 
-    def _restart(self) -> None:
+    def _restart(self, asked_at: float) -> None:
         # The old one goes first: two may not fit in a GPU's memory.
         self._connection.close(politely=False)
         self._connection = self._start()
         self._replay(self.journal.steps())
-        self._replay(self.journal.clock_steps(time.monotonic()))
+        self._replay(self.journal.clock_steps(time.monotonic() - asked_at))
 
     def _replay(self, steps: list[Step]) -> None:
         for step in steps:

@@ -17,7 +17,6 @@ class Step(NamedTuple):
 class _TimeLeft(NamedTuple):
     seconds: float
     stones: str
-    given_at: float
 
 
 class Journal:
@@ -30,10 +29,10 @@ class Journal:
     def add(self, step: Step) -> None:
         self._steps.append(step)
 
-    def set_time_left(self, words: list[str], now: float) -> None:
+    def set_time_left(self, words: list[str]) -> None:
         try:
             colour, seconds, stones = words
-            self._time_left[parse_colour(colour)] = _TimeLeft(float(seconds), stones, now)
+            self._time_left[parse_colour(colour)] = _TimeLeft(float(seconds), stones)
         except (AutobookError, ValueError):
             self._time_left.clear()
 
@@ -47,12 +46,10 @@ class Journal:
     def steps(self) -> list[Step]:
         return list(self._steps)
 
-    def clock_steps(self, now: float) -> list[Step]:
-        """The clock given last has run through the crash and the restart."""
+    def clock_steps(self, lost_seconds: float) -> list[Step]:
+        """Both clocks lose the time, since the engine heeds only that of the colour it plays."""
         steps = []
-        clocks = sorted(self._time_left.items(), key=lambda item: item[1].given_at)
-        for colour, (seconds, stones, given_at) in clocks:
-            if colour == clocks[-1][0]:
-                seconds = min(seconds, max(1, seconds - (now - given_at)))
-            steps.append(Step(f"time_left {'bw'[colour]} {seconds:.0f} {stones}", required=False))
+        for colour, (seconds, stones) in self._time_left.items():
+            left = min(seconds, max(1, seconds - lost_seconds))
+            steps.append(Step(f"time_left {'bw'[colour]} {left:.0f} {stones}", required=False))
         return steps

@@ -9,6 +9,13 @@ from autobook.front.books import BookSet, Found, Unused
 from autobook.front.tracker import Tracker
 from autobook.go.grid import COLOUR_NAMES
 
+#: A book that is read during play may fail, and the engine can still play the game.
+_UNREADABLE = (AutobookError, OSError)
+
+
+def _unreadable(error: Exception) -> Unused:
+    return Unused(f"cannot read it: {error}")
+
 
 class BookPlayer:
     def __init__(
@@ -24,12 +31,15 @@ class BookPlayer:
     def choose(self, tracker: Tracker, colour: int, play: Callable[[str], bool]) -> str | None:
         """The book's move, if it has one and `play` accepts it."""
         found, board = self._find(tracker, colour), tracker.board
+        try:
+            move = self._pick(found) if isinstance(found, Found) else None
+        except _UNREADABLE as error:
+            found = _unreadable(error)
         if isinstance(found, Unused):
             self.decline(found.reason)
             return None
         assert board
         where = f"move {len(board.turns) + 1} ({COLOUR_NAMES[colour]})"
-        move = found.source.book.reply(found.game, self._rng, vary=self._vary) if found else None
         if found is None or move is None:
             self._say_once("", f"out of the book at {where}")
             return None
@@ -55,9 +65,11 @@ class BookPlayer:
             return Unused(tracker.doubt)
         try:
             return self._books.find(tracker.board, colour, tracker.komi)
-        except (AutobookError, OSError) as error:
-            # The engine can still play the game.
-            return Unused(f"cannot read it: {error}")
+        except _UNREADABLE as error:
+            return _unreadable(error)
+
+    def _pick(self, found: Found) -> int | None:
+        return found.source.book.reply(found.game, self._rng, vary=self._vary)
 
     def _say_once(self, reason: str, message: str) -> None:
         if reason != self._last_reason:

@@ -1,7 +1,6 @@
 """A GTP session: each command is answered from the book, or relayed to the engine and followed."""
 
 import re
-import time
 from collections.abc import Callable
 
 from autobook.engines.server import colour_named, parse_command
@@ -154,7 +153,7 @@ class Session:
                 self.tracker.follow_komi(words)
             self._journal.add(Step(line, commands.setting_key(command, words)))
         elif effect is Effect.CLOCK:
-            self._journal.set_time_left(words, time.monotonic())
+            self._journal.set_time_left(words)
         elif effect is Effect.UNKNOWN:
             self.tracker.follow_unknown(command)
             if not reply.strip():  # It was an order, and not a question.

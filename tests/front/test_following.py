@@ -15,10 +15,10 @@ LINES = {"": "B1", "C4": "A2 B2", "C4 A2 G7": "J8", "C4 E5 G7": "J7"}
 BOOK = Repertoire(NINE, [Entry(line(moves), line(replies)) for moves, replies in LINES.items()])
 
 
-def play(*commands, engine=None, book=BOOK, games=None):
+def play(*commands, engine=None, games=None):
     """The replies after the set-up, and what was said of them."""
     said, on_game = [], None if games is None else games.append
-    with inside([book], engine or streaming(), said.append, on_game) as (_, ask):
+    with inside([BOOK], engine or streaming(), said.append, on_game) as (_, ask):
         return [ask(command) for command in (*SETUP, *commands)][len(SETUP) :], said[1:]
 
 
@@ -29,6 +29,7 @@ def play(*commands, engine=None, book=BOOK, games=None):
         ("genmove_white", "= A2", True),
         ("genmove_debug W", "= A2", True),
         ("kgs-genmove_cleanup white", "= A2", True),
+        ("gomill-genmove_ex w claim", "= A2", True),
         ("reg_genmove w", "= A2", False),
         ("gg_genmove w 5", "= A2", False),
         ("kata-search w", "= A2", False),
@@ -101,14 +102,13 @@ def test_it_says_each_book_move_and_where_the_book_ended_in_each_game():
     assert said == ["book move 2 (White): A2, from book", "out of the book at move 4 (White)"] * 2
 
 
-def test_a_book_that_cannot_be_read_costs_no_game():
-    class Damaged:
-        settings = NINE
+@pytest.mark.parametrize("method", ["replies", "reply"])
+def test_a_book_that_cannot_be_read_costs_no_game(method, monkeypatch):
+    def fail(*_, **__):
+        raise DamagedError("bad index")
 
-        def replies(self, game):
-            raise DamagedError("bad index")
-
-    assert play("genmove b", book=Damaged()) == (
+    monkeypatch.setattr(BOOK, method, fail)
+    assert play("genmove b") == (
         ["= E5"],
         ["book unused: cannot read it: bad index"],
     )
@@ -145,3 +145,16 @@ def test_each_game_is_handed_on_once(ending, passes, result):
         (ply % 2, move) for ply, move in enumerate(line("C4 A2 G6 E5" + " pass" * passes))
     )
     assert games == [SessionGame(9, 7.5, (), turns, frozenset({1}), (1,), result)]
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        ("(;SZ[9];B[cf](;W[ah])(;W[aa];B[bb]))", "which variation"),
+        ("(;SZ[9];B[cf];AW[aa])", "not a plain record"),
+        ("(;SZ[9]HA[2];W[cf])", "a handicap without stones"),
+    ],
+)
+def test_a_record_that_engines_read_differently_turns_the_book_off(record, reason):
+    Path("game.sgf").write_text(record)
+    assert reason in play("loadsgf game.sgf", "genmove w")[1][0]

@@ -33,11 +33,10 @@ def test_a_free_handicap_is_replayed_where_it_was():
 
 def test_the_movers_clock_runs_through_a_restart():
     journal = Journal()
-    journal.set_time_left(["w", "200", "0"], now=0)
-    journal.set_time_left(["black", "100", "5"], now=10)
-    lines = [step.line for step in journal.clock_steps(now=40)]
-    assert lines == ["time_left w 200 0", "time_left b 70 5"]
-    assert journal.clock_steps(now=400)[-1].line == "time_left b 1 5"
+    journal.set_time_left(["b", "200", "0"])
+    journal.set_time_left(["black", "100", "5"])
+    assert [step.line for step in journal.clock_steps(30.2)] == ["time_left b 70 5"]
+    assert [step.line for step in journal.clock_steps(400)] == ["time_left b 1 5"]
 
 
 def test_a_book_move_survives_a_death():
@@ -48,7 +47,11 @@ def test_a_book_move_survives_a_death():
 @pytest.mark.parametrize("fault", ["hang", "babble"])
 def test_a_stuck_engine_is_restarted(fault):
     engine, options = failing("genmove", "--fault", fault), ["--move-timeout", 3]
-    assert converse("name", "genmove b", engine=engine, options=options)[0][-1] == "= E5"
+    replies, _ = converse("time_left b 100 0", "genmove b", engine=engine, options=options)
+    assert replies[-1] == "= E5"
+    name, _, seconds, _ = Path("log").read_text().splitlines()[2].split()
+    assert name == "time_left"
+    assert int(seconds) <= (97 if fault == "hang" else 100)
 
 
 def test_a_reply_under_way_is_continued_and_has_one_move():
