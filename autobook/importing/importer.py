@@ -55,7 +55,7 @@ def read_items(
 
 
 def _is_fbook(file: InputFile, encoding: str | None) -> bool:
-    if file.name.endswith(".fbook"):
+    if file.name.lower().endswith(".fbook"):
         return True
     if b"|" not in file.head:
         return False
