@@ -12,9 +12,11 @@ class IllegalMoveError(AutobookError):
 class EngineError(AutobookError):
     """An engine spoiled the game in hand; restarting it may help."""
 
-    def __init__(self, message: str, stderr: str = "") -> None:
+    def __init__(self, message: str, stderr: str = "", public: str = "") -> None:
         super().__init__(message)
         self.stderr = stderr
+        #: The message with the engine's name in place of its command, for books and records.
+        self.public = public or message
 
 
 class RefusalError(EngineError):

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from autobook.book.records import ADVISOR, WIN_RATES, Weights
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.engines.candidates import RANK_DECAY, SAMPLES
+from autobook.engines.candidates import SAMPLES
+from autobook.engines.weights import RANK_DECAY
 from autobook.go.grid import BLACK, WHITE, Line, narrow, preimage
 from autobook.play.runner import Outcome, Pairing
 from autobook.play.scoring import Verdict

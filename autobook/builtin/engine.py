@@ -16,6 +16,9 @@ from autobook.go.rules import RULES, Go
 
 RESIGN_BELOW = 0.04
 CANDIDATES = 8
+ANALYSIS_MOVES = 24
+#: For each unit of effort, an analysis searches this many times as long as a move.
+ANALYSIS_FACTOR = 4
 
 
 class Builtin:
@@ -46,6 +49,7 @@ class Builtin:
             "set_random_seed": lambda words: self._rng.seed(int(words[0])),
             "autobook-rules": self._set_rules,
             "autobook-candidates": self._candidates,
+            "autobook-analyze": self._analyze,
         }
 
     def answer(self, command: str, words: list[str]) -> str:
@@ -89,7 +93,7 @@ class Builtin:
             rules.compensation if isinstance(rules, Go) else 0
         )
 
-    def _search(self, game: Game) -> Branch | None:
+    def _search(self, game: Game, factor: int = 1) -> Branch | None:
         scratch, points = Scratch(game.position), len(game.position.board)
         variant: Variant
         if game.rules.counted:
@@ -99,12 +103,9 @@ class Builtin:
                 NoGoVariant(thrifty=self._thrifty),
                 min(200, max(40, 16000 // points)),
             )
-        moves = [move for move in variant.moves(scratch) if game.allows(move)]
-        return (
-            search(scratch, moves, variant, self._playouts or playouts, self._rng)
-            if moves
-            else None
-        )
+        moves = game.allowed_among(variant.moves(scratch))
+        playouts = factor * (self._playouts or playouts)
+        return search(scratch, moves, variant, playouts, self._rng) if moves else None
 
     def _genmove(self, words: list[str]) -> str:
         colour = parse_colour(words[0])
@@ -126,6 +127,23 @@ class Builtin:
         root = self._search(self._board.game_for(parse_colour(words[0])))
         best = root.children[:CANDIDATES] if root and root.children else []
         return "\n".join(f"{self._board.grid.names[b.move]} {b.wins + 0.5}" for b in best)
+
+    def _analyze(self, words: list[str]) -> str:
+        game, effort = self._board.game_for(parse_colour(words[0])), int(words[1])
+        if effort < 1:
+            raise AutobookError("effort must be 1 or more")
+        root = self._search(game, ANALYSIS_FACTOR * effort)
+        if root is None or not root.children:
+            return "" if game.rules.counted else "winrate 0"
+        # The root's figures are for the player who moved last.
+        rate = 1 - root.wins / root.visits if root.proven is None else float(not root.proven)
+        lines = [f"winrate {rate:.4f}", f"visits {root.visits}"]
+        for rank, branch in enumerate(root.children[:ANALYSIS_MOVES]):
+            wins = {True: root.visits, None: branch.wins, False: 0}[branch.proven]
+            # The second term keeps the order of moves that the search hardly tried.
+            weight = wins / root.visits + 0.02 * 0.85**rank
+            lines.append(f"{self._board.grid.names[branch.move]} {weight:.5f}")
+        return "\n".join(lines)
 
     def _score(self) -> str:
         rules, position = self._board.rules, self._board.game.position

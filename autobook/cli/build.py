@@ -45,10 +45,10 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     from autobook.book.settings import Settings
     from autobook.book.tree import main_line
     from autobook.cli.books import parse_line
-    from autobook.cli.playing import backend_for, stop_on_signals
+    from autobook.cli.playing import placement_of, stop_on_signals
     from autobook.go.grid import COLOUR_NAMES
     from autobook.jobs.build import Build, Plan
-    from autobook.play.backend import run_workers
+    from autobook.play.backend import open_backend, run_workers
     from autobook.play.runner import EngineSpecs
     from autobook.search.policy import Shell, Thompson
     from autobook.store.folder import Folder
@@ -72,14 +72,17 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
         settings, (engine, opponent, *options["opponents"]), options["move_timeout"],
         options["referee"], options["advisor"],
         shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
+        gtp_log=options["gtp_log"],
     )  # fmt: skip
     policy = Shell() if options["policy"] == "shell" else Thompson(vary=options["vary"])
 
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(stop_on_signals())
-        backend = stack.enter_context(contextlib.closing(backend_for(specs, options, stop)))
+        backend = open_backend(specs, placement_of(options), stop, say)
+        stack.callback(backend.close)
+        names = [player.title for player in backend.open().players]
         plan = Plan(
-            settings, policy, backend.open(), bool(specs.advisor),
+            settings, policy, names, bool(specs.advisor),
             options["games"], options["seconds"], prefix, options["seed"],
         )  # fmt: skip
         writer = stack.enter_context(Writer(bookdir, settings, say))

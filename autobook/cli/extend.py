@@ -51,7 +51,7 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
         stop = stack.enter_context(stop_on_signals())
         backend = LocalBackend(specs, options["workers"], stop, say)
         stack.callback(backend.close)
-        say(f"extending {bookdir} with {backend.open()[0]}")
+        say(f"extending {bookdir} with {backend.open().players[0].title}")
         writer = stack.enter_context(Writer(bookdir, folder.settings, say))
         job = Extend(Frontier(picker), writer.add, positions, seconds)
         stack.callback(job.save)

@@ -39,11 +39,11 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
     from autobook.book.records import content_id
     from autobook.book.settings import Settings
     from autobook.cli.books import load_repertoires
-    from autobook.cli.playing import backend_for
+    from autobook.cli.playing import placement_of
     from autobook.cli.signals import stop_on_signals
     from autobook.matches.ledger import Ledger
     from autobook.matches.match import Match, Terms
-    from autobook.play.backend import run_workers
+    from autobook.play.backend import open_backend, run_workers
     from autobook.play.runner import EngineSpecs
 
     if len(players) < 2:
@@ -59,7 +59,7 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
         raise AutobookError(f"{book} has no moves to play; `autobook export` says why")
     specs = EngineSpecs(
         settings, players, options["move_timeout"], options["referee"],
-        book=repertoire, vary_book=options["vary"],
+        book=repertoire, vary_book=options["vary"], gtp_log=options["gtp_log"],
     )  # fmt: skip
     terms = Terms(
         options["games"] or (SPRT_GAMES if options["sprt"] else 100),
@@ -74,8 +74,9 @@ def match(players: tuple[str, ...], book: Path | None, **options: Any) -> None:
 
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(stop_on_signals())
-        backend = stack.enter_context(contextlib.closing(backend_for(specs, options, stop)))
-        names = backend.open()
+        backend = open_backend(specs, placement_of(options), stop, say)
+        stack.callback(backend.close)
+        names = [player.title for player in backend.open().players]
         ledger = stack.enter_context(contextlib.closing(Ledger(folder, setup)))
         contest = Match(specs, terms, ledger, say)
         before, started = contest.played, time.monotonic()

@@ -52,6 +52,12 @@ def game_options(function: F) -> F:
     )(function)
 
 
+gtp_log_option = click.option(
+    "--gtp-log", type=click.Path(path_type=Path, file_okay=False), metavar="DIR",
+    help="Keep each engine process's traffic and stderr here.",
+)  # fmt: skip
+
+
 def playing_options(function: F) -> F:
     return _all(
         click.option("--workers", type=POSITIVE, help="Games at once.  [default: 1]"),
@@ -61,6 +67,7 @@ def playing_options(function: F) -> F:
         ),
         click.option("--referee", metavar="CMD", help="A GTP engine that scores the games."),
         click.option("--seed", type=int, help="Seeds the search and the engines that take a seed."),
+        gtp_log_option,
         click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
         click.option("--tls-ca-file", type=EXISTING_FILE, help="Dask's certificate authority."),
         click.option("--tls-cert", type=EXISTING_FILE, help="Our certificate for Dask."),

@@ -1,4 +1,4 @@
-"""What `build` and `match` share: a backend, and a clean stop on a signal."""
+"""What `build` and `match` share: where engines run, and a clean stop on a signal."""
 
 import contextlib
 import signal
@@ -6,10 +6,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from autobook.cli.terminal import say
-from autobook.errors import AutobookError
-from autobook.play.backend import Backend, LocalBackend
-from autobook.play.runner import EngineSpecs
+from autobook.play.backend import Placement
 
 
 @contextlib.contextmanager
@@ -32,12 +29,7 @@ def stop_on_signals() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def backend_for(specs: EngineSpecs, options: dict[str, Any], stop: threading.Event) -> Backend:
+def placement_of(options: dict[str, Any]) -> Placement:
+    """From the values of `playing_options`."""
     tls = options["tls_ca_file"], options["tls_cert"], options["tls_key"]
-    if not options["scheduler"]:
-        if any(tls):
-            raise AutobookError("the --tls options need --scheduler")
-        return LocalBackend(specs, options["workers"] or 1, stop, say)
-    from autobook.play.cluster import ClusterBackend
-
-    return ClusterBackend(specs, options["scheduler"], tls, options["workers"], stop, say)
+    return Placement(options["workers"], options["scheduler"], tls)

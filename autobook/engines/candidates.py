@@ -1,65 +1,58 @@
-"""Asking an engine which moves it would consider."""
+"""Asking an engine which moves it would consider, without asking for values."""
 
-import contextlib
-import math
 import re
-from collections.abc import Callable, Iterable
+import statistics
+from collections.abc import Callable
 
-from autobook.book.records import Weights
+from autobook.book.analysis import Weights
 from autobook.engines.player import Engine
-from autobook.errors import AutobookError, RefusalError
+from autobook.engines.weights import RANK_DECAY, Pooling, by_move, number, pooled, shortlist
+from autobook.errors import RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Grid
 
-#: Each move of a ranked list is given this share of the weight of the one before.
-RANK_DECAY = 0.6
 SAMPLES = 4
-
-
-def _number(word: str) -> float:
-    try:
-        value = float(word)
-    except ValueError:
-        return 0.0
-    return value if math.isfinite(value) else 0.0
-
-
-def _vertices(grid: Grid, pairs: Iterable[tuple[str, float]]) -> Weights:
-    weights: Weights = {}
-    for word, weight in pairs:
-        with contextlib.suppress(AutobookError):
-            weights.setdefault(grid.parse(word), weight)
-    return {move: weight for move, weight in weights.items() if weight > 0}
+MIN_POLICY = 0.0005
 
 
 def parse_pairs(grid: Grid, reply: str) -> Weights:
     """`VERTEX VALUE` pairs, as Pachi's `pachi-evaluate` and GNU Go's `top_moves` give them."""
     pairs = re.findall(r"\b([A-Za-z]\d{1,2})[ \t]+(\S+)", reply)
-    return _vertices(grid, [(word, _number(value)) for word, value in pairs])
+    return by_move(grid, [(word, number(value)) for word, value in pairs])
 
 
 def parse_scores(grid: Grid, reply: str) -> Weights:
     """GNU Go values moves in points; each four points behind the best halve the weight."""
     scores = parse_pairs(grid, reply)
     best = max(scores.values(), default=0)
-    return {move: max(0.01, 0.5 ** ((best - score) / 4)) for move, score in scores.items()}
+    # It lists its choice first, and rounding can give the next the same score.
+    return {
+        move: max(0.01, 0.5 ** ((best - score) / 4)) * 0.999**rank
+        for rank, (move, score) in enumerate(scores.items())
+    }
 
 
 def parse_ranking(grid: Grid, reply: str) -> Weights:
     """GoGui graphics: the best move as `VAR`, then one `LABEL` for each runner-up."""
     words = re.findall(r"^(?:VAR [bw]|LABEL) (\w+)", reply, re.MULTILINE | re.IGNORECASE)
-    return _vertices(grid, [(word, RANK_DECAY**rank) for rank, word in enumerate(words)])
+    return by_move(grid, [(word, RANK_DECAY**rank) for rank, word in enumerate(words)])
+
+
+def policy_weights(grid: Grid, cells: list[float]) -> Weights:
+    """KataGo's policy, top row first. It marks illegal moves with NaN or -1."""
+    # Symmetry 1 flips the rows.
+    pairs = zip(grid.symmetries[1][:-1], cells, strict=False)
+    return {move: weight for move, weight in pairs if MIN_POLICY <= weight <= 1}
 
 
 def parse_policy(grid: Grid, reply: str) -> Weights:
-    """KataGo's policy grid, top row first."""
-    words = reply.split()
-    if "policy" not in words:
+    """From `kata-raw-nn`."""
+    count = len(grid.points)
+    words = reply.partition("policy\n")[2].split(maxsplit=count)[:count]
+    try:
+        return policy_weights(grid, list(map(float, words)))
+    except ValueError:
         return {}
-    start = words.index("policy") + 1
-    # Symmetry 1 flips the rows.
-    cells = zip(grid.symmetries[1][:-1], map(_number, words[start:]), strict=False)
-    return {move: weight for move, weight in cells if weight >= 0.001}
 
 
 def parse_win_rates(grid: Grid, reply: str) -> Weights:
@@ -71,40 +64,42 @@ def parse_win_rates(grid: Grid, reply: str) -> Weights:
 
 #: It runs a whole search for each legal move, so it is the last choice.
 _EVALUATE = "pachi-evaluate {letter}"
-_SOURCES: dict[str, Callable[[Grid, str], Weights]] = {
-    "autobook-candidates {letter}": parse_pairs,
-    "kata-raw-nn 0": parse_policy,
-    "top_moves_{colour}": parse_scores,
-    "gogui-best_moves {letter}": parse_ranking,
-    _EVALUATE: parse_win_rates,
-}
+_SOURCES: list[tuple[str, Callable[[Grid, str], Weights], Pooling]] = [
+    ("autobook-candidates {letter}", parse_pairs, sum),
+    ("kata-raw-nn 0", parse_policy, sum),
+    ("top_moves_{colour}", parse_scores, max),
+    ("gogui-best_moves {letter}", parse_ranking, max),
+    (_EVALUATE, parse_win_rates, statistics.geometric_mean),
+]
 
 
-def _query(
-    engine: Engine, game: Game, template: str, parse: Callable[[Grid, str], Weights]
-) -> Weights | None:
-    """None if the engine lacks the command."""
+def query(engine: Engine, game: Game, template: str, patience: float = 1) -> str | None:
+    """The reply at the game's position. None if the engine lacks the command, or refuses it."""
     colour = ("black", "white")[game.position.to_move]
     command = template.format(colour=colour, letter=colour[0])
-    if not engine.knows(command.split()[0]):
+    if not engine.knows(command.partition(" ")[0]):
         return None
-    engine.show(game.moves)
-    grid = engine.settings.grid
-    patience = len(grid.points) if template == _EVALUATE else 1
+    if template == _EVALUATE:
+        patience *= len(engine.settings.grid.points)
     try:
-        weights = parse(grid, engine.ask(command, patience, fenced=True))
+        return engine.ask_at(game.moves, command, patience, fenced=not command.startswith("kata-"))
     except RefusalError:
         return None
-    return {move: weight for move, weight in weights.items() if game.allows(move)}
+
+
+def own_move(engine: Engine, game: Game) -> Weights:
+    move = engine.genmove(game)
+    return {} if move == RESIGN else {move: 1.0}
 
 
 def candidates(engine: Engine, game: Game) -> Weights:
     """Weighted moves from the engine's own analysis command, else the one that it plays."""
-    answers = (_query(engine, game, *source) for source in _SOURCES.items())
-    if weights := next((answer for answer in answers if answer is not None), None):
-        return weights
-    move = engine.genmove(game)
-    return {} if move == RESIGN else {move: 1.0}
+    for template, parse, pooling in _SOURCES:
+        if (reply := query(engine, game, template)) is not None:
+            if weights := shortlist(game, parse(engine.settings.grid, reply), pooling):
+                return weights
+            break
+    return own_move(engine, game)
 
 
 def considered_candidates(engine: Engine, game: Game) -> Weights:
@@ -112,15 +107,18 @@ def considered_candidates(engine: Engine, game: Game) -> Weights:
     answers = [candidates(engine, game) for _ in range(2)]
     if answers[0] != answers[1]:
         answers += [candidates(engine, game) for _ in range(SAMPLES - 2)]
-    moves = {move for answer in answers for move in answer}
-    return {move: sum(answer.get(move, 0) for answer in answers) / len(answers) for move in moves}
+    moves = sorted({move for answer in answers for move in answer})
+    means = {move: statistics.fmean(answer.get(move, 0) for answer in answers) for move in moves}
+    return pooled(game.position, means, sum)
 
 
 def win_rates(engine: Engine, game: Game) -> Weights:
     """A win rate for every move, as the shell policy wants. Only Pachi has real ones."""
-    if rates := _query(engine, game, _EVALUATE, parse_pairs):
-        return rates
+    rates = parse_pairs(engine.settings.grid, query(engine, game, _EVALUATE) or "")
+    if rates := {move: rates[move] for move in game.allowed_among(rates)}:
+        return pooled(game.position, rates, statistics.fmean)
     weights = candidates(engine, game)
     top = max(weights.values(), default=1.0)
     moves = [move for move in game.rules.legal_moves(game.position) if move != PASS]
-    return {move: 0.35 + 0.15 * (weights.get(move, 0) / top) ** 0.25 for move in moves}
+    rates = {move: 0.35 + 0.15 * (weights.get(move, 0) / top) ** 0.25 for move in moves}
+    return pooled(game.position, rates, max)

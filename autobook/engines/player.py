@@ -4,61 +4,112 @@ import contextlib
 import re
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from autobook.book.settings import Settings
-from autobook.engines.process import Process
+from autobook.engines.process import FENCE, Process
+from autobook.engines.rule_commands import rule_commands
+from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, EngineError, RefusalError
 from autobook.go.game import Game
-from autobook.go.grid import PASS, RESIGN
+from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
 
 #: Loading a network can take far longer than a move.
 START_SECONDS = 120.0
-_RULES_COMMANDS = ("autobook-rules", "kata-set-rules")
+#: How long a started engine may take over the second of two commands that came together.
+BATCH_TEST_SECONDS = 2.0
 _COMPLAINT = re.compile(r"illegal|invalid|error", re.IGNORECASE)
 
 
+def start_timeout(move_timeout: float) -> float:
+    return min(START_SECONDS, 10 * move_timeout) + move_timeout
+
+
 class Engine:
+    """An engine that breaks is ended at once, and starts again at the next command."""
+
     def __init__(
-        self, command: str, settings: Settings, timeout: float, stopped: Callable[[], bool] = bool
+        self,
+        spec: str | EngineSpec,
+        settings: Settings,
+        timeout: float,
+        stopped: Callable[[], bool] = bool,
+        log_folder: Path | None = None,
     ) -> None:
-        self.command, self.settings, self._timeout = command, settings, timeout
-        self._stopped = stopped
+        self.spec, self.settings, self.timeout = EngineSpec.of(spec), settings, timeout
+        self._stopped, self._log_folder = stopped, log_folder
         self._process: Process | None = None
         #: The moves on the engine's board; None when we must set it up afresh.
         self._moves: list[int] | None = None
         self._seed: int | None = None
-        self.name = command
-        self._commands: frozenset[str] = frozenset()
-        #: Seconds that the last `genmove` took.
+        self.identity = self.spec.identity("", "")
+        self.commands: frozenset[str] = frozenset()
+        #: What it accepted at its start, in order, apart from the board size.
+        self.preamble: list[str] = []
+        self.warnings: list[str] = []
+        self._takes_batches = True
+        self._plays = [[f"play {colour} {name}" for name in settings.grid.names] for colour in "bw"]
+        #: Seconds that the last search took.
         self.thought = 0.0
 
+    @property
+    def name(self) -> str:
+        return self.identity.title
+
     def start(self) -> Process:
-        if self._process is None:
-            self._process, self._moves = Process(self.command, self._stopped), None
+        while self._process is None:
+            process = Process(self.spec, self._stopped, log_folder=self._log_folder)
+            self._process, self._moves = process, None
             try:
-                self._greet(self._process)
+                self._greet(process)
+                if self._takes_batches and not self._answers_a_batch(process):
+                    self._takes_batches = False
+                    self.close(politely=False)
             except BaseException:
                 self.close(politely=False)
                 raise
         return self._process
 
     def _greet(self, process: Process) -> None:
-        def optional(command: str, timeout: float = self._timeout) -> str:
+        def optional(command: str, timeout: float = self.timeout) -> str:
             with contextlib.suppress(RefusalError):
                 return process.ask(command, timeout)
             return ""
 
-        name = optional("name", min(START_SECONDS, 10 * self._timeout) + self._timeout)
-        self.name = " ".join(f"{name} {optional('version')}".split())[:100] or self.command[:100]
-        self._commands = frozenset(optional("list_commands").split())
-        for command in self._commands.intersection(_RULES_COMMANDS):
-            process.ask(f"{command} {self.settings.rules}", self._timeout)
+        patient = start_timeout(self.timeout)
+        self.identity = self.spec.identity(optional("name", patient), optional("version"))
+        process.name = self.name
+        self.commands = frozenset(optional("list_commands").split())
+        self.preamble, self.warnings = [], []
+        for command in rule_commands(self.settings.ruleset, self.commands):
+            try:
+                process.ask(command, self.timeout)
+                self.preamble.append(command)
+            except RefusalError as refusal:
+                self.warnings.append(
+                    f"{self.name} refused {self.settings.rules} rules, and plays by its own: "
+                    f"{refusal.stderr[:200]}"
+                )
         try:
-            self.ask(f"boardsize {self.settings.size}")
+            process.ask(f"boardsize {self.settings.size}", patient)
         except RefusalError:
             # NoGo engines are often fixed at 9x9, and lack the command.
             if self.settings.ruleset.counted or self.settings.size != 9:
                 raise
+        for command in self.spec.setup:
+            process.ask(command, patient)
+            self.preamble.append(command)
+
+    def _answers_a_batch(self, process: Process) -> bool:
+        """An engine that reads its input carelessly loses all but the first line of a write."""
+        process.send(["name", "name"])
+        try:
+            for timeout in (self.timeout, BATCH_TEST_SECONDS):
+                with contextlib.suppress(RefusalError):
+                    process.receive("name", timeout)
+        except EngineError:
+            return False
+        return True
 
     def close(self, *, politely: bool = True) -> None:
         process, self._process = self._process, None
@@ -67,18 +118,7 @@ class Engine:
 
     def knows(self, command: str) -> bool:
         self.start()
-        return command in self._commands
-
-    def ask(self, command: str, patience: float = 1, *, fenced: bool = False) -> str:
-        """An engine that breaks is ended here, and starts again at the next command."""
-        process = self.start()
-        try:
-            return process.ask(command, self._timeout * patience, fenced=fenced)
-        except RefusalError:
-            raise
-        except AutobookError:
-            self.close(politely=False)
-            raise
+        return command in self.commands
 
     def fail(self, problem: str) -> EngineError:
         """End the engine for a wrong answer, and return the error to raise."""
@@ -86,63 +126,115 @@ class Engine:
         self.close(politely=False)
         return error
 
-    def _insist(self, command: str) -> str:
-        try:
-            return self.ask(command)
-        except RefusalError as refusal:
-            raise self.fail(f"refused {command!r}: {refusal.stderr[:200]}") from None
+    def new_game(self, seed: int | None = None) -> None:
+        """Clear the board before the next question, and seed the engine if it takes a seed."""
+        self._moves = None
+        if seed is not None:
+            self._seed = seed
 
-    def new_game(self, seed: int) -> None:
-        self._moves, self._seed = None, seed
+    def ask(self, command: str, patience: float = 1, *, fenced: bool = False) -> str:
+        """Ask whatever the board holds. `patience` multiplies the timeout."""
+        return self._exchange([], command, patience, fenced)
 
     def show(self, moves: Sequence[int]) -> None:
         """Bring the engine's board to this line, sending as little as possible."""
+        if setup := self._commands_to_reach(moves):
+            self._exchange(setup, None, 1, False)
+
+    def ask_at(
+        self, moves: Sequence[int], command: str, patience: float = 1, *, fenced: bool = False
+    ) -> str:
+        """`show` and `ask` in one write."""
+        return self._exchange(self._commands_to_reach(moves), command, patience, fenced)
+
+    def _commands_to_reach(self, moves: Sequence[int]) -> list[str]:
         self.start()
-        if self._moves is None or self._moves != list(moves[: len(self._moves)]):
-            self._set_up()
-            self._moves = []
-        for ply in range(len(self._moves), len(moves)):
-            self._play(self.settings.mover(ply), moves[ply])
-            self._moves.append(moves[ply])
+        known, commands = self._moves, []
+        # Pachi's clock runs from the last `play`, so each search needs a new one.
+        stale_clock = known == list(moves) and "pachi-result" in self.commands
+        if known is None or stale_clock or known != list(moves[: len(known)]):
+            known, commands = [], self._commands_to_clear()
+        first = self.settings.start.to_move
+        commands += [
+            self._plays[(first + ply) % 2][moves[ply]] for ply in range(len(known), len(moves))
+        ]
+        self._moves = list(moves)
+        return commands
 
-    def _set_up(self) -> None:
-        settings = self.settings
-        self._insist("clear_board")
+    def _commands_to_clear(self) -> list[str]:
+        settings, commands = self.settings, ["clear_board"]
+        # Some engines forget komi with the board, and in a batch it costs no round trip.
         if settings.ruleset.counted:
-            self._insist(f"komi {settings.komi:g}")
-        if self._seed is not None and self.knows("set_random_seed"):
-            with contextlib.suppress(RefusalError):
-                self.ask(f"set_random_seed {self._seed}")
+            commands.append(f"komi {settings.komi:g}")
+        if self._seed is not None and "set_random_seed" in self.commands:
+            commands.append(f"set_random_seed {self._seed}")
             self._seed += 1
-        if settings.stones and self.knows("set_free_handicap"):
-            self._insist(f"set_free_handicap {settings.grid.spell(settings.stones)}")
-        else:
-            for stone in settings.stones:
-                self._play(0, stone)
+        if settings.stones and "set_free_handicap" in self.commands:
+            return [*commands, f"set_free_handicap {settings.grid.spell(settings.stones)}"]
+        return commands + [self._plays[0][stone] for stone in settings.stones]
 
-    def _play(self, colour: int, move: int) -> None:
-        command = f"play {'bw'[colour]} {self.settings.grid.names[move]}"
-        if _COMPLAINT.search(reply := self._insist(command)):
-            raise self.fail(f"answered {command!r} with {reply[:200]!r}")
-
-    def genmove(self, game: Game) -> int:
-        """A legal move in the game, or RESIGN. The game itself is not changed."""
-        self.show(game.moves)
-        command = f"genmove {'bw'[game.position.to_move]}"
-        started = time.perf_counter()
-        reply = self._insist(command)
+    def _exchange(
+        self, setup: list[str], question: str | None, patience: float, fenced: bool
+    ) -> str:
+        """A refusal of the question is a RefusalError; one in the set-up ends the engine."""
+        process, together = self.start(), self._takes_batches
+        fenced = fenced and together
+        last = [] if question is None else [question, FENCE] if fenced else [question]
+        try:
+            if together:
+                process.send(setup + last)
+            for command in setup:
+                if not together:
+                    process.send([command])
+                self._confirm(process, command)
+            if question is None:
+                return ""
+            if not together:
+                process.send(last)
+            started = time.perf_counter()
+            reply = process.receive(question, self.timeout * patience, fenced=fenced)
+        except RefusalError:
+            raise
+        except AutobookError:
+            self.close(politely=False)
+            raise
         self.thought = time.perf_counter() - started
+        return reply
+
+    def _confirm(self, process: Process, command: str) -> None:
+        try:
+            reply = process.receive(command, self.timeout)
+        except RefusalError as refusal:
+            if command.startswith("set_random_seed"):
+                return
+            raise process.failure(f"refused {command!r}: {refusal.stderr[:200]}") from None
+        if reply and command.startswith("play") and _COMPLAINT.search(reply):
+            raise process.failure(f"answered {command!r} with {reply[:200]!r}")
+
+    def genmove(self, game: Game, symmetry: Symmetry | None = None) -> int:
+        """A legal move in the game, or RESIGN. The game itself is not changed.
+
+        With a symmetry, the engine sees that image of the game, and its move is turned back.
+        """
+        moves = game.moves if symmetry is None else [symmetry[move] for move in game.moves]
+        command = f"genmove {'bw'[game.position.to_move]}"
+        try:
+            reply = self.ask_at(moves, command)
+        except RefusalError as refusal:
+            raise self.fail(f"refused {command!r}: {refusal.stderr[:200]}") from None
         word = reply.partition("\n")[0].strip()
         if word.lower() == "resign":
             return RESIGN
         try:
-            move = self.settings.grid.parse(word)
+            played = self.settings.grid.parse(word)
         except AutobookError:
             raise self.fail(f"answered {command!r} with {reply[:200]!r}") from None
-        if move == PASS and not game.rules.counted:
+        if played == PASS and not game.rules.counted:
+            self._moves = None
             return RESIGN
+        move = played if symmetry is None else preimage(symmetry, played)
         if not game.allows(move):
-            raise self.fail(f"played the illegal move {word} at move {len(game.moves) + 1}")
+            raise self.fail(f"played the illegal move {word} at move {len(moves) + 1}")
         assert self._moves is not None
-        self._moves.append(move)
+        self._moves.append(played)
         return move

@@ -4,72 +4,75 @@ import contextlib
 import os
 import re
 import select
-import shlex
-import shutil
 import subprocess
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from autobook.engines import reaper
+from autobook.engines import reaper, traffic
+from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError, RefusalError, StoppedError
 
 MAX_REPLY_BYTES = 1 << 20
 STDERR_BYTES = 2000
 POLL_MS = 100
 QUIT_SECONDS = 1.0
+#: Follows an analysis command, which Pachi leaves unterminated when it has nothing to say.
+FENCE = "protocol_version"
 
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
-_REPLY_START = re.compile(rb"^([=?])(?![=?])", re.MULTILINE)
-_REPLY_END = re.compile(rb"\n[ \t]*\n")
-_FENCE = b"protocol_version\n"
-_FENCE_REPLY = re.compile(rb"\n[=?].*\n[ \t]*\n")
+_REPLY = re.compile(rb"^([=?])(?![=?])(.*?)\n[ \t]*\n", re.MULTILINE | re.DOTALL)
+_FENCED_REPLY = re.compile(rb"^([=?])(?![=?])(.*?)\n[=?][^\n]*\n[ \t]*\n", re.MULTILINE | re.DOTALL)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def split_command(command: str) -> list[str]:
     """The argument list for a command line. No shell ever sees it."""
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise EngineStartError(f"cannot read the command {command!r}: {error}") from None
-    if not words:
-        raise EngineStartError("an engine command is empty")
-    if words[0] == "builtin":
-        return [sys.executable, "-P", "-m", "autobook", *words]
-    # Debian installs game programs outside most people's PATH.
-    search = os.pathsep.join([*os.get_exec_path(), "/usr/games"])
-    program = shutil.which(os.path.expanduser(words[0]), path=search)  # noqa: PTH111
-    if program is None:
-        problem = "is not an executable file" if Path(words[0]).exists() else "was not found"
-        raise EngineStartError(f"cannot start {command!r}: the program {problem}")
-    return [program, *words[1:]]
+    return EngineSpec(command).arguments()
 
 
 def printable(data: bytes) -> str:
     """Text that is safe to show in a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", data.decode(errors="replace"))
+    return _CONTROLS.sub("", data.decode(errors="replace"))
+
+
+def _describe_exit(status: int) -> str:
+    return f"died of signal {-status}" if status < 0 else f"exited with status {status}"
 
 
 class Process:
-    """A program in its own process group, so that its children end with it."""
+    """A program in its own process group, so that its children end with it.
+
+    After any error but RefusalError the process is useless.
+    """
 
     def __init__(
-        self, command: str, stopped: Callable[[], bool] = bool, *, share_stderr: bool = False
+        self,
+        command: str | EngineSpec,
+        stopped: Callable[[], bool] = bool,
+        *,
+        share_stderr: bool = False,
+        log_folder: Path | None = None,
     ) -> None:
-        self.command = command
-        self._stopped = stopped
+        spec = EngineSpec.of(command)
+        self.command = spec.command
+        #: Stands for the command in errors that are stored.
+        self.name = spec.program_name
+        self._stopped, self._share_stderr = stopped, share_stderr
         try:
             self._child = subprocess.Popen(
-                split_command(command),
+                spec.arguments(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=None if share_stderr else subprocess.PIPE,
+                stderr=None if share_stderr and not log_folder else subprocess.PIPE,
+                cwd=spec.folder,
+                env={**os.environ, **dict(spec.environment)} if spec.environment else None,
                 bufsize=0,
                 start_new_session=True,
             )
-        except OSError as error:
-            raise EngineStartError(f"cannot start {command!r}: {error.strerror}") from None
+        except (OSError, ValueError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise EngineStartError(f"cannot start {self.command!r}: {reason}") from None
         reaper.watch(self._child.pid)
         assert self._child.stdin and self._child.stdout
         self._input, self._output = self._child.stdin.fileno(), self._child.stdout.fileno()
@@ -77,45 +80,68 @@ class Process:
         self._poller = select.poll()
         for pipe in filter(None, (self._child.stdout, self._child.stderr)):
             self._poller.register(pipe, select.POLLIN)
-        self._stdout = self._stderr = b""
+        self._stdout = self._stderr = self._unsent = b""
         self._ended = False
+        self._log: traffic.TrafficLog | None = None
+        if log_folder:
+            try:
+                self._log = traffic.TrafficLog(log_folder, self.name, self._child.pid)
+                self._log.add(traffic.EVENT, self.command.encode(errors="replace") + b"\n")
+            except EngineStartError:
+                self.close(politely=False)
+                raise
 
     def ask(self, command: str, timeout: float, *, fenced: bool = False) -> str:
-        """The reply's text. After any error but RefusalError the process is useless.
+        """The reply's text. `fenced` sends FENCE after the command, and reads up to its reply."""
+        self.send([command, FENCE] if fenced else [command])
+        return self.receive(command, timeout, fenced=fenced)
 
-        `fenced` follows the command with a second one, and reads up to that one's reply. It is
-        for analysis commands, which Pachi leaves unterminated when it has nothing to say.
-        """
-        deadline = time.monotonic() + timeout
-        self._stdout, ending = b"", _FENCE_REPLY if fenced else _REPLY_END
-        try:
-            os.write(self._input, command.encode(errors="replace") + b"\n" + _FENCE * fenced)
-        except BlockingIOError:
-            raise self.failure(f"stopped reading before {command!r}") from None
-        except BrokenPipeError:
-            pass  # The read below reports the death, with its stderr.
-        while True:
+    def send(self, commands: Sequence[str]) -> None:
+        """Send them in one write, and drop any output that is still unread."""
+        data = ("\n".join(commands) + "\n").encode(errors="replace")
+        self._stdout = b""
+        if self._log:
+            self._log.add(traffic.SENT, data)
+        if self._unsent:
+            self._unsent += data
+        elif rest := self._write(data):
+            self._unsent = rest
+            self._poller.register(self._input, select.POLLOUT)
+
+    def receive(self, command: str, timeout: float, *, fenced: bool = False) -> str:
+        """The next reply. `command` only names it in errors."""
+        pattern = _FENCED_REPLY if fenced else _REPLY
+        reply = pattern.search(self._stdout)
+        if reply is None:
+            deadline = time.monotonic() + timeout
             self._read()
-            start = _REPLY_START.search(self._stdout)
-            if end := start and ending.search(self._stdout, start.end()):
-                assert start
-                break
-            if len(self._stdout) > MAX_REPLY_BYTES:
-                raise self.failure(f"sent over {MAX_REPLY_BYTES:,} bytes in reply to {command!r}")
-            if self._ended:
-                raise self.failure(f"{self._death()} during {command!r}")
-            if time.monotonic() > deadline:
-                raise self.failure(f"did not answer {command!r} within {timeout:g} seconds")
-        text = printable(self._stdout[start.end() : end.start()]).strip()
-        if start[1] == b"?":
-            raise RefusalError(f"{self.command!r} refused {command!r}: {text[:200]}", text)
+            while (reply := pattern.search(self._stdout)) is None:
+                self._check_health(command)
+                if time.monotonic() > deadline:
+                    raise self.failure(f"did not answer {command!r} within {timeout:g} seconds")
+                self._read()
+        self._stdout = self._stdout[reply.end() :]
+        text = printable(reply[2]).strip() if reply[2] != b" " else ""
+        if reply[1] == b"?":
+            problem = f"refused {command!r}: {text[:200]}"
+            raise RefusalError(f"{self.command!r} {problem}", text, f"{self.name} {problem}")
         return text
+
+    def read_line(self, command: str, deadline: float) -> bytes | None:
+        """The next line of output, or None once `time.monotonic()` passes the deadline."""
+        while (end := self._stdout.find(b"\n")) < 0:
+            self._check_health(command)
+            if time.monotonic() > deadline:
+                return None
+            self._read()
+        line, self._stdout = self._stdout[:end], self._stdout[end + 1 :]
+        return line
 
     def run(self, silence: float) -> int:
         """Wait for a batch program to exit, giving up if it says nothing for that long."""
         heard = time.monotonic()
         while not self._ended:
-            self._stdout = b""
+            self._stdout = self._stdout[-STDERR_BYTES:]
             if self._read():
                 heard = time.monotonic()
             elif time.monotonic() - heard > silence:
@@ -123,25 +149,56 @@ class Process:
         return self._exit_status() or 0
 
     def failure(self, problem: str) -> EngineError:
-        return EngineError(f"{self.command!r} {problem}", printable(self._stderr).strip())
+        stderr = printable(self._stderr).strip()
+        return EngineError(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
+
+    def _check_health(self, command: str) -> None:
+        if len(self._stdout) > MAX_REPLY_BYTES:
+            raise self.failure(f"sent over {MAX_REPLY_BYTES:,} bytes in reply to {command!r}")
+        if self._ended:
+            status = self._exit_status()
+            death = "closed its output" if status is None else _describe_exit(status)
+            raise self.failure(f"{death} during {command!r}")
+
+    def _write(self, data: bytes) -> bytes:
+        """Returns what did not fit in the pipe."""
+        try:
+            return data[os.write(self._input, data) :]
+        except BlockingIOError:
+            return data
+        except BrokenPipeError:
+            return b""  # The next read reports the death, with its stderr.
 
     def _read(self) -> bool:
         if self._stopped():
             raise StoppedError("stopped")
         events = self._poller.poll(POLL_MS)
-        for descriptor, _ in events:
-            data = os.read(descriptor, 65536)
-            if not data:
-                self._poller.unregister(descriptor)
-            if descriptor == self._output:
-                self._stdout += data.replace(b"\r", b"")
-                self._ended = not data
-            else:
-                self._stderr = (self._stderr + data)[-STDERR_BYTES:]
+        self._transfer(events)
         # A grandchild may hold the pipe open after the engine itself has died.
         if not events and self._child.poll() is not None:
             self._ended = True
         return bool(events)
+
+    def _transfer(self, events: list[tuple[int, int]]) -> None:
+        for descriptor, _ in events:
+            if descriptor == self._input:
+                data = self._unsent = self._write(self._unsent)
+            elif descriptor == self._output:
+                data = os.read(descriptor, 65536)
+                self._stdout += data.replace(b"\r", b"")
+                self._ended = not data
+                if self._log:
+                    self._log.add(traffic.STDOUT, data)
+            else:
+                data = os.read(descriptor, 65536)
+                self._stderr = (self._stderr + data)[-STDERR_BYTES:]
+                if self._log:
+                    self._log.add(traffic.STDERR, data)
+                if self._share_stderr:
+                    with contextlib.suppress(OSError):
+                        os.write(2, data)
+            if not data:
+                self._poller.unregister(descriptor)
 
     def _exit_status(self) -> int | None:
         deadline = time.monotonic() + QUIT_SECONDS
@@ -152,19 +209,19 @@ class Process:
             return self._child.wait(QUIT_SECONDS)
         return None
 
-    def _death(self) -> str:
-        status = self._exit_status()
-        if status is None:
-            return "closed its output"
-        return f"died of signal {-status}" if status < 0 else f"exited with status {status}"
-
     def close(self, *, politely: bool = True) -> None:
         if politely:
-            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                os.write(self._input, b"quit\n")
+            with contextlib.suppress(EngineStartError, OSError, subprocess.TimeoutExpired):
+                self.send(["quit"])
                 self._child.wait(QUIT_SECONDS)
         reaper.kill_group(self._child.pid)
-        self._child.wait()
+        status = self._child.wait()
         reaper.forget(self._child.pid)
+        if self._log:
+            with contextlib.suppress(EngineStartError):
+                self._transfer(self._poller.poll(0))
+            with contextlib.suppress(EngineStartError):
+                self._log.close(_describe_exit(status))
+            self._log = None
         for pipe in filter(None, (self._child.stdin, self._child.stdout, self._child.stderr)):
             pipe.close()

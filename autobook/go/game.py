@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import PASS
-from autobook.go.position import Position
+from autobook.go.position import EMPTY, Position
 from autobook.go.rules import Rules
 
 
@@ -13,6 +13,7 @@ class Game:
         self.rules = rules
         self.position = start
         self.moves: list[int] = []
+        self._start = start.board
         self._boards = {start.board}
         for move in moves:
             self.play(move)
@@ -34,6 +35,23 @@ class Game:
         except IllegalMoveError:
             return False
         return True
+
+    def allowed_among(self, moves: Iterable[int]) -> list[int]:
+        """Like `allows` for each, but most points of an opening need no trial move."""
+        board, neighbours = self.position.board, self.position.grid.neighbours
+        played, start = set(self.moves), self._start
+        captures_allowed, opponent = self.rules.counted, 1 - self.position.to_move
+        allowed = []
+        for move in moves:
+            # A stone with a liberty, on a point never used, is no suicide and repeats nothing.
+            if move != PASS and move not in played and start[move] == EMPTY:
+                around = [board[point] for point in neighbours[move]]
+                if EMPTY in around and (captures_allowed or opponent not in around):
+                    allowed.append(move)
+                    continue
+            if self.allows(move):
+                allowed.append(move)
+        return allowed
 
     @property
     def finished(self) -> bool:

@@ -2,22 +2,25 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Hashable
-from typing import Protocol
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple, Protocol
 
-from autobook.book.records import Weights
+from autobook.book.analysis import Analysis, Weights
 from autobook.errors import AutobookError, EngineError, StoppedError
 from autobook.go.grid import Line
-from autobook.play.runner import EngineSpecs, LocalRunner, Outcome, Pairing
+from autobook.play.runner import EngineSpecs, LocalRunner, Outcome, Pairing, Roster
 
 MAX_FAILURES = 8
 TICK_SECONDS = 0.2
 SLOW_START_SECONDS = 15
+STDERR_LINES = 10
 
 
 class GameRunner(Protocol):
     """A `LocalRunner`, here or far away."""
 
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]: ...
+    def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]: ...
     def reply(self, pairing: Pairing, moves: Line) -> int: ...
     def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights: ...
     def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome: ...
@@ -27,8 +30,8 @@ class GameRunner(Protocol):
 class Backend(Protocol):
     """Where games are played."""
 
-    def open(self) -> list[str]:
-        """Check that every engine starts, and return the players' names."""
+    def open(self) -> Roster:
+        """Check that every engine starts, and pass on their warnings."""
 
     def slots(self) -> int:
         """How many games can be played at once, for now."""
@@ -45,15 +48,18 @@ class LocalBackend:
         self._warn = warn
         self._ready: list[LocalRunner] = []
 
-    def open(self) -> list[str]:
+    def open(self) -> Roster:
         self._ready.append(self.runner())
         hint = "still waiting for the engines to start; do their commands select GTP mode?"
         timer = threading.Timer(SLOW_START_SECONDS, self._warn, [hint])
         timer.start()
         try:
-            return self._ready[0].start()
+            roster = self._ready[0].start()
         finally:
             timer.cancel()
+        for warning in roster.warnings:
+            self._warn(f"warning: {warning}")
+        return roster
 
     def slots(self) -> int:
         return self._workers
@@ -64,6 +70,30 @@ class LocalBackend:
     def close(self) -> None:
         while self._ready:
             self._ready.pop().close()
+
+
+class Placement(NamedTuple):
+    """Where the engines run, and how many sets of them."""
+
+    #: None is one here, or as many as the cluster has threads.
+    workers: int | None = None
+    #: The address of a Dask scheduler.
+    scheduler: str | None = None
+    #: The certificate authority, our certificate and its key.
+    tls: tuple[str | None, str | None, str | None] = (None, None, None)
+
+
+def open_backend(
+    specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Callable[[str], None]
+) -> Backend:
+    """No engine runs until the backend's `open`. The caller closes it."""
+    if not placement.scheduler:
+        if any(placement.tls):
+            raise AutobookError("the --tls options need --scheduler")
+        return LocalBackend(specs, placement.workers or 1, stop, warn)
+    from autobook.play.cluster import ClusterBackend
+
+    return ClusterBackend(specs, placement.scheduler, placement.tls, placement.workers, stop, warn)
 
 
 class Failures:
@@ -84,7 +114,8 @@ class Failures:
                 f"{MAX_FAILURES} games in a row were voided. In the last, {failure}.\n"
                 + (stderr or "It wrote nothing to stderr.")
             )
-        self._warn(f"game voided: {failure}")
+        stderr = "".join(f"\n  {line}" for line in failure.stderr.splitlines()[-STDERR_LINES:])
+        self._warn(f"game voided: {failure}{stderr}")
 
 
 def run_workers(

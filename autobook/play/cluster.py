@@ -1,4 +1,4 @@
-"""Tables on a Dask cluster. Each question is one task; only the coordinator touches the book."""
+"""Runners on a Dask cluster. Each question is one task; only the coordinator touches the book."""
 
 import contextlib
 import gc
@@ -7,19 +7,20 @@ import pickle
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, cast
 
 from autobook import __version__
-from autobook.book.records import Weights, fresh_id
+from autobook.book.analysis import Analysis, Weights
+from autobook.book.records import fresh_id
 from autobook.errors import AutobookError, StoppedError
 from autobook.go.grid import Line
 from autobook.play import remote
-from autobook.play.runner import EngineSpecs, Outcome, Pairing
+from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
 
 CONNECT_SECONDS = 10
-CENSUS_SECONDS = 1.0
+RECOUNT_SECONDS = 1.0
 #: Dask itself retries a task whose worker dies a few times before each of these.
 MAX_RESUBMITS = 3
 
@@ -74,7 +75,7 @@ class ClusterBackend:
         return AutobookError(f"lost the Dask scheduler at {self._address}; run the command again")
 
     def slots(self) -> int:
-        if time.monotonic() - self._counted > CENSUS_SECONDS:
+        if time.monotonic() - self._counted > RECOUNT_SECONDS:
             had = bool(self._threads) or not self._counted
             try:
                 self._threads = self._client.nthreads()
@@ -86,11 +87,14 @@ class ClusterBackend:
         total = sum(self._threads.values())
         return min(total, self._most or total)
 
-    def open(self) -> list[str]:
+    def open(self) -> Roster:
         while not self.slots():
-            if self._stop.wait(CENSUS_SECONDS):
+            if self._stop.wait(RECOUNT_SECONDS):
                 raise StoppedError("stopped")
-        return cast("list[str]", self.runner().call("start"))
+        roster = cast("Roster", self.runner().call("start"))
+        for warning in roster.warnings:
+            self._warn(f"warning: {warning}")
+        return roster
 
     def runner(self) -> "RemoteRunner":
         return RemoteRunner(self)
@@ -148,7 +152,7 @@ class ClusterBackend:
     def close(self) -> None:
         # Workers that miss this end their engines after a while anyway.
         with contextlib.suppress(Exception):
-            self._client.run(remote.dismiss, self._token, on_error="ignore", callback_timeout=5)
+            self._client.run(remote.release, self._token, on_error="ignore", callback_timeout=5)
         with contextlib.suppress(Exception):
             self._client.close(timeout=2)
 
@@ -160,6 +164,12 @@ class RemoteRunner:
     def call(self, method: str, *arguments: object) -> Any:
         self._worker, answer = self._backend.run(self._worker, self._id, method, arguments)
         return answer
+
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
+        return cast("list[Analysis]", self.call("analyse", list(requests)))
+
+    def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
+        return cast("list[int]", self.call("replies", list(requests), seed))
 
     def reply(self, pairing: Pairing, moves: Line) -> int:
         return cast("int", self.call("reply", pairing, moves))

@@ -10,12 +10,12 @@ from autobook import __version__
 from autobook.errors import AutobookError, EngineStartError
 from autobook.play.runner import LocalRunner
 
-#: A coordinator that was killed never says goodbye.
+#: A coordinator that was killed cannot release its runners.
 IDLE_SECONDS = 120.0
 
 
 @dataclass(eq=False)
-class _Parked:
+class _IdleRunner:
     token: str
     caller: str
     runner: LocalRunner
@@ -23,50 +23,50 @@ class _Parked:
 
 
 _lock = threading.Lock()
-_parked: list[_Parked] = []
-_dismissed: set[str] = set()
-_janitor: threading.Thread | None = None
+_idle: list[_IdleRunner] = []
+_released: set[str] = set()
+_cleaner: threading.Thread | None = None
 
 
 def _take(token: str, caller: str) -> LocalRunner | None:
     """Best is the caller's last runner, whose engines are already at its position."""
     with _lock:
-        ours = [parked for parked in _parked if parked.token == token]
+        ours = [idle for idle in _idle if idle.token == token]
         if not ours:
             return None
-        best = min(ours, key=lambda parked: (parked.caller != caller, parked.since))
-        _parked.remove(best)
+        best = min(ours, key=lambda idle: (idle.caller != caller, idle.since))
+        _idle.remove(best)
         return best.runner
 
 
-def _park(parked: _Parked) -> None:
-    global _janitor
+def _keep(idle: _IdleRunner) -> None:
+    global _cleaner
     with _lock:
-        _parked.append(parked)
-        if _janitor is None:
-            _janitor = threading.Thread(target=_sweep_for_ever, daemon=True)
-            _janitor.start()
-    _sweep()
+        _idle.append(idle)
+        if _cleaner is None:
+            _cleaner = threading.Thread(target=_close_stale_periodically, daemon=True)
+            _cleaner.start()
+    _close_stale()
 
 
-def _sweep() -> None:
+def _close_stale() -> None:
     with _lock:
         now = time.monotonic()
-        stale = [p for p in _parked if p.token in _dismissed or now - p.since > IDLE_SECONDS]
-        _parked[:] = [parked for parked in _parked if parked not in stale]
-    for parked in stale:
-        parked.runner.close()
+        stale = [p for p in _idle if p.token in _released or now - p.since > IDLE_SECONDS]
+        _idle[:] = [idle for idle in _idle if idle not in stale]
+    for idle in stale:
+        idle.runner.close()
 
 
-def _sweep_for_ever() -> None:
+def _close_stale_periodically() -> None:
     while True:
         time.sleep(IDLE_SECONDS / 4)
-        _sweep()
+        _close_stale()
 
 
-def dismiss(token: str) -> None:
-    _dismissed.add(token)
-    _sweep()
+def release(token: str) -> None:
+    _released.add(token)
+    _close_stale()
 
 
 def serve(version: str, token: str, specs: bytes, request: bytes) -> object:
@@ -75,12 +75,14 @@ def serve(version: str, token: str, specs: bytes, request: bytes) -> object:
     if version != __version__:
         return AutobookError(f"{where} has autobook {__version__}, and we have {version}")
     caller, method, arguments = pickle.loads(request)
-    runner = _take(token, caller) or LocalRunner(pickle.loads(specs), lambda: token in _dismissed)
+    runner = _take(token, caller)
     try:
+        runner = runner or LocalRunner(pickle.loads(specs), lambda: token in _released)
         return getattr(runner, method)(*arguments)
     except EngineStartError as error:
         return EngineStartError(f"{where}: {error}")
     except AutobookError as error:
         return error
     finally:
-        _park(_Parked(token, caller, runner, time.monotonic()))
+        if runner:
+            _keep(_IdleRunner(token, caller, runner, time.monotonic()))

@@ -1,17 +1,22 @@
 """The engines that one worker keeps alive, and the questions that it can put to them."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from autobook.book.records import ADVISOR, ENGINE, WIN_RATES, Weights
+from autobook.book.analysis import Analysis, Identity, Weights
+from autobook.book.records import ADVISOR, ENGINE, WIN_RATES
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines import candidates
+from autobook.engines.analyser import Analyser, GtpAnalyser
+from autobook.engines.katago_json import JsonAnalyser, is_json_engine
 from autobook.engines.player import Engine
 from autobook.engines.process import split_command
+from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError
 from autobook.go.game import Game
 from autobook.go.grid import Line
@@ -21,11 +26,7 @@ from autobook.play.twogtp import play_with_twogtp
 
 #: The engine's own moves just after the book ends show what a book move saves.
 TIMED_MOVES = 3
-_QUESTIONS = {
-    ENGINE: candidates.considered_candidates,
-    ADVISOR: candidates.candidates,
-    WIN_RATES: candidates.win_rates,
-}
+_QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,25 @@ class EngineSpecs:
     """Everything that a runner needs, so that another machine can set one up."""
 
     settings: Settings
-    #: GTP commands. In a build the first is the book's engine.
-    players: tuple[str, ...]
+    #: In a build the first is the book's engine.
+    players: tuple[str | EngineSpec, ...]
     timeout: float
-    referee: str | None = None
-    advisor: str | None = None
+    referee: str | EngineSpec | None = None
+    advisor: str | EngineSpec | None = None
     twogtp: str | None = None
     #: In a match, the first player's book.
     book: Repertoire | None = None
     vary_book: bool = False
+    #: The folder for each process's traffic, on the machine that runs it.
+    gtp_log: Path | None = None
+
+
+class Roster(NamedTuple):
+    """What the engines said when they started."""
+
+    players: list[Identity]
+    advisor: Identity | None
+    warnings: list[str]
 
 
 class Pairing(NamedTuple):
@@ -66,60 +77,100 @@ class Outcome(NamedTuple):
     opening_seconds: float = 0.0
 
 
+def _engine_seed(rng: Random) -> int:
+    # To some engines 0 means the clock, and they read a signed 32-bit number.
+    return rng.randrange(1, 1 << 30)
+
+
 class LocalRunner:
     """Any question may come at any time: engines are brought to the position as needed."""
 
     def __init__(self, specs: EngineSpecs, stopped: Callable[[], bool] = bool) -> None:
         self._specs, self._stopped = specs, stopped
 
-        def new_engine(command: str) -> Engine:
-            return Engine(command, specs.settings, specs.timeout, stopped)
+        def new_engine(engine: str | EngineSpec) -> Engine:
+            spec = EngineSpec.of(engine)
+            if is_json_engine(spec):
+                raise EngineStartError(
+                    f"{spec.command!r} can only be an advisor; to play, use `katago gtp`"
+                )
+            return Engine(spec, specs.settings, specs.timeout, stopped, specs.gtp_log)
 
-        self._players = [new_engine(command) for command in specs.players]
+        self._players = [new_engine(player) for player in specs.players]
         self._referee = new_engine(specs.referee) if specs.referee else None
-        self._advisor = new_engine(specs.advisor) if specs.advisor else None
+        self._advisor: Engine | None = None
+        self._analyser: Analyser
+        if specs.advisor and is_json_engine(advisor := EngineSpec.of(specs.advisor)):
+            self._analyser = JsonAnalyser(
+                advisor, specs.settings, specs.timeout, stopped, specs.gtp_log
+            )
+        else:
+            self._advisor = new_engine(specs.advisor) if specs.advisor else None
+            self._analyser = GtpAnalyser(self._advisor or self._players[0])
         self._pairing: Pairing | None = None
 
     def _engines(self) -> Iterator[Engine]:
         return filter(None, (*self._players, self._referee, self._advisor))
 
-    def start(self) -> list[str]:
-        """Start everything now, so that a wrong command shows at once. Returns players' names."""
+    def start(self) -> Roster:
+        """Start everything now, so that a wrong command shows at once."""
         if self._specs.twogtp:
             split_command(self._specs.twogtp)
-        for engine in self._engines():
-            try:
-                engine.show(())
-            except EngineError as error:
-                last = error.stderr.splitlines()[-3:]
-                raise EngineStartError(" | ".join([str(error), *last])) from None
-        return [player.name for player in self._players]
+        try:
+            players = [GtpAnalyser(player).identify() for player in self._players]
+            advisor = self._analyser.identify() if self._specs.advisor else None
+            if self._referee:
+                self._referee.show(())
+        except EngineError as error:
+            last = error.stderr.splitlines()[-3:]
+            raise EngineStartError(" | ".join([str(error), *last])) from None
+        warnings = [warning for engine in self._engines() for warning in engine.warnings]
+        return Roster(players, advisor, list(dict.fromkeys(warnings + self._analyser.warnings)))
 
     def close(self) -> None:
+        politely = not self._stopped()
         with contextlib.ExitStack() as stack:
+            stack.callback(self._analyser.close, politely=politely)
             for engine in self._engines():
-                stack.callback(engine.close, politely=not self._stopped())
+                stack.callback(engine.close, politely=politely)
 
-    def _seat(self, pairing: Pairing) -> list[Engine]:
+    def _pair(self, pairing: Pairing) -> list[Engine]:
+        """Black and White. A new pairing starts a new game."""
         if pairing != self._pairing:
             self._pairing, rng = pairing, Random(pairing.seed)
             for engine in self._engines():
-                engine.new_game(rng.randrange(1, 1 << 30))
+                engine.new_game(_engine_seed(rng))
         return [self._players[index] for index in pairing.players]
+
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
+        """The advisor's view, or else the first player's, of each line at an effort of 1 to 4."""
+        game = self._specs.settings.game
+        return self._analyser.analyse([(game(line), effort) for line, effort in requests])
+
+    def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
+        """Each player's move after its line, or RESIGN, asked in a random orientation."""
+        settings, rng = self._specs.settings, Random(seed)
+        games = {line: settings.game(line) for line in {line for _, line in requests}}
+        moves = []
+        for index, line in requests:
+            player = self._players[index]
+            player.new_game(_engine_seed(rng))
+            moves.append(player.genmove(games[line], rng.choice(settings.symmetries)))
+        return moves
 
     def reply(self, pairing: Pairing, moves: Line) -> int:
         game = self._specs.settings.game(moves)
-        return self._seat(pairing)[game.position.to_move].genmove(game)
+        return self._pair(pairing)[game.position.to_move].genmove(game)
 
     def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
-        self._seat(pairing)
-        engine = self._advisor if source == ADVISOR and self._advisor else self._players[0]
-        ask = _QUESTIONS[source]
-        return ask(engine, self._specs.settings.game(moves))
+        self._pair(pairing)
+        if source == ADVISOR:
+            return self.analyse([(moves, 1)])[0].weights
+        return _QUESTIONS[source](self._players[0], self._specs.settings.game(moves))
 
     def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
         """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
-        specs, players = self._specs, self._seat(pairing)
+        specs, players = self._specs, self._pair(pairing)
         game, rng = specs.settings.game(moves), Random(pairing.seed)
         book = specs.book if pairing.use_book else None
         book_moves: list[int] = []

@@ -38,9 +38,8 @@ def parse_score(reply: str) -> str | None:
 
 
 def _opinion(engine: Engine, game: Game) -> str | None:
-    engine.show(game.moves)
     try:
-        return parse_score(engine.ask("final_score"))
+        return parse_score(engine.ask_at(game.moves, "final_score"))
     except RefusalError:
         return None
 

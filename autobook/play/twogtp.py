@@ -8,7 +8,7 @@ from pathlib import Path
 from sgfmill import sgf
 
 from autobook.engines.player import START_SECONDS, Engine
-from autobook.engines.process import Process, split_command
+from autobook.engines.process import Process
 from autobook.errors import EngineStartError, IllegalMoveError
 from autobook.formats.sgf_write import game_text
 from autobook.go.game import Game
@@ -19,9 +19,9 @@ from autobook.play.scoring import Verdict, resignation, score
 
 def _gogui_command(engine: Engine) -> str:
     """GoGui splits commands itself, and understands only double quotes."""
-    words = split_command(engine.command)
+    words = engine.spec.arguments()
     if any('"' in word or word.endswith("\\") for word in words):
-        raise EngineStartError(f"gogui-twogtp cannot take the quotes in {engine.command!r}")
+        raise EngineStartError(f"gogui-twogtp cannot take the quotes in {engine.spec.command!r}")
     return " ".join(f'"{word}"' for word in words)
 
 

@@ -63,7 +63,10 @@ def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
     runner = LocalRunner(EngineSpecs(THREE, (engine, engine), 60))
     with Writer(book, THREE) as writer:
         build = Build(
-            Plan(THREE, Thompson(), runner.start(), games=3000), writer, threading.Event(), print
+            Plan(THREE, Thompson(), [p.title for p in runner.start().players], games=3000),
+            writer,
+            threading.Event(),
+            print,
         )
         while build.play_one(runner):
             pass
