@@ -61,9 +61,10 @@ def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
         monkeypatch.setattr(proving, name, 5)
     engine = fake("--rules", "nogo", "--moves", 99)
     runner = LocalRunner(EngineSpecs(THREE, (engine, engine), 60))
+    names = [player.title for player in runner.start().players]
     with Writer(book, THREE) as writer:
         build = Build(
-            Plan(THREE, Thompson(), [p.title for p in runner.start().players], games=3000),
+            Plan(THREE, Thompson(), names, games=3000),
             writer,
             threading.Event(),
             print,

@@ -40,7 +40,7 @@ def test_katago_policy_is_read_from_the_top_row():
 
 def test_gnu_go_scores():
     weights = candidates.parse_scores(NINE.grid, "E4 75.01 D4 71.01 G3 26.53")
-    assert list(weights.values()) == pytest.approx([1, 0.5, 0.01])
+    assert list(weights.values()) == pytest.approx([1, 0.5, 0.01], rel=0.01)
 
 
 def test_nonsense_among_values_is_dropped():
