@@ -20,6 +20,7 @@ from autobook.cli.terminal import say
     "--move-timeout", type=shared.Duration(), metavar="SECONDS",
     help="An engine that takes longer is restarted.  [default: none]",
 )  # fmt: skip
+@shared.gtp_log_option
 @shared.game_options
 def gtp(books: tuple[Path, ...], engine: str, **options: Any) -> None:
     """Be a GTP engine that plays from a BOOK, and otherwise asks ENGINE_CMD.
@@ -41,7 +42,7 @@ def gtp(books: tuple[Path, ...], engine: str, **options: Any) -> None:
                 say(f"warning: {path} has no moves to play yet; `autobook export` says why")
     chosen = GtpOptions(
         engine, vary=options["vary"], seed=options["seed"], any_komi=options["any_komi"],
-        move_timeout=options["move_timeout"],
+        move_timeout=options["move_timeout"], log_folder=options["gtp_log"],
     )  # fmt: skip
     serve_books(
         named, chosen, sys.stdin.fileno(), sys.stdout.buffer, lambda text: say(f"autobook: {text}")

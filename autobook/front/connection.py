@@ -1,43 +1,48 @@
-"""An engine process that is read a line at a time, alongside another descriptor."""
+"""An engine process that is read a line at a time, alongside the controller's input."""
 
-import contextlib
-import os
 import select
 
-from autobook.engines.process import MAX_REPLY_BYTES, POLL_MS, Process
+from autobook.engines import traffic
+from autobook.engines.process import POLL_MS, Process
 
 
 class Connection(Process):
-    #: Whether the last `poll_line` found input on its `wake` descriptor.
+    #: Whether the last wait found input on its `wake` descriptor.
     woken = False
 
     def send_line(self, line: str) -> None:
+        """Unlike `send`, this keeps unread output, and passes on bytes that are not UTF-8."""
         data = line.encode(errors="surrogateescape") + b"\n"
-        try:
-            with contextlib.suppress(BrokenPipeError):  # The next read reports the death.
-                os.write(self._input, data)
-        except BlockingIOError:
-            raise self.failure(f"stopped reading before {line!r}") from None
+        if self._log:
+            self._log.add(traffic.SENT, data)
+        if self._write(data):
+            raise self.failure(f"stopped reading before {line[:60]!r}")
 
     def poll_line(self, command: str, wake: int | None) -> str | None:
         """The next line, or None after a short wait or as soon as `wake` has input."""
         self.woken = False
-        if b"\n" not in self._stdout:
-            if self._ended:
-                raise self.failure(f"{self._ending()} during {command!r}")
-            if len(self._stdout) > MAX_REPLY_BYTES:
-                raise self.failure(f"sent over {MAX_REPLY_BYTES:,} bytes in reply to {command!r}")
-            watched = [self._output] if wake is None else [self._output, wake]
-            ready = select.select(watched, [], [], POLL_MS / 1000)[0]
-            self.woken = wake in ready
-            if self._output in ready or self._child.poll() is not None:
-                self._read()
-            return None
-        raw, _, self._stdout = self._stdout.partition(b"\n")
-        return raw.decode(errors="surrogateescape")
+        if b"\n" in self._stdout:
+            raw, _, self._stdout = self._stdout.partition(b"\n")
+            return raw.decode(errors="surrogateescape")
+        self._check_health(command)
+        # A grandchild may hold the pipe open after the engine itself has died.
+        if not self._wait(wake, POLL_MS) and self._child.poll() is not None:
+            self._ended = True
+        return None
 
-    def _ending(self) -> str:
-        status = self._exit_status()
-        if status is None:
-            return "closed its output"
-        return f"died of signal {-status}" if status < 0 else f"exited with status {status}"
+    def idle_until(self, wake: int) -> None:
+        """Keep reading, since an engine that ponders would stall on a full pipe."""
+        self.woken = False
+        while not self.woken:
+            self._wait(wake, None)
+            self._stdout = b""
+
+    def _wait(self, wake: int | None, milliseconds: int | None) -> bool:
+        if wake is not None:
+            self._poller.register(wake, select.POLLIN)
+        events = self._poller.poll(milliseconds)
+        if wake is not None:
+            self._poller.unregister(wake)
+        self.woken = any(descriptor == wake for descriptor, _ in events)
+        self._transfer([event for event in events if event[0] != wake])
+        return bool(events)

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from typing import BinaryIO
 
 from autobook.engines.server import MAX_COMMAND_BYTES, check_length
@@ -28,8 +29,10 @@ class Controller:
         # Bytes that are not UTF-8, as in a file's name, reach the engine as they came.
         self.lines.extend(raw.decode("utf-8-sig", errors="surrogateescape") for raw in whole)
 
-    def next_line(self) -> str | None:
+    def next_line(self, wait: Callable[[int], None]) -> str | None:
+        """`wait` returns once the descriptor that it is given has input."""
         while not self.lines and not self.ended:
+            wait(self.source)
             self.receive()
         return self.lines.popleft() if self.lines else None
 

@@ -45,6 +45,9 @@ class RestartingEngine:
                 self._has_answered = True
                 return reply
 
+    def idle_until(self, wake: int) -> None:
+        self._connection.idle_until(wake)
+
     def _check_restart(self, error: EngineError, restarts: int) -> None:
         # An engine that has never answered has a bad command line or configuration.
         if not self._has_answered:

@@ -6,16 +6,13 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from autobook.engines.process import MAX_REPLY_BYTES
+from autobook.engines.process import FENCE, MAX_REPLY_BYTES
 from autobook.engines.server import parse_command
 from autobook.front.commands import has_blank_lines, runs_until_input
 from autobook.front.connection import Connection
 from autobook.front.controller import Controller
 
 INTERRUPT = "# interrupt"
-#: Any command ends an analysis, but Pachi takes no notice of a blank line. This one's reply also
-#: marks where the analysis ended.
-_FENCE = "protocol_version"
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
 _REPLY_START = re.compile(r"([=?])(?![=?]) ?(.*)", re.DOTALL)
 
@@ -124,5 +121,6 @@ class Exchange:
             self._deadline = time.monotonic() + self._timeout
 
     def _fence(self) -> None:
-        self._engine.send_line(_FENCE)
+        """Any command ends an analysis, but Pachi takes no notice of a blank line."""
+        self._engine.send_line(FENCE)
         self._fenced = True

@@ -39,8 +39,9 @@ class Session:
     def run(self) -> None:
         """Answer until `quit` or the end of input. An engine past saving raises EngineError."""
         try:
-            while (line := self._controller.next_line()) is not None and self.answer(line):
-                pass
+            while (line := self._controller.next_line(self._engine.idle_until)) is not None:
+                if not self.answer(line):
+                    break
         finally:
             self._end_game()
 

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import BinaryIO
 
@@ -25,6 +26,7 @@ class GtpOptions:
     any_komi: bool = False
     #: The controller owns the clock, so by default we wait as long as it does.
     move_timeout: float | None = None
+    log_folder: Path | None = None
 
 
 @contextlib.contextmanager
@@ -38,7 +40,9 @@ def open_session(
     book_set = BookSet(books, any_komi=options.any_komi)
     player = BookPlayer(book_set, Random(options.seed), say, vary=options.vary)
     engine = RestartingEngine(
-        lambda: Connection(options.engine, share_stderr=True), options.move_timeout or math.inf, say
+        lambda: Connection(options.engine, share_stderr=True, log_folder=options.log_folder),
+        options.move_timeout or math.inf,
+        say,
     )
     with contextlib.closing(engine):
         if options.engine.split()[0] == "builtin":

@@ -78,6 +78,10 @@ while True:
         line = analyse()
     elif command.endswith("genmove_analyze"):
         write("=\ninfo move E5 visits 1\nplay E5\n")
+    elif command == "chatter":
+        write("=\n")
+        print("x" * 200_000, file=sys.stderr, flush=True)
+        Path("chattered").touch()
     elif command == "ponder":
         while read() != "# interrupt":
             pass

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.front.support import SETUP, Live, front, session, streaming
-from tests.support import fake, named_by
+from tests.support import fake, named_by, wait_for
 
 INFO = "info move E5 visits 1"
 
@@ -57,6 +57,20 @@ def test_an_untidy_engine_gives_tidy_replies():
     quirks = [word for quirk in ("banner", "tight", "crlf") for word in ("--quirk", quirk)]
     replies = session("name", "lz-analyze 1", "name", engine=fake(*quirks))
     assert replies == ["= fake", "? unknown command", "= fake"]
+
+
+def test_each_engine_process_has_a_log():
+    engine, options = streaming("--fails-at", "genmove"), ["--gtp-log", "logs"]
+    assert session("name", "genmove b", engine=engine, options=options)[-1] == "= E5"
+    logs = [path.read_text() for path in Path("logs").iterdir()]
+    assert ["> genmove b" in log for log in logs] == [True, True]
+    assert sorted("< = E5" in log for log in logs) == [False, True]
+
+
+def test_a_logged_engine_can_write_between_commands():
+    with Live(front(streaming(), options=["--gtp-log", "logs"])) as live:
+        live.ask("chatter")
+        wait_for(Path("chattered").exists, 30)
 
 
 def test_an_endless_command_is_an_error():
