@@ -6,6 +6,7 @@ from autobook.book.settings import Settings
 from autobook.engines.player import Engine
 from autobook.go.game import Game
 from autobook.go.grid import RESIGN
+from autobook.play.adjudication import Adjudicator
 from autobook.play.scoring import Verdict, resignation, score
 
 
@@ -18,13 +19,18 @@ def play_out(
     players: Sequence[Engine],
     referee: Engine | None,
     choose: Callable[[Engine, Game], int] = Engine.genmove,
+    adjudicator: Adjudicator | None = None,
 ) -> Verdict:
     """Continue `game` in place to its end. `players` is Black, then White."""
     settings = players[0].settings
+    if adjudicator:
+        adjudicator.new_game()
     while not game.finished and len(game.moves) < move_limit(settings):
         mover = game.position.to_move
         move = choose(players[mover], game)
         if move == RESIGN:
             return resignation(mover)
         game.play(move)
+        if adjudicator and not game.finished and (verdict := adjudicator.after_move(game)):
+            return verdict
     return score(settings, game, players, referee)

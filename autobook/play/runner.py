@@ -18,14 +18,13 @@ from autobook.engines.player import Engine
 from autobook.engines.process import split_command
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError
-from autobook.go.game import Game
 from autobook.go.grid import Line
+from autobook.play.adjudication import Adjudication, Adjudicator
+from autobook.play.book_play import BookPlay
 from autobook.play.game import play_out
 from autobook.play.scoring import Verdict, resignation
 from autobook.play.twogtp import play_with_twogtp
 
-#: The engine's own moves just after the book ends show what a book move saves.
-TIMED_MOVES = 3
 _QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
 
 
@@ -40,9 +39,10 @@ class EngineSpecs:
     referee: str | EngineSpec | None = None
     advisor: str | EngineSpec | None = None
     twogtp: str | None = None
-    #: In a match, the first player's book.
-    book: Repertoire | None = None
+    #: In a match, each player's book.
+    books: tuple[Repertoire | None, ...] = ()
     vary_book: bool = False
+    adjudication: Adjudication | None = None
     #: The folder for each process's traffic, on the machine that runs it.
     gtp_log: Path | None = None
 
@@ -61,6 +61,7 @@ class Pairing(NamedTuple):
     #: Indexes into `EngineSpecs.players`: Black, then White.
     players: tuple[int, int]
     seed: int
+    #: Whether the first player uses its book. The others always do.
     use_book: bool = False
 
 
@@ -73,8 +74,8 @@ class Outcome(NamedTuple):
     failure: EngineError | None = None
     #: Indexes of the moves that came from the book.
     book_moves: tuple[int, ...] = ()
-    #: The first player's mean time over its first few searched moves.
-    opening_seconds: float = 0.0
+    #: Each colour's mean time over its first few searched moves.
+    opening_seconds: tuple[float, ...] = (0.0, 0.0)
 
 
 def _engine_seed(rng: Random) -> int:
@@ -98,6 +99,9 @@ class LocalRunner:
 
         self._players = [new_engine(player) for player in specs.players]
         self._referee = new_engine(specs.referee) if specs.referee else None
+        self._adjudicator: Adjudicator | None = None
+        if specs.adjudication and self._referee:
+            self._adjudicator = Adjudicator(specs.adjudication, self._referee)
         self._advisor: Engine | None = None
         self._analyser: Analyser
         if specs.advisor and is_json_engine(advisor := EngineSpec.of(specs.advisor)):
@@ -121,6 +125,8 @@ class LocalRunner:
             advisor = self._analyser.identify() if self._specs.advisor else None
             if self._referee:
                 self._referee.show(())
+            if self._adjudicator:
+                self._adjudicator.check_referee()
         except EngineError as error:
             last = error.stderr.splitlines()[-3:]
             raise EngineStartError(" | ".join([str(error), *last])) from None
@@ -171,22 +177,11 @@ class LocalRunner:
     def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
         """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
         specs, players = self._specs, self._pair(pairing)
-        game, rng = specs.settings.game(moves), Random(pairing.seed)
-        book = specs.book if pairing.use_book else None
-        book_moves: list[int] = []
-        seconds: list[float] = []
-
-        def choose(player: Engine, game: Game) -> int:
-            first = player is self._players[0]
-            move = book.reply(game, rng, vary=specs.vary_book) if book and first else None
-            if move is not None:
-                book_moves.append(len(game.moves))
-                return move
-            move = player.genmove(game)
-            if first and len(seconds) < TIMED_MOVES:
-                seconds.append(player.thought)
-            return move
-
+        game, books = specs.settings.game(moves), dict(enumerate(specs.books))
+        if not pairing.use_book:
+            books.pop(0, None)
+        by_colour = [books.get(index) for index in pairing.players]
+        play = BookPlay(by_colour, Random(pairing.seed), vary=specs.vary_book)
         verdict = failure = None
         try:
             if resigned:
@@ -196,9 +191,9 @@ class LocalRunner:
                     specs.twogtp, game, players, self._referee, specs.timeout, self._stopped
                 )
             else:
-                verdict = play_out(game, players, self._referee, choose)
+                verdict = play_out(game, players, self._referee, play.choose, self._adjudicator)
         except EngineError as error:
             failure = error
         names = players[0].name, players[1].name
-        mean = sum(seconds) / len(seconds) if seconds else 0.0
-        return Outcome(tuple(game.moves), names, verdict, failure, tuple(book_moves), mean)
+        book_moves, seconds = tuple(play.book_moves), play.opening_seconds()
+        return Outcome(tuple(game.moves), names, verdict, failure, book_moves, seconds)

@@ -1,0 +1,107 @@
+"""Running a match."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from autobook.book.records import content_id
+from autobook.book.repertoire import Repertoire
+from autobook.book.settings import Settings
+from autobook.engines.spec import EngineSpec
+from autobook.errors import AutobookError
+from autobook.matches.folder import MatchFolder, holds_match
+from autobook.matches.match import Match
+from autobook.matches.options import MatchOptions, choose_settings, describe_setup, games_to_play
+from autobook.matches.result import MatchResult
+from autobook.matches.schedule import Schedule
+from autobook.matches.suite import read_suite
+from autobook.play.backend import open_backend, run_workers
+from autobook.play.runner import EngineSpecs
+
+__all__ = ["MatchOptions", "MatchProgress", "MatchResult", "run_match"]
+
+
+class MatchProgress(NamedTuple):
+    folder: Path
+    settings: Settings
+    #: Games of all pairings, those of earlier runs included.
+    played: int
+    planned: int
+    #: The first player's so far; None before its first game.
+    score: float | None
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+def run_match(
+    players: Sequence[str | EngineSpec],
+    options: MatchOptions,
+    *,
+    book: Repertoire | None = None,
+    opponent_books: Sequence[Repertoire | None] = (),
+    warn: Callable[[str], None] = _ignore,
+    on_progress: Callable[[MatchProgress], None] = _ignore,
+    stop: threading.Event | None = None,
+) -> MatchResult:
+    """Play the match, or what its folder still lacks of it.
+
+    `book` is the first player's, and `opponent_books` are the others' in order. `on_progress` is
+    called in this thread: once before the first game, then a few times a second. Setting `stop`
+    drops the games in hand and returns the result so far; while the engines are still starting
+    it raises StoppedError.
+    """
+    books = _books_by_player(len(players), [book, *opponent_books])
+    if options.baseline and book is None:
+        raise AutobookError("a baseline compares with and without a book, so it needs one")
+    suite = read_suite(options.openings) if options.openings else []
+    settings = choose_settings(options, books, suite)
+    openings = [opening.line(settings) for opening in suite]
+    games = games_to_play(options, openings)
+    schedule = Schedule(settings, len(players), games, baseline=options.baseline, openings=openings)
+    specs = EngineSpecs(
+        settings,
+        tuple(players),
+        options.move_timeout,
+        referee=options.referee,
+        books=books,
+        vary_book=options.vary,
+        adjudication=options.adjudication,
+        gtp_log=options.gtp_log,
+    )
+    setup = describe_setup(specs, options, openings)
+    path = options.out or Path(f"match-{content_id(setup)[:8]}")
+    if not holds_match(path) and settings.komi not in {b.settings.komi for b in books if b}:
+        # Only a new komi has to fit the board.
+        Settings.choose(size=settings.size, komi=settings.komi)
+
+    stop = stop or threading.Event()
+    with contextlib.closing(open_backend(specs, options.placement, stop, warn)) as backend:
+        names = [player.title for player in backend.open().players]
+        with contextlib.closing(MatchFolder(path, setup, names)) as folder:
+            match = Match(
+                settings, schedule, folder, sprt=options.sprt, seed=options.seed, warn=warn
+            )
+
+            def report() -> None:
+                summary = match.summary()
+                score = summary.first_players_score
+                on_progress(MatchProgress(path, settings, summary.played, schedule.total, score))
+
+            report()
+            run_workers(backend, match.play_one, stop, report)
+            return match.result(names)
+
+
+def _books_by_player(players: int, books: list[Repertoire | None]) -> tuple[Repertoire | None, ...]:
+    if players < 2:
+        raise AutobookError("a match needs at least two engines")
+    if len(books) > players:
+        raise AutobookError(f"there are {len(books)} books for {players} engines")
+    for number, book in enumerate(books, 1):
+        if book is not None and not book:
+            raise AutobookError(f"the book of engine {number} has no moves to play")
+    return (*books, *[None] * (players - len(books)))

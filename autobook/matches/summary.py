@@ -1,0 +1,130 @@
+"""From the results of a match's games to its figures. No I/O."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from autobook.go.grid import BLACK, WHITE
+from autobook.matches.folder import GameResult
+from autobook.matches.pairs import SuiteGame, sample_by_opening, samples_to_compare
+from autobook.matches.rating import SPRT_BOUND, Sample, difference, log_likelihood_ratio
+from autobook.matches.result import MatchResult, Performance, Rating, Score, SequentialTest
+from autobook.matches.schedule import Matchup, Schedule
+
+
+class Summary:
+    def __init__(self, schedule: Schedule, results: Iterable[GameResult]) -> None:
+        self._schedule = schedule
+        self._played = [r for r in results if schedule.includes(r.pairing, r.number)]
+        self._counted = self._played
+        if schedule.openings:
+            # One game of a pair would bring its opening's advantage into the score.
+            self._counted = [r for pair in _pairs(self._played) if len(pair) == 2 for r in pair]
+
+    def _of(self, *matchups: Matchup) -> list[GameResult]:
+        keys = {matchup.key for matchup in matchups}
+        return [result for result in self._counted if result.pairing in keys]
+
+    def _of_first_player(self, *, baseline: bool = False) -> list[GameResult]:
+        opponents = range(1, self._schedule.players)
+        return self._of(*(Matchup(0, opponent, baseline) for opponent in opponents))
+
+    def _suite_games(self, results: Sequence[GameResult]) -> list[SuiteGame]:
+        position = self._schedule.starting_position
+        return [SuiteGame(position(r.number), (r.pairing, r.identity), r.score) for r in results]
+
+    def _sample(self, results: Sequence[GameResult]) -> Sample:
+        if self._schedule.openings:
+            return sample_by_opening(self._suite_games(results))
+        return Sample.of([((r.pairing, r.identity), r.score) for r in results])
+
+    def _with_and_without_book(self) -> tuple[Sample, Sample]:
+        booked, baseline = self._of_first_player(), self._of_first_player(baseline=True)
+        if self._schedule.openings:
+            return samples_to_compare(self._suite_games(booked), self._suite_games(baseline))
+        return self._sample(booked), self._sample(baseline)
+
+    @property
+    def played(self) -> int:
+        return len(self._played)
+
+    @property
+    def first_players_score(self) -> float | None:
+        results = self._of_first_player()
+        return sum(result.score for result in results) / len(results) if results else None
+
+    def sequential_test(self, elo0: float, elo1: float) -> SequentialTest:
+        if self._schedule.has_baseline:
+            ratio = log_likelihood_ratio(*self._with_and_without_book(), elo0, elo1)
+        else:
+            ratio = log_likelihood_ratio(self._sample(self._of_first_player()), None, elo0, elo1)
+        decision: Literal["H0", "H1"] | None = None
+        if abs(ratio) >= SPRT_BOUND:
+            decision = "H1" if ratio > 0 else "H0"
+        return SequentialTest(elo0, elo1, ratio, SPRT_BOUND, decision)
+
+    def _score(self, results: Sequence[GameResult]) -> Score:
+        sample = self._sample(results)
+        return Score(sample.interval(), sample.elo(), sample.games, sample.distinct)
+
+    def _performance(self, results: Sequence[GameResult]) -> Performance:
+        games, pairs = len(results) or 1, None
+        if self._schedule.openings:
+            half_points = [round(2 * sum(r.score for r in pair)) for pair in _pairs(results)]
+            pairs = tuple(map(half_points.count, range(5)))
+        return Performance(
+            **vars(self._score(results)),
+            as_black=self._score([r for r in results if r.number % 2 == BLACK]),
+            as_white=self._score([r for r in results if r.number % 2 == WHITE]),
+            book_moves=sum(r.book_moves for r in results) / games,
+            seconds_saved=sum(r.book_moves * r.opening_seconds for r in results) / games,
+            pairs=pairs,
+        )
+
+    def _standing(self, player: int) -> Score:
+        others = range(self._schedule.players)
+        as_first = self._of(*(Matchup(player, other) for other in others))
+        as_second = self._of(*(Matchup(other, player) for other in others))
+        return self._score(
+            [*as_first, *(msgspec.structs.replace(r, score=1 - r.score) for r in as_second)]
+        )
+
+    def result(
+        self, names: Sequence[str], folder: Path, voided: int, sprt: SequentialTest | None
+    ) -> MatchResult:
+        schedule, baseline, gain = self._schedule, None, None
+        if schedule.has_baseline:
+            baseline = self._performance(self._of_first_player(baseline=True))
+            booked, unbooked = self._with_and_without_book()
+            gain = Rating(
+                difference(booked.interval(), unbooked.interval()),
+                difference(booked.elo(), unbooked.elo()),
+            )
+        return MatchResult(
+            players=tuple(names),
+            folder=folder,
+            played=self.played,
+            planned=schedule.total,
+            voided=voided,
+            adjudicated=sum(result.adjudicated for result in self._played),
+            performance=self._performance(self._of_first_player()),
+            baseline=baseline,
+            gain=gain,
+            sprt=sprt,
+            pairings={
+                (matchup.first, matchup.second): self._performance(self._of(matchup))
+                for matchup in schedule.matchups
+                if not matchup.baseline
+            },
+            standings=tuple(map(self._standing, range(schedule.players))),
+        )
+
+
+def _pairs(results: Iterable[GameResult]) -> Iterable[list[GameResult]]:
+    pairs = defaultdict(list)
+    for result in results:
+        pairs[result.pairing, result.number // 2].append(result)
+    return pairs.values()

@@ -1,0 +1,84 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from autobook.book.settings import Settings
+from autobook.errors import AutobookError
+from autobook.formats import openings
+from autobook.matches.suite import read_suite
+from tests.support import NINE, gnugo, line, named_by
+
+LINES = [line(text) for text in ("E5 C3", "D4 pass F6", "C3 G7 C7 G3")]
+TEXT = "# Three openings\nE5 C3\n\nD4 pass F6  # with a pass\nC3 G7 C7 G3\n"
+
+
+def lines_at(path, settings=NINE):
+    return [opening.line(settings) for opening in read_suite(Path(path))]
+
+
+def write_folder(settings, lines):
+    Path("suite").mkdir()
+    for name, text in openings.as_sgf_files(settings, lines).items():
+        Path("suite", name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT.encode(),
+        TEXT.lower().replace("\n", "\r\n").encode("utf-8-sig"),
+        TEXT.replace(" ", ",\t").rstrip().encode("utf-16"),
+        f"# Größe 9\n{TEXT}".encode("cp1252"),
+    ],
+    ids=["plain", "windows", "utf-16", "cp1252"],
+)
+def test_text_as_people_save_it(data):
+    Path("suite").write_bytes(data)
+    assert lines_at("suite") == LINES
+
+
+@pytest.mark.parametrize("settings", [NINE, Settings(size=13, komi=-0.5, handicap=2)])
+def test_what_is_written_reads_back(settings):
+    lines = [line(text, settings) for text in ("E5 C3", "C3 pass F6")]
+    Path("text").write_text(openings.as_text(settings, lines, "two\nlines"))
+    Path("collection").write_text("".join(openings.as_sgf_files(settings, lines).values()))
+    write_folder(settings, lines)
+    Path("suite/README").write_text("not an opening")
+    Path("suite/._0001.sgf").write_bytes(b"\0\5\26\7")
+    for path in ("text", "collection", "suite"):
+        assert lines_at(path, settings) == lines
+        stated = {(each.size, each.komi) for each in read_suite(Path(path))}
+        assert stated == {(settings.size, settings.komi)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("E5\n\nE5 C3 E5\n", "suite, line 3: move 3: .*E5"),
+        ("E5 K10", "suite, line 1: move 2: 'K10' is not a move on a 9x9 board"),
+        ("E5 pass pass", "line 1: move 3 ends the game"),
+        ("# handicap 2\nE5", "line 2: .* has handicap 2"),
+        ("# nothing\n", "suite holds no openings"),
+        ("(;SZ[9];B[ee])(;SZ[9];B[ee];W[ee])", "suite, game 2: move 2"),
+        ("(;SZ[9];B[ee];W[cc];W[dd])", "game 1: move 3: White plays out of turn"),
+        ("(;SZ[9];B[ee];W[zz])", r"game 1: .*\[zz\]"),
+        ("(;SZ[9];B[ee])(;SZ[9];B[ee", "game 2"),
+        ("(;SZ[13];B[ee])", "game 1: .* has size 13"),
+        ("(;SZ[9])", "game 1: it has no moves"),
+    ],
+)
+def test_a_bad_opening_is_named(text, message):
+    Path("suite").write_text(text)
+    with pytest.raises(AutobookError, match=message):
+        lines_at("suite")
+
+
+def test_gogui_twogtp_plays_each_written_opening():
+    command = [named_by("AUTOBOOK_TWOGTP"), "-black", gnugo(), "-white", gnugo(), "-auto"]
+    write_folder(NINE, LINES)
+    Path("played").mkdir()
+    options = "-size 9 -komi 7.5 -games 3 -maxmoves 6 -openings suite -sgffile played/game"
+    subprocess.run([*command, *options.split()], check=True, timeout=120)
+    played = lines_at("played")
+    assert [game[: len(opening)] for game, opening in zip(played, LINES, strict=True)] == LINES
