@@ -1,33 +1,19 @@
-"""One SGF game's main line and facts."""
+"""What one SGF record says of its game: board, handicap, moves, komi and result."""
 
-import contextlib
 import re
-from functools import cache
 from typing import IO, NamedTuple
 
-from sgfmill import sgf_grammar, sgf_properties
+from sgfmill import sgf_grammar
 
 from autobook.errors import AutobookError, RecordError
+from autobook.formats.sgf_moves import read_stones, read_turns
+from autobook.formats.sgf_nodes import Properties, main_line
 from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_values import read_handicap, read_komi, read_result
-from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, grid_of, handicap_points
+from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, handicap_points
 
 MAX_MOVES = 2000
 MAX_TEXT = 200
-#: A text value, up to a bracket that SGF follows. Servers write `name [3d]` without escaping it.
-_BRACKETED = re.compile(
-    rb"(?<![A-Z])((?:C|N|P[BWC]|[BW][RT]|G[NC]|EV|RO|SO|US|AN|CP|O[NT]|DT|RU|RE|AP)\[)"
-    rb"((?:(?!;\s*[BW]\[|(?<![A-Z])(?:C|KM|RE|HA|SZ|A[BW])\[).){0,20000}?"
-    rb"(?<!\\)(?:\\\\)*+)"
-    rb"(?=\][\s;()]*+(?:[A-Z]{1,2}\s*\[|(?<=[\]\n])[A-Z][A-Za-z]{2,15}\[[^\]]*+\](?!\])|\Z))",
-    re.DOTALL,
-)
-_BARE_MOVE = re.compile(rb";([BW])\[([a-t]{0,2})\]")
-#: Nodes that hold one move each, and then the end of the game. It is matched against the reverse.
-_BARE_ENDING = re.compile(rb"\)(?:\s*+\][a-t]{0,2}\[[BW];)*+")
-_ESCAPE_OR_BRACKET = re.compile(rb"(\\.)|\]", re.DOTALL)
-
-Properties = dict[str, list[bytes]]
 
 
 class SgfGame(NamedTuple):
@@ -87,65 +73,6 @@ class SgfGame(NamedTuple):
         return any(re.search(r"(?i)\bno[ -]?go\b|不围棋", self.text(name)) for name in ("RU", "GM"))
 
 
-@cache
-def _points(size: int) -> dict[bytes, int]:
-    spelled = {
-        sgf_properties.serialise_go_point(divmod(point, size), size): point
-        for point in grid_of(size).points
-    }
-    return spelled | {b"": PASS, b"tt": PASS, b"pass": PASS}
-
-
-def _plain(raw: bytes) -> bytes:
-    return b"".join(raw.split()).lower()
-
-
-def _off_the_board(size: int, raw: bytes) -> RecordError:
-    where = raw[:20].decode(errors="replace")
-    return RecordError("illegal move", f"[{where}] is not on a {size}x{size} board")
-
-
-def _stones(size: int, values: list[bytes]) -> set[int]:
-    """Points, or rectangles written `aa:cc`."""
-    listed = [value for value in map(_plain, values) if _points(size).get(value) != PASS]
-    if not listed:
-        return set()
-    try:
-        cells = sgf_properties.Presenter(size, "UTF-8").interpret("AB", listed)
-    except ValueError:
-        raise _off_the_board(size, b"][".join(listed)) from None
-    return {row * size + column for row, column in cells}
-
-
-def _escape_brackets(value: re.Match[bytes]) -> bytes:
-    return value[1] + _ESCAPE_OR_BRACKET.sub(lambda found: found[1] or rb"\]", value[2])
-
-
-def _main_line(game: bytes) -> list[Properties]:
-    if not re.match(rb"\(\s*;", game):
-        game = b"(;" + game[1:]
-    # Most records end in a long run of bare moves, on which the parser would spend most time.
-    if (ending := _BARE_ENDING.match(game[::-1])) and ending.end() > 1:
-        split = len(game) - ending.end()
-        with contextlib.suppress(ValueError):
-            start = sgf_grammar.parse_sgf_game(game[:split] + b")")
-            if not start.children:
-                moves = _BARE_MOVE.findall(game, split)
-                return [*start.sequence, *[{name.decode(): [point]} for name, point in moves]]
-    try:
-        tree = sgf_grammar.parse_sgf_game(game)
-    except ValueError:
-        try:
-            tree = sgf_grammar.parse_sgf_game(_BRACKETED.sub(_escape_brackets, game))
-        except ValueError as error:
-            raise RecordError("malformed SGF", str(error)) from None
-    nodes: list[Properties] = tree.sequence
-    while tree.children:
-        tree = tree.children[0]
-        nodes += tree.sequence
-    return nodes
-
-
 def _size(header: Properties) -> int:
     text = b"][".join(dict.fromkeys(header.get("SZ", [b"19"]))).decode(errors="replace").strip()
     match = re.fullmatch(r"(\d{1,2})(?:\.0)?(?:\s*[:xX×*]\s*\1)?(?:路盤?)?", text)
@@ -155,7 +82,7 @@ def _size(header: Properties) -> int:
 
 
 def read_game(game: GameText) -> SgfGame:
-    nodes = _main_line(game.utf8)
+    nodes = main_line(game.utf8)
     header: Properties = {}
     for first, node in enumerate(nodes):  # noqa: B007
         for name, values in node.items():
@@ -167,34 +94,14 @@ def read_game(game: GameText) -> SgfGame:
     if (kind := header.get("GM", [b"1"])[0].strip().lower()) not in (b"1", b"", b"go", b"nogo"):
         raise RecordError("not a game of Go", f"GM[{kind[:20].decode(errors='replace')}]")
     size = _size(header)
-    if _stones(size, header.get("AW", [])):
+    if read_stones(size, header.get("AW", [])):
         raise RecordError("set-up position", "it starts with white stones on the board")
-    stones = _stones(size, header.get("AB", [])) - _stones(size, header.get("AE", []))
-    turns, unreadable = _turns(size, nodes[first:])
+    stones = read_stones(size, header.get("AB", [])) - read_stones(size, header.get("AE", []))
+    turns, unreadable = read_turns(size, nodes[first:])
     if len(turns) > MAX_MOVES:
         raise RecordError("too large", f"a game has over {MAX_MOVES:,} moves")
     record = SgfGame(size, tuple(sorted(stones)), turns, header, unreadable, game.charset_certain)
     return _with_handicap(record, read_handicap(record.text("HA")))
-
-
-def _turns(size: int, nodes: list[Properties]) -> tuple[list[tuple[int, int]], RecordError | None]:
-    turns: list[tuple[int, int]] = []
-    points, edited = _points(size), False
-    for node in nodes:
-        for name, values in node.items():
-            if name == "B" or name == "W":
-                if edited:
-                    raise RecordError(
-                        "set-up position", f"the board is edited at move {len(turns)}"
-                    )
-                for raw in values:
-                    move = points.get(raw)
-                    if move is None and (move := points.get(_plain(raw))) is None:
-                        return turns, _off_the_board(size, raw)
-                    turns.append((WHITE if name == "W" else BLACK, move))
-            elif name in ("AB", "AW", "AE") and node is not nodes[0]:
-                edited = True
-    return turns, None
 
 
 def _with_handicap(game: SgfGame, handicap: int) -> SgfGame:

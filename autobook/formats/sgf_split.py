@@ -20,6 +20,8 @@ CHUNK_BYTES = 1 << 20
 #: More than `_ROOT` matches in practice, so that a root across two chunks is found.
 _ROOT_BYTES = 8000
 
+#: UTF-32's little-endian mark starts with UTF-16's.
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _START = re.compile(rb"\(\s*(?:;|[A-Z][A-Za-z]{0,15}\s*\[)")
 _TO_PARENTHESIS = re.compile(rb"(?:[^()\[]++|\[(?:[^\]\\]++|\\.)*+\])*+([()])", re.DOTALL)
 #: Only a game's root has these, so this marks a new game even after one that was cut short.
@@ -29,15 +31,19 @@ _ROOT = re.compile(
 )
 _STRAY_MOVE = re.compile(rb"[^(]{0,2000}?;\s*[BW]\[[a-t]{2}\]")
 _CHARSET = re.compile(rb"CA(?<![A-Z]CA)\s*\[\s*([\w. -]{1,30}?)\s*\]")
-#: What follows a value's closing bracket: a whole property, or the end of the game.
-_SYNTAX = rb"[\s;()]*+(?:[A-Z][A-Za-z]{0,15}\s*\[[^\]]*+(?<![\0-\x7f]\\)\]|\Z)"
-#: From the first byte of a value that is not ASCII to the end of that value.
-_TEXT = re.compile(rb"([\x1b\x80-\xff](?:[^\]]++|(?<=[\0-\x7f]\\)\]|\](?!%s))*+)" % _SYNTAX)
+
+#: A value that runs on into a variation, or into a property that decides the game. A wrong charset
+#: does that: it takes the closing bracket for half a character, or half a character for an escape.
+_RUN_ON = re.compile(
+    rb"[\x80-\xff](?:\\\])?[\s;]*+(?:(?P<variation>[()])[\s;()]*+[A-Z]{1,2}"
+    rb"|[BW]|A[BWEP]|KM|RE|HA|SZ|GM|RU|Black|White|KoMi|REsult|HAndicap|SiZe)"
+    rb"\s*\[(?![^\]\x80-\xff]*+(?<=\\)\])"
+)
 
 
 class GameText(NamedTuple):
     utf8: bytes
-    #: The user named the charset, or it is UTF-8, so text that means nothing to us is not garbled.
+    #: The charset is UTF-8 or the whole file's, so text that means nothing to us is not garbled.
     charset_certain: bool = True
 
 
@@ -46,12 +52,12 @@ def split_games(stream: IO[bytes], encoding: str | None = None) -> Iterator[Game
 
     `encoding` is a codec, and overrides what the games declare.
     """
-    head = stream.read(charsets.HEAD_BYTES)
+    head = stream.read(len(codecs.BOM_UTF32))
     chunks: Iterator[bytes] = chain([head], iter(partial(stream.read, CHUNK_BYTES), b""))
-    outer = encoding or charsets.of_file(head)
-    if not charsets.extends_ascii(outer):
-        chunks = map(str.encode, codecs.iterdecode(chunks, outer, errors="replace"))
-        encoding = "utf-8"
+    # A byte order mark stands for the whole file, as the user's choice does.
+    if encoding or head.startswith(_MARKS):
+        text = codecs.iterdecode(chunks, encoding or charsets.of_file(head), errors="replace")
+        chunks, encoding = (part.encode(errors="replace") for part in text), "utf-8"
     for section in _sections(chunks):
         if isinstance(section, RecordError):
             yield section
@@ -94,22 +100,13 @@ def _end_of_whole_games(data: bytes) -> int:
 
 
 def _decoded(section: bytes, encoding: str | None) -> GameText:
-    """Value by value, so that a wrong charset garbles text but cannot swallow what follows it."""
-    if section.isascii() and b"\x1b" not in section:
+    if charsets.is_plain_ascii(section):
         return GameText(section)
-    parts = _TEXT.split(section)
-    values = parts[1::2]
     label = _CHARSET.search(section)
     declared = charsets.declared_as(label[1].decode()) if label else None
-    codec = encoding or charsets.of_text(b"".join(values), declared)
-    texts = [value.decode(codec, errors="replace") for value in values]
-    parts[1::2] = [_without_open_escape(text).encode(errors="replace") for text in texts]
-    return GameText(b"".join(parts), bool(encoding) or codec == "utf-8")
-
-
-def _without_open_escape(text: str) -> str:
-    backslashes = len(text) - len(text.rstrip("\\"))
-    return text[:-1] if backslashes % 2 else text
+    codec = encoding or declared or charsets.of_file(section)
+    text = section.decode(codec, errors="replace")
+    return GameText(text.encode(errors="replace"), codec == "utf-8")
 
 
 def _end_of_game(data: bytes, start: int) -> int | None:
@@ -129,8 +126,13 @@ def _games(section: bytes, charset_certain: bool) -> Iterator[GameText | RecordE
         if end is None:
             yield RecordError("malformed SGF", "the game is cut short, or a bracket is missing")
             return
-        if _STRAY_MOVE.match(section, end):
+        game = section[opening.start() : end]
+        if not game.isascii() and (run_ons := list(_RUN_ON.finditer(game))):
+            yield RecordError("malformed SGF", "a value runs on into the next property")
+            if any(run_on["variation"] for run_on in run_ons):
+                return  # Its remaining variations would pass for games.
+        elif _STRAY_MOVE.match(section, end):
             yield RecordError("malformed SGF", "moves follow the game's closing bracket")
         else:
-            yield GameText(section[opening.start() : end], charset_certain)
+            yield GameText(game, charset_certain)
         position = end

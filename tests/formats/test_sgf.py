@@ -14,34 +14,12 @@ from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_values import read_komi, read_rank, read_result
 from autobook.formats.sgf_write import record_text
 from autobook.importing.conversion import Filters, convert
+from tests.formats.records import MOVES, named, readings
 from tests.support import DATA, NINE, line
 
 DIALECTS = DATA / "sgf-dialects"
 EXPECTED = json.loads((DIALECTS / "expected.json").read_text())
-MOVES = ";B[ee];W[cd];B[gd];W[dg]"
 CLEAN = f"(;GM[1]FF[4]SZ[9]KM[7.5]RE[B+R]{MOVES})"
-
-
-def readings(data, encoding=None):
-    for piece in split_games(io.BytesIO(data), encoding):
-        try:
-            if isinstance(piece, RecordError):
-                raise piece
-            game = read_game(piece)
-            settings = Settings(game.size, handicap=len(game.stones))
-            played = convert(game, settings, Filters(any_komi=True))
-            yield {
-                "size": game.size,
-                "komi": game.komi,
-                "handicap": len(game.stones),
-                "winner": {"0": "draw", "?": None}.get(played.result, played.result[0]),
-                "moves": settings.grid.spell(played.moves).split(),
-                "black_rank": read_rank(game.text("BR")),
-                "white_rank": read_rank(game.text("WR")),
-                "black": played.black,
-            }
-        except RecordError as error:
-            yield {"skipped": str(error)}
 
 
 @pytest.mark.parametrize("name", sorted(EXPECTED))
@@ -53,78 +31,6 @@ def test_dialects(name):
                 assert value in reading[key]
             else:
                 assert reading[key] == (read_rank(value) if key.endswith("rank") else value)
-
-
-def named(name, declared="", result="B+R"):
-    return f"(;GM[1]{declared}SZ[9]PB[{name}]KM[7.5]PW[{name}]RE[{result}]C[{name}]{MOVES})\n"
-
-
-RIGHTLY_READ = [
-    ("cp932", "CA[SJIS]", "十段ゾ表"),
-    ("cp932", "CA[Shift_JIS]", "山田\\]表"),
-    ("gbk", "CA[GB2312]", "李誠"),
-    ("cp932", "CA[Shift_JIS]", "髙尾"),
-    ("utf-8", "CA[GBK]", "李昌镐"),
-    ("cp932", "CA[UTF-8]", "藤井の山田表"),
-    ("big5", "CA[Big5]", "許功蓋"),
-    ("euc_jp", "CA[EUC-JP]", "井山"),
-    ("iso2022_jp", "CA[ISO-2022-JP]", "井山裕太"),
-    ("cp1251", "CA[windows-1251]", "Иван"),
-    ("cp1252", "CA[windows-1252]", "qu’il é"),
-    ("latin-1", "CA[ISO-8859-1]", "a\xa0\xa0\xa0é"),
-    ("iso8859-2", "CA[ISO-8859-2]", "Šťastný"),
-    ("iso8859-5", "CA[ISO-8859-5]", "Иван"),
-    ("cp932", "", "藤井の山田表"),
-    ("gbk", "", "第十届中国围棋名人战"),
-    ("cp949", "", "제10기 국수전 이창호"),
-    ("latin-1", "", "Müller"),
-    ("utf-8", "", "柯洁 [9p\\]"),
-    ("utf-8", "CA[zlib]", "Zoë"),
-    ("utf-8", "CA[UTF-16]", "Zoë"),
-]
-UNICODE = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "declared", "name"), RIGHTLY_READ + [(each, "", "柯洁") for each in UNICODE]
-)
-def test_encodings(encoding, declared, name):
-    data = (named(name, declared) * 2).encode(encoding)
-    found = [(r["black"], r["komi"], len(r["moves"])) for r in readings(data)]
-    assert found == [(name.replace("\\", ""), 7.5, 4)] * 2
-
-
-@pytest.mark.parametrize("chunk", [7, 1 << 20])
-def test_each_game_of_a_collection_has_its_own_charset(chunk, monkeypatch):
-    monkeypatch.setattr(sgf_split, "CHUNK_BYTES", chunk)
-    data = b"".join(named(name, declared).encode(codec) for codec, declared, name in RIGHTLY_READ)
-    assert [r["black"] for r in readings(data)] == [n.replace("\\", "") for *_, n in RIGHTLY_READ]
-
-
-@pytest.mark.parametrize("declared", ["", "CA[UTF-8]", "CA[GBK]", "CA[SJIS]", "CA[ISO-8859-1]"])
-@pytest.mark.parametrize(
-    ("encoding", "name"),
-    [
-        ("cp932", "藤井能"),
-        ("cp932", "十段ゾ"),
-        ("big5", "陳許"),
-        ("gbk", "王昞"),
-        ("utf-8", "李昌镐"),
-        ("latin-1", "René"),
-    ],
-)
-def test_a_wrong_charset_garbles_only_text(encoding, name, declared):
-    data = named(name, declared).encode(encoding)
-    (clean,) = readings(named(name).encode())
-    assert [{**reading, "black": name} for reading in readings(data)] == [clean]
-    assert list(readings(data, encoding)) == [clean]
-
-
-def test_a_garbled_result_is_neither_guessed_nor_dropped():
-    # The full stop's second byte is the letter B.
-    data = named("a", "CA[ISO-8859-1]", "白中押し勝ち。").encode("cp932")
-    assert "unreadable result" in next(readings(data))["skipped"]
-    assert next(readings(data, "cp932"))["winner"] == "W"
 
 
 @pytest.mark.parametrize("result", ["Alice won", "柯洁胜"])
