@@ -1,5 +1,6 @@
 """`import`: reads every input file, and accounts for every game in it."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -67,6 +68,12 @@ def _items_of(file: InputFile, encoding: str | None) -> Iterator[Item]:
     name, content = file.name, file.content
     if isinstance(content, RecordError):
         yield name, content
+        return
+    try:
+        # Python's utf-16 and utf-32 refuse a stream that has no byte order mark.
+        codecs.getincrementaldecoder(encoding or "utf-8")("replace").decode(file.head)
+    except UnicodeError as error:
+        yield name, RecordError("unreadable file", f"{error}; try --encoding {encoding}-le")
         return
     if _is_fbook(file, encoding):
         try:

@@ -7,6 +7,7 @@ import pytest
 from autobook.book.settings import Settings
 from autobook.formats import fbook, sgf_split
 from autobook.formats.sgf_read import read_game
+from autobook.importing.importer import read_items
 from tests.formats.records import named, readings
 from tests.support import random_line
 
@@ -163,3 +164,10 @@ def test_chardet_is_asked_once_and_only_about_undeclared_text(monkeypatch):
     assert [r["black"] for r in readings(data)] == ["Ann", "柯洁", "柯洁"]
     assert fbook.Fbook("book", b"9 | E5\n").sizes() == [9]
     assert asked == [undeclared]
+
+
+@pytest.mark.parametrize("text", [named("Ann"), "9 | E5\n"], ids=["sgf", "fbook"])
+def test_naming_utf_16_for_a_file_with_no_mark_asks_for_the_byte_order(text, tmp_path):
+    (tmp_path / "file").write_text(text, "utf-16-le")
+    ((_, error),) = read_items([tmp_path / "file"], "utf-16", lambda: None)
+    assert "--encoding utf-16-le" in str(error)
