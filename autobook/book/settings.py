@@ -1,6 +1,6 @@
 """What all games of one book have in common."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,14 +50,13 @@ class Settings:
     def choose(cls, **wanted: Any) -> "Settings":
         """Settings from what the user gave; None takes the default that suits the rest."""
         given = {name: value for name, value in wanted.items() if value is not None}
-        if not RULES[given.get("rules", cls.rules)].counted:
-            given.setdefault("komi", 0.0)
-        elif given.get("handicap"):
-            given.setdefault("komi", 0.5)
-        settings = cls(**given)
+        # The default komi depends on the rest, so the rest is checked first.
+        plain = cls(**{name: value for name, value in given.items() if name != "komi"})
+        usual = plain.ruleset.default_komi(plain.size, plain.handicap)
+        settings = replace(plain, komi=given.get("komi", usual))
         points = settings.size**2
         # The default komi is itself larger than a 2x2 board.
-        if abs(settings.komi) > points and settings.komi != cls.komi:
+        if abs(settings.komi) > points and settings.komi not in (usual, cls.komi):
             raise AutobookError(
                 f"komi {settings.komi:g} is larger than the board, which has {points} points"
             )
@@ -76,8 +75,10 @@ class Settings:
 
     def describe(self) -> str:
         parts = [f"{self.size}x{self.size}", f"{self.rules} rules"]
-        parts += [f"komi {self.komi:g}"] * self.ruleset.counted
-        parts += [f"handicap {self.handicap}"] * bool(self.handicap)
+        if self.ruleset.counted:
+            parts.append(f"komi {self.komi:g}")
+        if self.handicap:
+            parts.append(f"handicap {self.handicap}")
         return ", ".join(parts)
 
     @cached_property

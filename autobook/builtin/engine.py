@@ -8,11 +8,11 @@ from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, sea
 from autobook.engines.board import Board
 from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
-from autobook.go.counting import area_lead, dead_stones, result_text
+from autobook.go.counting import black_lead, dead_stones, result_text
 from autobook.go.game import Game
-from autobook.go.grid import MAX_SIZE, MIN_SIZE, PASS, handicap_points
+from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points
 from autobook.go.playout import Scratch
-from autobook.go.rules import RULES, Go
+from autobook.go.rules import RULES, Scoring
 
 RESIGN_BELOW = 0.04
 CANDIDATES = 8
@@ -87,17 +87,28 @@ class Builtin:
         except IllegalMoveError:
             raise AutobookError("illegal move") from None
 
-    def _full_komi(self) -> float:
-        rules = self._board.rules
-        return self._komi + len(self._board.stones) * (
-            rules.compensation if isinstance(rules, Go) else 0
-        )
+    def _area_komi(self, game: Game) -> float:
+        """What Black's lead in area must beat, since playouts count area under any rules."""
+        komi = self._komi + game.rules.compensation * len(self._board.stones)
+        if game.rules.scoring is Scoring.TERRITORY:
+            return komi + game.placed[BLACK] - game.placed[WHITE]
+        return komi
+
+    def _black_lead(self, game: Game) -> float:
+        dead = dead_stones(game.position) if game.rules.removes_dead else set()
+        return black_lead(game, self._komi, len(self._board.stones), dead)
+
+    def _wins_by_passing(self, game: Game) -> bool:
+        """Under territory scoring, playing on after the opponent's pass costs points."""
+        if game.rules.scoring is not Scoring.TERRITORY or not game.position.passes:
+            return False
+        return self._black_lead(game) * (1 if game.position.to_move == BLACK else -1) > 0
 
     def _search(self, game: Game, factor: int = 1) -> Branch | None:
         scratch, points = Scratch(game.position), len(game.position.board)
         variant: Variant
         if game.rules.counted:
-            variant, playouts = GoVariant(self._full_komi()), min(100, max(20, 5000 // points))
+            variant, playouts = GoVariant(self._area_komi(game)), min(100, max(20, 5000 // points))
         else:
             variant, playouts = (
                 NoGoVariant(thrifty=self._thrifty),
@@ -110,7 +121,7 @@ class Builtin:
     def _genmove(self, words: list[str]) -> str:
         colour = parse_colour(words[0])
         game = self._board.game_for(colour)
-        root = self._search(game)
+        root = None if self._wins_by_passing(game) else self._search(game)
         if game.rules.counted:
             move = root.children[0].move if root and root.children else PASS
             late = game.position.board.count(colour) > len(game.position.board) / 8
@@ -146,8 +157,6 @@ class Builtin:
         return "\n".join(lines)
 
     def _score(self) -> str:
-        rules, position = self._board.rules, self._board.game.position
-        if not isinstance(rules, Go):
+        if not self._board.rules.counted:
             raise AutobookError("cannot score")
-        dead = dead_stones(position) if rules.removes_dead else set()
-        return result_text(area_lead(position, dead) - self._full_komi())
+        return result_text(self._black_lead(self._board.game))

@@ -42,7 +42,10 @@ class GoVariant:
     def playout(self, scratch: Scratch, rng: Random, moves: list[int]) -> int:
         go_playout(scratch, rng, moves)
         owners = scratch.owners()
-        return BLACK if owners.count(BLACK) - owners.count(WHITE) > self._komi else WHITE
+        lead = owners.count(BLACK) - owners.count(WHITE) - self._komi
+        if not lead:
+            return rng.choice((BLACK, WHITE))  # A draw is half a win.
+        return BLACK if lead > 0 else WHITE
 
 
 class NoGoVariant:

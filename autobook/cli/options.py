@@ -13,7 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False)
 POSITIVE = click.IntRange(min=1)
-RULES = click.Choice(["chinese", "tromp-taylor", "nogo"], case_sensitive=False)
+RULES = click.Choice(["chinese", "japanese", "tromp-taylor", "cgos", "nogo"], case_sensitive=False)
 SETTING_NAMES = ("size", "komi", "rules", "handicap", "depth")
 
 
@@ -46,7 +46,7 @@ def game_options(function: F) -> F:
     """Left out, each is None, so that a book's own setting can stand."""
     return _all(
         click.option("--size", type=int, help="Board size, 2 to 19.  [default: the book's, or 9]"),
-        click.option("--komi", type=float, help="[default: the book's, or 7.5; handicap: 0.5]"),
+        click.option("--komi", type=float, help="[default: the book's, or the rules' own]"),
         click.option("--rules", type=RULES, help="[default: the book's, or chinese]"),
         click.option("--handicap", type=int, help="Fixed handicap stones: 0, or 2 to 9."),
     )(function)

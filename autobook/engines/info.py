@@ -1,13 +1,15 @@
 """The `info move ...` reports of Leela Zero, which Pachi and KataGo also write."""
 
+import contextlib
 import re
 import time
 
 from autobook.book.analysis import Analysis, Weights
+from autobook.engines.output import printable
 from autobook.engines.player import Engine
-from autobook.engines.process import FENCE, printable
+from autobook.engines.process import FENCE
 from autobook.engines.weights import by_move, number, searched
-from autobook.errors import AutobookError
+from autobook.errors import AutobookError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import Grid
 
@@ -75,5 +77,6 @@ def lz_analyze(engine: Engine, game: Game, effort: int) -> Analysis | None:
         engine.close(politely=False)
         raise
     # Any command interrupts the search, and the reports before its reply are skipped.
-    engine.ask(FENCE)
+    with contextlib.suppress(RefusalError):
+        engine.ask(FENCE)
     return analysis

@@ -17,10 +17,9 @@ from autobook.engines.process import Process
 from autobook.engines.rule_commands import katago_rules
 from autobook.engines.spec import EngineSpec
 from autobook.engines.weights import by_move, searched
-from autobook.errors import AutobookError, EngineStartError
+from autobook.errors import AutobookError, EngineError, EngineStartError
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS
-from autobook.go.rules import Go
 
 
 class _Move(msgspec.Struct, rename="camel"):
@@ -67,7 +66,7 @@ class JsonAnalyser:
         stopped: Callable[[], bool] = bool,
         log_folder: Path | None = None,
     ) -> None:
-        if not isinstance(settings.ruleset, Go):
+        if not settings.ruleset.counted:
             raise EngineStartError(f"KataGo's analysis engine cannot play {settings.ruleset.game}")
         if spec.setup:
             raise EngineStartError(f"{spec.command!r} speaks JSON, so it takes no GTP commands")
@@ -113,14 +112,21 @@ class JsonAnalyser:
         try:
             if self._process is None:
                 self._process = Process(self._spec, self._stopped, log_folder=self._log_folder)
-                version = [{"action": "query_version"}]
-                [answer] = self._collect(self._process, version, start_timeout(self._timeout))
-                self._identity = self._spec.identity("KataGo", answer.version)
-                self._process.name = self._identity.title
+                self._greet(self._process)
             return self._collect(self._process, queries, self._timeout) if queries else []
         except AutobookError:
             self.close()
             raise
+
+    def _greet(self, process: Process) -> None:
+        query = {"action": "query_version"}
+        try:
+            [answer] = self._collect(process, [query], start_timeout(self._timeout))
+        except EngineError as error:
+            error.stderr = process.opening_output()
+            raise
+        self._identity = self._spec.identity("KataGo", answer.version)
+        process.name = self._identity.title
 
     def _collect(
         self, process: Process, queries: list[dict[str, Any]], timeout: float
@@ -136,6 +142,7 @@ class JsonAnalyser:
             if line is None or time.monotonic() > deadline:
                 raise process.failure(f"did not answer a query within {timeout:g} seconds")
             if not line.startswith(b"{"):
+                process.keep_for_errors(line)
                 continue
             try:
                 answer = _DECODER.decode(line)

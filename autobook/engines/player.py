@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autobook.book.settings import Settings
 from autobook.engines.process import FENCE, Process
-from autobook.engines.rule_commands import rule_commands
+from autobook.engines.rule_commands import COMPLETE, rule_commands
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, EngineError, RefusalError
 from autobook.go.game import Game
@@ -44,8 +44,8 @@ class Engine:
         self._seed: int | None = None
         self.identity = self.spec.identity("", "")
         self.commands: frozenset[str] = frozenset()
-        #: What it accepted at its start, in order, apart from the board size.
-        self.preamble: list[str] = []
+        #: The rules, size and set-up commands that it accepted at its start.
+        self._preamble: list[str] = []
         self.warnings: list[str] = []
         self._takes_batches = True
         self._plays = [[f"play {colour} {name}" for name in settings.grid.names] for colour in "bw"]
@@ -56,6 +56,16 @@ class Engine:
     def name(self) -> str:
         return self.identity.title
 
+    @property
+    def took_rules(self) -> bool:
+        """Whether it accepted a command that states the whole rule set."""
+        return bool(self._preamble) and self._preamble[0].startswith(COMPLETE)
+
+    def commands_for_a_copy(self) -> list[str]:
+        """What another process of this engine needs, to play the next game as this one would."""
+        self.start()
+        return self._preamble + self._commands_to_seed()
+
     def start(self) -> Process:
         while self._process is None:
             process = Process(self.spec, self._stopped, log_folder=self._log_folder)
@@ -65,7 +75,9 @@ class Engine:
                 if self._takes_batches and not self._answers_a_batch(process):
                     self._takes_batches = False
                     self.close(politely=False)
-            except BaseException:
+            except BaseException as error:
+                if isinstance(error, EngineError) and not isinstance(error, RefusalError):
+                    error.stderr = process.opening_output()
                 self.close(politely=False)
                 raise
         return self._process
@@ -80,25 +92,26 @@ class Engine:
         self.identity = self.spec.identity(optional("name", patient), optional("version"))
         process.name = self.name
         self.commands = frozenset(optional("list_commands").split())
-        self.preamble, self.warnings = [], []
+        self._preamble, self.warnings = [], []
         for command in rule_commands(self.settings.ruleset, self.commands):
             try:
                 process.ask(command, self.timeout)
-                self.preamble.append(command)
+                self._preamble.append(command)
             except RefusalError as refusal:
                 self.warnings.append(
                     f"{self.name} refused {self.settings.rules} rules, and plays by its own: "
                     f"{refusal.stderr[:200]}"
                 )
         try:
-            process.ask(f"boardsize {self.settings.size}", patient)
+            process.ask(command := f"boardsize {self.settings.size}", patient)
+            self._preamble.append(command)
         except RefusalError:
             # NoGo engines are often fixed at 9x9, and lack the command.
             if self.settings.ruleset.counted or self.settings.size != 9:
                 raise
         for command in self.spec.setup:
             process.ask(command, patient)
-            self.preamble.append(command)
+            self._preamble.append(command)
 
     def _answers_a_batch(self, process: Process) -> bool:
         """An engine that reads its input carelessly loses all but the first line of a write."""
@@ -166,12 +179,16 @@ class Engine:
         # Some engines forget komi with the board, and in a batch it costs no round trip.
         if settings.ruleset.counted:
             commands.append(f"komi {settings.komi:g}")
-        if self._seed is not None and "set_random_seed" in self.commands:
-            commands.append(f"set_random_seed {self._seed}")
-            self._seed += 1
+        commands += self._commands_to_seed()
         if settings.stones and "set_free_handicap" in self.commands:
             return [*commands, f"set_free_handicap {settings.grid.spell(settings.stones)}"]
         return commands + [self._plays[0][stone] for stone in settings.stones]
+
+    def _commands_to_seed(self) -> list[str]:
+        if self._seed is None or "set_random_seed" not in self.commands:
+            return []
+        self._seed += 1
+        return [f"set_random_seed {self._seed - 1}"]
 
     def _exchange(
         self, setup: list[str], question: str | None, patience: float, fenced: bool

@@ -5,16 +5,17 @@ import os
 import re
 import select
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autobook.engines import reaper, traffic
+from autobook.engines.output import KEPT_BYTES, Excerpt, printable
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError, RefusalError, StoppedError
 
 MAX_REPLY_BYTES = 1 << 20
-STDERR_BYTES = 2000
 POLL_MS = 100
 QUIT_SECONDS = 1.0
 #: Follows an analysis command, which Pachi leaves unterminated when it has nothing to say.
@@ -23,7 +24,6 @@ FENCE = "protocol_version"
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
 _REPLY = re.compile(rb"^([=?])(?![=?])(.*?)\n[ \t]*\n", re.MULTILINE | re.DOTALL)
 _FENCED_REPLY = re.compile(rb"^([=?])(?![=?])(.*?)\n[=?][^\n]*\n[ \t]*\n", re.MULTILINE | re.DOTALL)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def split_command(command: str) -> list[str]:
@@ -31,13 +31,18 @@ def split_command(command: str) -> list[str]:
     return EngineSpec(command).arguments()
 
 
-def printable(data: bytes) -> str:
-    """Text that is safe to show in a terminal."""
-    return _CONTROLS.sub("", data.decode(errors="replace"))
-
-
 def _describe_exit(status: int) -> str:
     return f"died of signal {-status}" if status < 0 else f"exited with status {status}"
+
+
+def _copy_stderr(descriptor: int, log: traffic.TrafficLog) -> None:
+    with os.fdopen(descriptor, "rb", buffering=0) as pipe:
+        while data := pipe.read(65536):
+            # The engine blocks unless we read on, whatever becomes of the copies.
+            with contextlib.suppress(EngineStartError, ValueError):
+                log.add(traffic.STDERR, data)
+            with contextlib.suppress(OSError):
+                os.write(2, data)
 
 
 class Process:
@@ -58,7 +63,7 @@ class Process:
         self.command = spec.command
         #: Stands for the command in errors that are stored.
         self.name = spec.program_name
-        self._stopped, self._share_stderr = stopped, share_stderr
+        self._stopped = stopped
         try:
             self._child = subprocess.Popen(
                 spec.arguments(),
@@ -78,9 +83,10 @@ class Process:
         self._input, self._output = self._child.stdin.fileno(), self._child.stdout.fileno()
         os.set_blocking(self._input, False)
         self._poller = select.poll()
-        for pipe in filter(None, (self._child.stdout, self._child.stderr)):
-            self._poller.register(pipe, select.POLLIN)
-        self._stdout = self._stderr = self._unsent = b""
+        self._poller.register(self._output, select.POLLIN)
+        self._stdout = self._unsent = b""
+        self._stderr, self._stray = Excerpt(), Excerpt()
+        self._copier: threading.Thread | None = None
         self._ended = False
         self._log: traffic.TrafficLog | None = None
         if log_folder:
@@ -90,6 +96,13 @@ class Process:
             except EngineStartError:
                 self.close(politely=False)
                 raise
+        if self._child.stderr and share_stderr:
+            # Shared stderr must flow even while nobody waits for a reply.
+            arguments = [os.dup(self._child.stderr.fileno()), self._log]
+            self._copier = threading.Thread(target=_copy_stderr, args=arguments, daemon=True)
+            self._copier.start()
+        elif self._child.stderr:
+            self._poller.register(self._child.stderr, select.POLLIN)
 
     def ask(self, command: str, timeout: float, *, fenced: bool = False) -> str:
         """The reply's text. `fenced` sends FENCE after the command, and reads up to its reply."""
@@ -141,7 +154,7 @@ class Process:
         """Wait for a batch program to exit, giving up if it says nothing for that long."""
         heard = time.monotonic()
         while not self._ended:
-            self._stdout = self._stdout[-STDERR_BYTES:]
+            self._stdout = self._stdout[-KEPT_BYTES:]
             if self._read():
                 heard = time.monotonic()
             elif time.monotonic() - heard > silence:
@@ -149,8 +162,17 @@ class Process:
         return self._exit_status() or 0
 
     def failure(self, problem: str) -> EngineError:
-        stderr = printable(self._stderr).strip()
+        stderr = self._stderr.end()
         return EngineError(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
+
+    def opening_output(self) -> str:
+        """Why a program did not start: both ends of its stdout, outside replies, and stderr."""
+        self._stray.add(self._stdout)
+        return "\n".join(self._stray.both_ends() + self._stderr.both_ends())
+
+    def keep_for_errors(self, line: bytes) -> None:
+        """A line from `read_line` that was no answer, and may be an explanation."""
+        self._stray.add(line + b"\n")
 
     def _check_health(self, command: str) -> None:
         if len(self._stdout) > MAX_REPLY_BYTES:
@@ -191,12 +213,9 @@ class Process:
                     self._log.add(traffic.STDOUT, data)
             else:
                 data = os.read(descriptor, 65536)
-                self._stderr = (self._stderr + data)[-STDERR_BYTES:]
+                self._stderr.add(data)
                 if self._log:
                     self._log.add(traffic.STDERR, data)
-                if self._share_stderr:
-                    with contextlib.suppress(OSError):
-                        os.write(2, data)
             if not data:
                 self._poller.unregister(descriptor)
 
@@ -217,6 +236,8 @@ class Process:
         reaper.kill_group(self._child.pid)
         status = self._child.wait()
         reaper.forget(self._child.pid)
+        if self._copier:
+            self._copier.join(QUIT_SECONDS)
         if self._log:
             with contextlib.suppress(EngineStartError):
                 self._transfer(self._poller.poll(0))

@@ -1,15 +1,22 @@
 """Counting a finished game of Go."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from random import Random
 
-from autobook.go.grid import BLACK, WHITE
+from autobook.go.game import Game
+from autobook.go.grid import BLACK, WHITE, Grid
 from autobook.go.playout import Scratch, go_playout
 from autobook.go.position import EMPTY, Position, region
+from autobook.go.rules import Scoring
 
 PLAYOUTS = 40
 #: Above a half, so that stones in seki, which random play loses half the time, stay.
 DEAD_SHARE = 0.75
+#: Random play often lets a lone stone live in a wide territory, where no player would.
+DOUBTFUL_SHARE = 0.3
+
+#: A connected set of empty points, and the stones next to it.
+Space = tuple[set[int], set[int]]
 
 
 def result_text(black_lead: float) -> str:
@@ -17,29 +24,106 @@ def result_text(black_lead: float) -> str:
     return f"{'B' if black_lead > 0 else 'W'}+{abs(black_lead):g}" if black_lead else "0"
 
 
-def area_lead(position: Position, dead: Collection[int] = ()) -> int:
-    """Black's area minus White's, without komi."""
-    grid = position.grid
-    board = bytes(EMPTY if point in dead else position.board[point] for point in grid.points)
-    lead = board.count(BLACK) - board.count(WHITE)
+def _without(position: Position, dead: Collection[int]) -> bytes:
+    return bytes(EMPTY if point in dead else there for point, there in enumerate(position.board))
+
+
+def _spaces(board: bytes, grid: Grid) -> Iterator[Space]:
     unseen = {point for point in grid.points if board[point] == EMPTY}
     while unseen:
         space = region(board, grid, unseen.pop())
         unseen -= space
-        border = {board[point] for inside in space for point in grid.neighbours[inside]}
-        lead += len(space) * ((BLACK in border) - (WHITE in border))
-    return lead
+        yield space, {point for inside in space for point in grid.neighbours[inside]} - space
+
+
+def _owner_sign(board: bytes, border: set[int]) -> int:
+    colours = {board[point] for point in border}
+    return (BLACK in colours) - (WHITE in colours)
+
+
+def area_lead(position: Position, dead: Collection[int] = ()) -> int:
+    """Black's area minus White's, without komi."""
+    board = _without(position, dead)
+    surrounded = sum(
+        len(space) * _owner_sign(board, border) for space, border in _spaces(board, position.grid)
+    )
+    return board.count(BLACK) - board.count(WHITE) + surrounded
+
+
+def territory_lead(game: Game, dead: Collection[int] = ()) -> int:
+    """Black's territory and prisoners minus White's, without komi. Seki has no territory."""
+    board, grid = _without(game.position, dead), game.position.grid
+    spaces = list(_spaces(board, grid))
+    seki = _stones_in_seki(board, grid, spaces)
+    territory = sum(
+        len(space) * _owner_sign(board, border) for space, border in spaces if not border & seki
+    )
+    black_lost, white_lost = (game.placed[c] - board.count(c) for c in (BLACK, WHITE))
+    return territory + white_lost - black_lost
+
+
+def _stones_in_seki(board: bytes, grid: Grid, spaces: list[Space]) -> set[int]:
+    """The chains beside a neutral point where either colour would put its own chain in atari."""
+    stones: set[int] = set()
+    neutral = [p for space, border in spaces if not _owner_sign(board, border) for p in space]
+    for point in neutral:
+        chains = []
+        for colour in (BLACK, WHITE):
+            filled = board[:point] + bytes([colour]) + board[point + 1 :]
+            chain = region(filled, grid, point)
+            liberties = {p for stone in chain for p in grid.neighbours[stone] if filled[p] == EMPTY}
+            if len(chain) > 1 and len(liberties) == 1:
+                chains.append(chain - {point})
+        if len(chains) == 2:
+            stones.update(*chains)
+    return stones
+
+
+def black_lead(game: Game, komi: float, handicap: int, dead: Collection[int] = ()) -> float:
+    """The final count under the game's rules, once those stones are taken off."""
+    rules = game.rules
+    if rules.scoring is Scoring.TERRITORY:
+        lead = territory_lead(game, dead)
+    else:
+        lead = area_lead(game.position, dead)
+    return lead - komi - rules.compensation * handicap
 
 
 def dead_stones(position: Position) -> set[int]:
-    """Stones that the other side ends up owning in most random continuations."""
+    """An estimate: stones that random play usually loses, and doubtful groups with no eyes."""
+    shares = _loss_shares(position)
+    dead = {stone for stone, share in shares.items() if share >= DEAD_SHARE}
+    # Taking one group off gives its neighbour eyes, so the weakest goes first.
+    while groups := [
+        (share, group)
+        for group in _eyeless_groups(_without(position, dead), position.grid)
+        if (share := sum(shares[stone] for stone in group) / len(group)) >= DOUBTFUL_SHARE
+    ]:
+        dead |= max(groups, key=lambda pair: pair[0])[1]
+    return dead
+
+
+def _loss_shares(position: Position) -> dict[int, float]:
+    """For each stone, how often the other side owns its point after a random continuation."""
     rng, start = Random(0), Scratch(position)
-    stones = [point for point, colour in enumerate(position.board) if colour != EMPTY]
-    lost = dict.fromkeys(stones, 0)
+    lost = {point: 0 for point, colour in enumerate(position.board) if colour != EMPTY}
     for _ in range(PLAYOUTS):
         scratch = start.copy()
         go_playout(scratch, rng, [])
         owners = scratch.owners()
-        for stone in stones:
+        for stone in lost:
             lost[stone] += owners[stone] == 1 - position.board[stone]
-    return {stone for stone, times in lost.items() if times >= DEAD_SHARE * PLAYOUTS}
+    return {stone: times / PLAYOUTS for stone, times in lost.items()}
+
+
+def _eyeless_groups(board: bytes, grid: Grid) -> Iterator[set[int]]:
+    """Stones that the opponent has enclosed together, with at most one eye point and no seki."""
+    spaces = list(_spaces(board, grid))
+    seki = _stones_in_seki(board, grid, spaces)
+    for colour in (BLACK, WHITE):
+        without_them = board.replace(bytes([colour]), bytes([EMPTY]))
+        for enclosure, wall in _spaces(without_them, grid):
+            group = {point for point in enclosure if board[point] == colour}
+            eye_points = sum(len(space) for space, border in spaces if border <= group)
+            if group and wall and eye_points <= 1 and not group & seki:
+                yield group

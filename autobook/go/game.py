@@ -1,11 +1,14 @@
-"""A game in progress: a position with the history that superko needs."""
+"""A game in progress: a position with the history that ko rules and prisoners need."""
 
 from collections.abc import Iterable
 
 from autobook.errors import IllegalMoveError
-from autobook.go.grid import PASS
+from autobook.go.grid import BLACK, PASS, WHITE
 from autobook.go.position import EMPTY, Position
-from autobook.go.rules import Rules
+from autobook.go.rules import Ko, Rules
+
+#: Under simple ko, a game is drawn when a position stands this often with no pass between.
+CYCLE_LIMIT = 3
 
 
 class Game:
@@ -13,21 +16,37 @@ class Game:
         self.rules = rules
         self.position = start
         self.moves: list[int] = []
+        #: By colour, all the stones ever put on the board, handicap included.
+        self.placed = [start.board.count(BLACK), start.board.count(WHITE)]
+        #: Whether the players have gone round a long cycle, such as a triple ko.
+        self.cycled = False
         self._start = start.board
+        self._superko = rules.ko is Ko.POSITIONAL
         self._boards = {start.board}
+        self._since_pass = {(start.board, start.to_move): 1}
         for move in moves:
             self.play(move)
 
     def _after(self, move: int) -> Position:
         position = self.rules.play(self.position, move)
-        if move != PASS and position.board in self._boards:
+        if self._superko and move != PASS and position.board in self._boards:
             raise IllegalMoveError(f"{position.grid.names[move]} repeats a position (superko)")
         return position
 
     def play(self, move: int) -> None:
-        self.position = self._after(move)
-        self._boards.add(self.position.board)
+        mover, position = self.position.to_move, self._after(move)
+        self.position = position
         self.moves.append(move)
+        if move == PASS:
+            self._since_pass = {}
+        else:
+            self.placed[mover] += 1
+        if self._superko:
+            self._boards.add(position.board)
+        else:
+            situation = position.board, position.to_move
+            times = self._since_pass[situation] = self._since_pass.get(situation, 0) + 1
+            self.cycled = times >= CYCLE_LIMIT
 
     def allows(self, move: int) -> bool:
         try:
@@ -55,4 +74,4 @@ class Game:
 
     @property
     def finished(self) -> bool:
-        return self.rules.finished(self.position)
+        return self.cycled or self.rules.finished(self.position)

@@ -2,10 +2,28 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
 
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import BLACK, PASS, WHITE, Grid, Line
 from autobook.go.position import EMPTY, NO_KO, Position, breathes, region
+
+
+class Ko(Enum):
+    #: Only retaking a single stone at once is forbidden. A longer cycle draws the game.
+    SIMPLE = "simple"
+    #: No move may repeat an earlier board.
+    POSITIONAL = "positional"
+
+
+class Scoring(Enum):
+    #: Stones and the points that they surround.
+    AREA = "area"
+    #: Surrounded points and prisoners.
+    TERRITORY = "territory"
+    #: The player with no legal move loses.
+    LAST_MOVE = "last move"
 
 
 @dataclass(frozen=True)
@@ -13,9 +31,27 @@ class Rules(ABC):
     name: str
     game: str
     sgf_name: str
+    scoring: Scoring
+    ko: Ko = Ko.POSITIONAL
+    #: Whether a chain of two or more stones may take its own last liberty.
+    suicide: bool = False
+    #: Whether stones that could be captured come off before the count.
+    removes_dead: bool = False
+    #: White's points for each handicap stone.
+    compensation: int = 0
+    #: For an even game.
+    komi: float = 0.0
+    komi_9x9: float | None = None
 
-    #: Whether games end by passing and are then counted, with komi.
-    counted = True
+    @cached_property
+    def counted(self) -> bool:
+        """Whether games end by passing and are then counted, with komi."""
+        return self.scoring is not Scoring.LAST_MOVE
+
+    def default_komi(self, size: int, handicap: int) -> float:
+        if handicap and self.counted:
+            return 0.5
+        return self.komi_9x9 if size == 9 and self.komi_9x9 is not None else self.komi
 
     def start(self, grid: Grid, handicap: Line = ()) -> Position:
         board = bytes(BLACK if point in handicap else EMPTY for point in grid.points)
@@ -57,12 +93,6 @@ def _place(position: Position, move: int) -> tuple[bytearray, list[int]]:
 
 @dataclass(frozen=True)
 class Go(Rules):
-    suicide: bool
-    #: Whether stones that could be captured come off before the count.
-    removes_dead: bool
-    #: White's points for each handicap stone.
-    compensation: int
-
     def play(self, position: Position, move: int) -> Position:
         grid, mover = position.grid, position.to_move
         if move == PASS:
@@ -92,8 +122,6 @@ class Go(Rules):
 
 @dataclass(frozen=True)
 class NoGo(Rules):
-    counted = False
-
     def play(self, position: Position, move: int) -> Position:
         grid = position.grid
         if move == PASS:
@@ -114,9 +142,13 @@ class NoGo(Rules):
         )
 
 
-CHINESE = Go("chinese", "Go", "Chinese", suicide=False, removes_dead=True, compensation=1)
-TROMP_TAYLOR = Go(
-    "tromp-taylor", "Go", "Tromp-Taylor", suicide=True, removes_dead=False, compensation=0
+CHINESE = Go("chinese", "Go", "Chinese", Scoring.AREA, removes_dead=True, compensation=1, komi=7.5)
+JAPANESE = Go(
+    "japanese", "Go", "Japanese", Scoring.TERRITORY, Ko.SIMPLE, removes_dead=True, komi=6.5
 )
-NOGO = NoGo("nogo", "NoGo", "NoGo")
-RULES: dict[str, Rules] = {rules.name: rules for rules in (CHINESE, TROMP_TAYLOR, NOGO)}
+TROMP_TAYLOR = Go("tromp-taylor", "Go", "Tromp-Taylor", Scoring.AREA, suicide=True, komi=7.5)
+CGOS = Go("cgos", "Go", "CGOS", Scoring.AREA, komi=7.5, komi_9x9=7.0)
+NOGO = NoGo("nogo", "NoGo", "NoGo", Scoring.LAST_MOVE)
+RULES: dict[str, Rules] = {
+    rules.name: rules for rules in (CHINESE, JAPANESE, TROMP_TAYLOR, CGOS, NOGO)
+}

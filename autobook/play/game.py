@@ -7,7 +7,7 @@ from autobook.engines.player import Engine
 from autobook.go.game import Game
 from autobook.go.grid import RESIGN
 from autobook.play.adjudication import Adjudicator
-from autobook.play.scoring import Verdict, resignation, score
+from autobook.play.scoring import Scorer, Verdict, resignation
 
 
 def move_limit(settings: Settings) -> int:
@@ -17,7 +17,7 @@ def move_limit(settings: Settings) -> int:
 def play_out(
     game: Game,
     players: Sequence[Engine],
-    referee: Engine | None,
+    scorer: Scorer,
     choose: Callable[[Engine, Game], int] = Engine.genmove,
     adjudicator: Adjudicator | None = None,
 ) -> Verdict:
@@ -33,4 +33,4 @@ def play_out(
         game.play(move)
         if adjudicator and not game.finished and (verdict := adjudicator.after_move(game)):
             return verdict
-    return score(settings, game, players, referee)
+    return scorer.score(game, players)

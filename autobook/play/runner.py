@@ -17,12 +17,12 @@ from autobook.engines.katago_json import JsonAnalyser, is_json_engine
 from autobook.engines.player import Engine
 from autobook.engines.process import split_command
 from autobook.engines.spec import EngineSpec
-from autobook.errors import EngineError, EngineStartError
+from autobook.errors import EngineError, EngineStartError, RefusalError
 from autobook.go.grid import Line
 from autobook.play.adjudication import Adjudication, Adjudicator
 from autobook.play.book_play import BookPlay
 from autobook.play.game import play_out
-from autobook.play.scoring import Verdict, resignation
+from autobook.play.scoring import Scorer, Verdict, resignation
 from autobook.play.twogtp import play_with_twogtp
 
 _QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
@@ -111,6 +111,7 @@ class LocalRunner:
         else:
             self._advisor = new_engine(specs.advisor) if specs.advisor else None
             self._analyser = GtpAnalyser(self._advisor or self._players[0])
+        self._scorer = Scorer(specs.settings, self._players, self._referee)
         self._pairing: Pairing | None = None
 
     def _engines(self) -> Iterator[Engine]:
@@ -127,11 +128,14 @@ class LocalRunner:
                 self._referee.show(())
             if self._adjudicator:
                 self._adjudicator.check_referee()
+            scoring = self._scorer.warnings()
+        except RefusalError as refusal:
+            raise EngineStartError(str(refusal)) from None
         except EngineError as error:
-            last = error.stderr.splitlines()[-3:]
-            raise EngineStartError(" | ".join([str(error), *last])) from None
+            raise EngineStartError("\n  ".join([str(error), *error.stderr.splitlines()])) from None
         warnings = [warning for engine in self._engines() for warning in engine.warnings]
-        return Roster(players, advisor, list(dict.fromkeys(warnings + self._analyser.warnings)))
+        warnings += self._analyser.warnings + scoring
+        return Roster(players, advisor, list(dict.fromkeys(warnings)))
 
     def close(self) -> None:
         politely = not self._stopped()
@@ -188,10 +192,16 @@ class LocalRunner:
                 verdict = resignation(game.position.to_move)
             elif specs.twogtp:
                 verdict = play_with_twogtp(
-                    specs.twogtp, game, players, self._referee, specs.timeout, self._stopped
+                    specs.twogtp,
+                    game,
+                    players,
+                    self._scorer,
+                    specs.timeout,
+                    self._stopped,
+                    specs.gtp_log,
                 )
             else:
-                verdict = play_out(game, players, self._referee, play.choose, self._adjudicator)
+                verdict = play_out(game, players, self._scorer, play.choose, self._adjudicator)
         except EngineError as error:
             failure = error
         names = players[0].name, players[1].name

@@ -1,18 +1,14 @@
 """Deciding who won a game that nobody resigned."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from autobook.book.settings import Settings
 from autobook.engines.player import Engine
-from autobook.errors import RefusalError
-from autobook.go.counting import area_lead, dead_stones, result_text
+from autobook.go.counting import black_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS
-from autobook.go.rules import Go
-
-_SCORE = re.compile(r"([BW])\+\s*(\d+(?:\.\d+)?)?(?:\s|$)|(?:0(?:\.0*)?|DRAW|JIGO)$")
+from autobook.play.scorers import EngineScorer
 
 
 class Verdict(NamedTuple):
@@ -28,42 +24,56 @@ def resignation(loser: int) -> Verdict:
     return Verdict(f"{COLOUR_LETTERS[1 - loser]}+R", "resignation")
 
 
-def parse_score(reply: str) -> str | None:
-    match = _SCORE.match(reply.strip().upper())
-    if match is None:
-        return None
-    if not match[1] or (match[2] and not float(match[2])):
-        return "0"
-    return f"{match[1]}+{float(match[2]):g}" if match[2] else f"{match[1]}+"
+class Scorer:
+    def __init__(
+        self, settings: Settings, players: Sequence[Engine], referee: Engine | None
+    ) -> None:
+        self._settings, self._players, self._referee = settings, players, referee
+        self._scorers = {e: EngineScorer(e) for e in filter(None, (*players, referee))}
 
+    def warnings(self) -> list[str]:
+        """Test the engines that will score, and report those that count in another way."""
+        if not self._settings.ruleset.removes_dead:
+            unused = f"the referee scores no game: {self._settings.rules} rules keep all stones"
+            return [unused] if self._referee else []
+        engines = [self._referee] if self._referee else self._players
+        return [warning for engine in engines if (warning := self._scorers[engine].warning)]
 
-def _opinion(engine: Engine, game: Game) -> str | None:
-    try:
-        return parse_score(engine.ask_at(game.moves, "final_score"))
-    except RefusalError:
-        return None
+    def score(self, game: Game, players: Sequence[Engine]) -> Verdict:
+        """Engines are believed only where the rules take dead stones off."""
+        if not game.rules.counted:
+            return Verdict(f"{COLOUR_LETTERS[1 - game.position.to_move]}+", "rules")
+        if game.cycled:
+            return Verdict("0", "rules", ("long cycle",))
+        notes = () if game.finished else ("move limit",)
+        if game.rules.removes_dead:
+            return self._without_dead_stones(game, players, notes)
+        result = self._count(game, removing_dead=False)
+        # Our estimate of dead stones is slow, so it runs only if an engine sees another winner.
+        opinion = self._scorers[players[0]].result(game)
+        doubted = opinion is None or opinion[0] != result[0]
+        if doubted and self._count(game, removing_dead=True)[0] != result[0]:
+            return Verdict(result, "rules", (*notes, "dead stones decide"))
+        return Verdict(result, "rules", notes)
 
+    def _without_dead_stones(
+        self, game: Game, players: Sequence[Engine], notes: tuple[str, ...]
+    ) -> Verdict:
+        """The referee decides, else players that agree on the winner, else our own estimate."""
+        if self._referee:
+            if result := self._scorers[self._referee].result(game):
+                return Verdict(result, "referee", notes)
+            notes += ("referee silent",)
+        first, second = (self._scorers[player].result(game) for player in players)
+        if first and second:
+            if first[0] == second[0]:
+                return Verdict(first, "engines", notes)
+            notes += ("disputed",)
+        result = self._count(game, removing_dead=True)
+        if result[0] != self._count(game, removing_dead=False)[0]:
+            notes += ("dead stones decide",)
+        return Verdict(result, "rules", notes)
 
-def score(
-    settings: Settings, game: Game, players: Sequence[Engine], referee: Engine | None
-) -> Verdict:
-    """The referee decides, else players that agree on the winner, else the rules."""
-    rules = game.rules
-    if not isinstance(rules, Go):
-        return Verdict(f"{COLOUR_LETTERS[1 - game.position.to_move]}+", "rules")
-    notes: tuple[str, ...] = () if game.finished else ("move limit",)
-    if referee:
-        if result := _opinion(referee, game):
-            return Verdict(result, "referee", notes)
-        notes += ("referee silent",)
-    first, second = (_opinion(player, game) for player in players)
-    if first and second:
-        if first[0] == second[0]:
-            return Verdict(first, "engines", notes)
-        notes += ("disputed",)
-    komi = settings.komi + rules.compensation * settings.handicap
-    as_it_stands = result_text(area_lead(game.position) - komi)
-    cleaned = result_text(area_lead(game.position, dead_stones(game.position)) - komi)
-    if cleaned[0] != as_it_stands[0]:
-        notes += ("dead stones decide",)
-    return Verdict(cleaned if rules.removes_dead else as_it_stands, "rules", notes)
+    def _count(self, game: Game, *, removing_dead: bool) -> str:
+        dead = dead_stones(game.position) if removing_dead else set()
+        return result_text(black_lead(game, self._settings.komi, self._settings.handicap, dead))

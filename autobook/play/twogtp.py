@@ -1,37 +1,47 @@
 """Playing a game out with GoGui's gogui-twogtp instead of our own runner."""
 
+import json
 import shlex
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sgfmill import sgf
 
-from autobook.engines.player import START_SECONDS, Engine
+from autobook.engines import launcher
+from autobook.engines.player import Engine, start_timeout
 from autobook.engines.process import Process
-from autobook.errors import EngineStartError, IllegalMoveError
+from autobook.errors import IllegalMoveError
 from autobook.formats.sgf_write import game_text
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS, PASS
 from autobook.play.game import move_limit
-from autobook.play.scoring import Verdict, resignation, score
+from autobook.play.scoring import Scorer, Verdict, resignation
 
 
-def _gogui_command(engine: Engine) -> str:
-    """GoGui splits commands itself, and understands only double quotes."""
-    words = engine.spec.arguments()
-    if any('"' in word or word.endswith("\\") for word in words):
-        raise EngineStartError(f"gogui-twogtp cannot take the quotes in {engine.spec.command!r}")
-    return " ".join(f'"{word}"' for word in words)
+def _gogui_command(engine: Engine, plan: Path) -> str:
+    """GoGui starts its own processes, so a launcher gives them the rules, set-up and seed."""
+    spec = engine.spec
+    contents = {
+        "arguments": spec.arguments(),
+        "folder": None if spec.folder is None else str(spec.folder),
+        "environment": dict(spec.environment),
+        "commands": engine.commands_for_a_copy(),
+    }
+    plan.write_text(json.dumps(contents))
+    # GoGui splits commands itself, and understands only double quotes.
+    return " ".join(f'"{word}"' for word in (sys.executable, "-I", "-S", launcher.__file__, plan))
 
 
 def play_with_twogtp(
     program: str,
     game: Game,
     players: Sequence[Engine],
-    referee: Engine | None,
+    scorer: Scorer,
     timeout: float,
     stopped: Callable[[], bool],
+    log_folder: Path | None,
 ) -> Verdict:
     """Continue `game` in place. The moves are checked, and scored, as in our own runner."""
     settings = players[0].settings
@@ -41,8 +51,8 @@ def play_with_twogtp(
         (folder / "openings").mkdir()
         (folder / "openings" / "0.sgf").write_text(game_text(settings, tuple(game.moves)))
         options = {
-            "-black": _gogui_command(players[0]),
-            "-white": _gogui_command(players[1]),
+            "-black": _gogui_command(players[0], folder / "black.json"),
+            "-white": _gogui_command(players[1], folder / "white.json"),
             "-size": settings.size,
             "-komi": f"{settings.komi:g}",
             "-games": 1,
@@ -52,10 +62,11 @@ def play_with_twogtp(
         }
         words = [str(word) for option in options.items() for word in option]
         # It has no timeout of its own; with -verbose, silence means a hung engine.
-        process = Process(f"{program} {shlex.join(['-auto', '-verbose', *words])}", stopped)
+        command = f"{program} {shlex.join(['-auto', '-verbose', *words])}"
+        process = Process(command, stopped, log_folder=log_folder)
         process.command = program
         try:
-            status = process.run(timeout + min(START_SECONDS, 10 * timeout))
+            status = process.run(start_timeout(timeout))
         finally:
             process.close(politely=False)
         try:
@@ -70,10 +81,12 @@ def play_with_twogtp(
     try:
         for move in moves[len(game.moves) :]:
             game.play(move)
+            if game.cycled:
+                return scorer.score(game, players)
     except IllegalMoveError as error:
         raise process.failure(f"let an illegal move through: {error}") from None
     if failed and len(game.moves) < move_limit(settings):
         raise process.failure(f"reported: {message}")
     if result in ("B+R", "W+R"):
         return resignation(1 - COLOUR_LETTERS.index(result[0]))
-    return score(settings, game, players, referee)
+    return scorer.score(game, players)

@@ -5,7 +5,9 @@ from the moves, so a planted move really wins.
 """
 
 import argparse
+import itertools
 import os
+import select
 import subprocess
 import sys
 import time
@@ -33,7 +35,10 @@ parser.add_argument("--fault", help="what goes wrong at move 3")
 parser.add_argument("--once", type=Path, help="the fault happens only while this file is absent")
 parser.add_argument("--pids", type=Path, help="process ids are appended here")
 parser.add_argument("--log", type=Path, help="commands are appended here")
+parser.add_argument("--answer", action="append", default=[], help="COMMAND=REPLY; ?REPLY refuses")
+parser.add_argument("--lz-analyze", action="store_true")
 options = parser.parse_args()
+canned = dict(text.split("=", 1) for text in options.answer)
 quirks, rules, rng = set(options.quirk), RULES[options.rules], Random()
 grid = grid_of(9)
 game = Game(rules, rules.start(grid))
@@ -97,9 +102,17 @@ def genmove():
 def answer(command, words):
     global grid, game
     known = ["name", "version", "list_commands", "clear_board", "play", "genmove", "quit"]
-    known += ["boardsize", "komi"] * ("no-komi" not in quirks) + ["final_score"] * bool(
-        options.score
-    )
+    known += canned
+    if "no-komi" not in quirks:
+        known += ["boardsize", "komi"]
+    if options.score:
+        known.append("final_score")
+    if options.lz_analyze:
+        known.append("lz-analyze")
+    if command in canned:
+        if canned[command].startswith("?"):
+            raise AutobookError(canned[command][1:])
+        return canned[command]
     if command not in known:
         raise AutobookError("unknown command")
     if command in ("play", "genmove"):
@@ -122,14 +135,33 @@ def answer(command, words):
     return texts.get(command, "")
 
 
+def stream_analysis():
+    """Report until the next command, with 300 more visits each time."""
+    print("= ", flush=True)
+    for step in itertools.count(1):
+        best = f"info move D7 visits {200 * step} winrate 6250 prior 100 order 0 pv D7 D6"
+        print(f"{best} info move G3 visits {100 * step} winrate 10 prior 100 pv G3", flush=True)
+        if select.select([sys.stdin], [], [], 0.01)[0]:
+            print(flush=True)
+            return
+
+
+def first_line_of_each_read():
+    while data := os.read(0, 65536):
+        yield data.decode().splitlines()[0]
+
+
 note(options.pids, os.getpid())
 if "child" in quirks:
     note(options.pids, subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid)
 if "banner" in quirks:
     print("======\nFake 1.0 = ready?\n\n", flush=True)
-for line in sys.stdin:
+for line in first_line_of_each_read() if "forgetful" in quirks else sys.stdin:
     note(options.log, line.strip())
     name, *arguments = line.split()
+    if name == "lz-analyze":
+        stream_analysis()
+        continue
     try:
         mark, text = "=", answer(name, arguments)
     except AutobookError as error:

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, IllegalMoveError
-from autobook.go.counting import area_lead, dead_stones
+from autobook.go.counting import area_lead, dead_stones, territory_lead
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, PASS, WHITE, grid_of, handicap_points
 from autobook.go.playout import Scratch, nogo_playout
 from autobook.go.position import Position
-from autobook.go.rules import CHINESE, NOGO, TROMP_TAYLOR
+from autobook.go.rules import CHINESE, JAPANESE, NOGO, RULES, TROMP_TAYLOR
 from tests.support import FIVE, gnugo, line, random_line, talk
 
 
@@ -129,3 +129,48 @@ def test_handicap_points_are_gnu_gos(size):
                 handicap_points(size, stones)
         else:
             assert set(handicap_points(size, stones)) == set(line(reply[1:], Settings(size)))
+
+
+@given(st.integers(2, 5), st.integers(), st.sampled_from(list(RULES)), st.integers(0, 40))
+def test_legality_in_bulk_agrees_with_trial_moves(size, seed, name, length):
+    settings = Settings(size=size, rules=name)
+    game, moves = settings.game(random_line(settings, Random(seed), length)), range(-1, size**2)
+    assert game.allowed_among(moves) == list(filter(game.allows, moves))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "komi"),
+    [({}, 7.5), ({"rules": "cgos"}, 7), ({"rules": "cgos", "size": 19}, 7.5),
+     ({"rules": "japanese"}, 6.5), ({"rules": "japanese", "size": 2}, 6.5),
+     ({"rules": "japanese", "handicap": 2}, 0.5), ({"rules": "nogo", "handicap": 2}, 0)],
+)  # fmt: skip
+def test_each_rule_set_has_its_komi(wanted, komi):
+    assert Settings.choose(**wanted).komi == komi
+
+
+def test_simple_ko_allows_a_longer_cycle_and_ends_the_game_on_its_third_round():
+    two = Settings(size=2, rules="japanese")
+    cycle = line("A1 B2 B1 A2 A1 B1", two)
+    assert not two.game(cycle * 2).finished
+    assert two.game((*cycle, *cycle, 0)).finished
+    assert not Game(JAPANESE, diagram("..... .XO.. XO.O. .XO.. ....."), [12]).allows(11)
+
+
+def test_territory_counts_prisoners_and_dead_stones_but_not_walls():
+    five = Settings(size=5, rules="japanese")
+    game = five.game(line("C1 D1 C2 D2 C3 D3 C4 D4 C5 D5 A2 A1 B1 A4", five))
+    # Black surrounds 8 points, took A1 and gets A4. White surrounds 5.
+    assert territory_lead(game, line("A4", five)) == 8 + 2 - 5
+
+
+def test_a_lone_stone_in_a_wide_territory_is_dead():
+    upper = "..XOOO... ..XXO.OO. ...XOOXX. ..X.XXOO. ....XXXO."
+    lower = "...XXXO.. ..O.XOO.. ....XXO.. ....XOO.."
+    assert dead_stones(diagram(f"{upper} {lower}")) == set(line("C3 G7 H7"))
+
+
+def test_eyes_in_seki_are_no_territory():
+    # Each White group has one eye, and shares a liberty with Black's group, which has none.
+    seki = diagram("....... ....... ....... XXOOOXX OOXXXOO OOXXXOO .O.X.O.")
+    assert territory_lead(Game(JAPANESE, seki)) == 0
+    assert area_lead(seki) == seki.board.count(BLACK) - seki.board.count(WHITE) - 2

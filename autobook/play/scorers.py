@@ -1,0 +1,119 @@
+"""Reading an engine's `final_score`, which may be counted under other rules than the book's."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from autobook.book.settings import Settings
+from autobook.engines.player import Engine
+from autobook.errors import EngineError, RefusalError
+from autobook.go.counting import area_lead, result_text
+from autobook.go.game import Game
+from autobook.go.grid import BLACK, PASS, WHITE
+from autobook.go.rules import Scoring
+
+_SCORE = re.compile(r"([BW])\+\s*(\d+(?:\.\d+)?)?(?:\s|$)|(?:0(?:\.0*)?|DRAW|JIGO)$")
+#: The smallest board on which both colours have room for two eyes.
+MIN_TEST_SIZE = 4
+
+
+def parse_score(reply: str) -> str | None:
+    match = _SCORE.match(reply.strip().upper())
+    if match is None:
+        return None
+    if not match[1] or (match[2] and not float(match[2])):
+        return "0"
+    return f"{match[1]}+{float(match[2]):g}" if match[2] else f"{match[1]}+"
+
+
+def _black_lead(result: str) -> float | None:
+    """None for a win without a margin."""
+    if result.endswith("+"):
+        return None
+    return float(result[2:] or 0) * (-1 if result[0] == "W" else 1)
+
+
+class Counting(NamedTuple):
+    scoring: Scoring
+    #: White's points for all the handicap stones.
+    handicap_points: int
+
+    def deduction(self, game: Game) -> int:
+        """What this count takes from Black's lead in area, apart from komi and eyes in seki."""
+        extra_stones = game.placed[BLACK] - game.placed[WHITE]
+        return self.handicap_points + (extra_stones if self.scoring is Scoring.TERRITORY else 0)
+
+    def describe(self, handicap: int) -> str:
+        if not handicap:
+            return self.scoring.value
+        return f"{self.scoring.value}, with {self.handicap_points} points for the handicap"
+
+
+def settled_game(settings: Settings) -> Game:
+    """White has the two bottom rows and Black the rest, all filled but for two eyes each."""
+    size, game = settings.size, settings.game()
+    top = size * (size - 1)
+    left_empty = {0, 2, top, top + 2, *settings.stones}
+    areas = {WHITE: range(2 * size), BLACK: range(2 * size, size * size)}
+    moves = {
+        colour: iter([point for point in area if point not in left_empty])
+        for colour, area in areas.items()
+    }
+    while not game.finished:
+        game.play(next(moves[game.position.to_move], PASS))
+    return game
+
+
+class EngineScorer:
+    """Tests the engine on a position whose score is known, and converts its scores to ours."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, settings = engine, engine.settings
+        rules = settings.ruleset
+        self._ours = Counting(rules.scoring, rules.compensation * settings.handicap)
+
+    def result(self, game: Game) -> str | None:
+        """None if the engine gives no score."""
+        theirs, _ = self._test
+        result = self._ask(game)
+        if result is None or theirs == self._ours or (lead := _black_lead(result)) is None:
+            return result
+        return result_text(lead + theirs.deduction(game) - self._ours.deduction(game))
+
+    @property
+    def warning(self) -> str | None:
+        return self._test[1]
+
+    def _ask(self, game: Game) -> str | None:
+        try:
+            return parse_score(self._engine.ask_at(game.moves, "final_score"))
+        except RefusalError:
+            return None
+
+    @cached_property
+    def _test(self) -> tuple[Counting, str | None]:
+        """How the engine counts, and a warning if that is not how we do."""
+        engine, ours, settings = self._engine, self._ours, self._engine.settings
+        if settings.size < MIN_TEST_SIZE or not engine.knows("final_score") or engine.took_rules:
+            return ours, None
+        game = settled_game(settings)
+        try:
+            result = self._ask(game)
+        except EngineError:
+            return ours, None  # The position is unlike any real game, so a failure proves nothing.
+        if result is None or (lead := _black_lead(result)) is None:
+            return ours, None
+        area = area_lead(game.position) - settings.komi
+        if lead == area - ours.deduction(game):
+            return ours, None
+        for scoring in (Scoring.AREA, Scoring.TERRITORY):
+            for points in (0, settings.handicap, max(0, settings.handicap - 1)):
+                if lead == area - (theirs := Counting(scoring, points)).deduction(game):
+                    return theirs, (
+                        f"{engine.name} counts {theirs.describe(settings.handicap)}; its scores "
+                        f"are converted to {settings.rules} rules, but it may play by its own"
+                    )
+        return ours, (
+            f"{engine.name} scores a test position as {result}, where {settings.rules} rules give "
+            f"{result_text(area - ours.deduction(game))}, so its scores may be wrong"
+        )

@@ -1,0 +1,80 @@
+"""Who won, under the book's rules and whatever the engines count."""
+
+import pytest
+
+from autobook.book.settings import Settings
+from autobook.play.runner import Pairing
+from autobook.play.scorers import settled_game
+from tests.play.support import runner_of
+from tests.support import fake, gnugo, line, named_by, program, run, run_json
+
+#: Black holds the left three columns, where White's last stone is dead. White holds two.
+WALLS = "C1 D1 C2 D2 C3 D3 C4 D4 C5 D5 pass A3 pass pass"
+
+
+def verdict(settings, moves, *players, **others):
+    with runner_of(*players, settings=settings, **others) as runner:
+        warnings = runner.start().warnings
+        return runner.finish(Pairing((0, 1), 1), moves).verdict, warnings
+
+
+@pytest.mark.parametrize("rules", ["tromp-taylor", "cgos"])
+@pytest.mark.parametrize("refereed", [False, True])
+def test_all_stones_are_alive_whatever_the_engines_say(rules, refereed):
+    settings, engine = Settings(size=5, komi=0.5, rules=rules), fake("--score", "B+4.5")
+    referee = engine if refereed else None
+    result, warnings = verdict(settings, line(WALLS, settings), engine, engine, referee=referee)
+    assert result[:2] == ("W+6.5", "rules")
+    assert len(warnings) == refereed
+
+
+@pytest.mark.parametrize(("rules", "komi"), [("cgos", -6), ("chinese", 5), ("japanese", 6)])
+def test_a_level_count_is_a_draw(rules, komi):
+    settings = Settings(size=5, komi=komi, rules=rules)
+    assert verdict(settings, line(WALLS, settings), gnugo(), gnugo())[0].result == "0"
+
+
+@pytest.mark.parametrize(
+    ("rules", "handicap", "flags", "converted", "result"),
+    [("chinese", 0, "--chinese-rules", False, "B+37.5"), ("chinese", 0, "", True, "B+37.5"),
+     ("chinese", 3, "", True, "B+41.5"), ("japanese", 0, "", False, "W+6.5"),
+     ("japanese", 3, "--chinese-rules", True, "W+0.5")],
+)  # fmt: skip
+def test_gnu_gos_count_is_converted(rules, handicap, flags, converted, result):
+    settings = Settings.choose(rules=rules, handicap=handicap)
+    referee, moves = f"{program('gnugo')} --mode gtp {flags}", tuple(settled_game(settings).moves)
+    found, warnings = verdict(settings, moves, fake(), fake(), referee=referee)
+    assert found[:2] == (result, "referee")
+    assert ["converted" in warning for warning in warnings] == [True] * converted
+
+
+def test_fuegos_count_gets_the_handicap_points():
+    settings, fuego = Settings.choose(handicap=3), named_by("AUTOBOOK_FUEGO")
+    found, _ = verdict(settings, tuple(settled_game(settings).moves), fuego, fuego)
+    assert found[:2] == ("B+41.5", "engines")
+
+
+def test_a_count_that_fits_no_rules_is_reported():
+    with runner_of(fake("--score", "W+3")) as runner:
+        [warning] = runner.start().warnings
+    assert "as W+3, where chinese rules give B+37.5" in warning
+
+
+def test_a_long_cycle_is_a_draw_under_simple_ko():
+    two = Settings(size=2, komi=0.5, rules="japanese")
+    script = "A1 B2 B1 A2 " + "A1 B1 A1 B2 B1 A2 " * 5
+    engine = fake("--rules", "japanese", "--script", script)
+    assert verdict(two, (), engine, engine)[0] == ("0", "rules", ("long cycle",))
+
+
+@pytest.mark.parametrize(
+    ("rules", "name", "komi"), [("cgos", "CGOS", 7), ("japanese", "Japanese", 6.5)]
+)
+def test_a_book_is_built_and_matched_under_each_rule_set(book, rules, name, komi):
+    engine = "builtin --playouts 2"
+    run("build", engine, engine, book, "--rules", rules, "--games", 2)
+    sgf = run("games", book).stdout
+    assert f"RU[{name}]" in sgf
+    assert f"KM[{komi}]" in sgf
+    report = run_json("match", engine, engine, "--rules", rules, "--size", 5, "--games", 2)
+    assert (report["games"], report["voided"]) == (2, 0)
