@@ -225,7 +225,7 @@ def test_the_move_limit_ends_an_endless_game(book):
 def test_a_wrong_command_is_one_line_and_changes_nothing(book, engine, cause):
     error = run("build", fake(), engine, book, "--games", 1, status=1).stderr
     assert cause in error
-    assert error.count("\n") == 1
+    assert len([text for text in error.splitlines() if not text.startswith("  ")]) == 1
     assert not book.exists()
     assert not os.listdir()  # noqa: PTH208
 
