@@ -200,10 +200,12 @@ class Engine:
         try:
             if together:
                 process.send(setup + last)
-            for command in setup:
+            done = 0
+            while done < len(setup):
                 if not together:
-                    process.send([command])
-                self._confirm(process, command)
+                    process.send([setup[done]])
+                self._confirm(process, setup[done])
+                done += 1 + process.skip_empty_replies(len(setup) - done - 1 if together else 0)
             if question is None:
                 return ""
             if not together:

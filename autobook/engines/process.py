@@ -24,6 +24,8 @@ FENCE = "protocol_version"
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
 _REPLY = re.compile(rb"^([=?])(?![=?])(.*?)\n[ \t]*\n", re.MULTILINE | re.DOTALL)
 _FENCED_REPLY = re.compile(rb"^([=?])(?![=?])(.*?)\n[=?][^\n]*\n[ \t]*\n", re.MULTILINE | re.DOTALL)
+_EMPTY_REPLY = b"= \n\n"
+_EMPTY_REPLIES = re.compile(b"(?:%s)*" % _EMPTY_REPLY)
 
 
 def split_command(command: str) -> list[str]:
@@ -139,6 +141,13 @@ class Process:
             problem = f"refused {command!r}: {text[:200]}"
             raise RefusalError(f"{self.command!r} {problem}", text, f"{self.name} {problem}")
         return text
+
+    def skip_empty_replies(self, most: int) -> int:
+        """Take up to that many plain successes that have already arrived, and count them."""
+        run = _EMPTY_REPLIES.match(self._stdout, 0, most * len(_EMPTY_REPLY))
+        assert run
+        self._stdout = self._stdout[run.end() :]
+        return run.end() // len(_EMPTY_REPLY)
 
     def read_line(self, command: str, deadline: float) -> bytes | None:
         """The next line of output, or None once `time.monotonic()` passes the deadline."""

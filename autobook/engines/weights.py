@@ -51,10 +51,10 @@ def pooled(position: Position, figures: Weights, pooling: Pooling) -> Weights:
 
 def shortlist(game: Game, figures: Weights, pooling: Pooling) -> Weights:
     """The best legal moves, best first, with mirror images pooled."""
-    legal = {move: figures[move] for move in game.allowed_among(figures)}
-    weights = pooled(game.position, legal, pooling)
-    best = sorted(weights, key=weights.__getitem__, reverse=True)[:MAX_MOVES]
-    return {move: weights[move] for move in best}
+    weights = pooled(game.position, figures, pooling)
+    best = sorted(weights, key=weights.__getitem__, reverse=True)
+    legal = game.allowed_among(best[:MAX_MOVES]) or game.allowed_among(best)[:MAX_MOVES]
+    return {move: weights[move] for move in legal}
 
 
 def searched(game: Game, visits: Weights, priors: Weights) -> Weights:

@@ -48,6 +48,15 @@ class Game:
             times = self._since_pass[situation] = self._since_pass.get(situation, 0) + 1
             self.cycled = times >= CYCLE_LIMIT
 
+    def followed_by(self, move: int) -> "Game":
+        """A new game, one move longer."""
+        game = Game.__new__(Game)
+        game.__dict__.update(self.__dict__)
+        game.moves, game.placed = self.moves.copy(), self.placed.copy()
+        game._boards, game._since_pass = self._boards.copy(), self._since_pass.copy()
+        game.play(move)
+        return game
+
     def allows(self, move: int) -> bool:
         try:
             self._after(move)

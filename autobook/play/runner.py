@@ -18,6 +18,7 @@ from autobook.engines.player import Engine
 from autobook.engines.process import split_command
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError, RefusalError
+from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.play.adjudication import Adjudication, Adjudicator
 from autobook.play.book_play import BookPlay
@@ -25,6 +26,7 @@ from autobook.play.game import play_out
 from autobook.play.scoring import Scorer, Verdict, resignation
 from autobook.play.twogtp import play_with_twogtp
 
+REMEMBERED_GAMES = 4000
 _QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
 
 
@@ -112,6 +114,7 @@ class LocalRunner:
             self._advisor = new_engine(specs.advisor) if specs.advisor else None
             self._analyser = GtpAnalyser(self._advisor or self._players[0])
         self._scorer = Scorer(specs.settings, self._players, self._referee)
+        self._games: dict[Line, Game] = {}
         self._pairing: Pairing | None = None
 
     def _engines(self) -> Iterator[Engine]:
@@ -152,20 +155,29 @@ class LocalRunner:
                 engine.new_game(_engine_seed(rng))
         return [self._players[index] for index in pairing.players]
 
+    def _game(self, line: Line) -> Game:
+        """Shared, so never to be played in. A search mostly asks one move past an earlier line."""
+        game = self._games.get(line)
+        if game is None:
+            before = self._games.get(line[:-1])
+            game = before.followed_by(line[-1]) if before else self._specs.settings.game(line)
+            if len(self._games) >= REMEMBERED_GAMES:
+                self._games.clear()
+            self._games[line] = game
+        return game
+
     def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
         """The advisor's view, or else the first player's, of each line at an effort of 1 to 4."""
-        game = self._specs.settings.game
-        return self._analyser.analyse([(game(line), effort) for line, effort in requests])
+        return self._analyser.analyse([(self._game(line), effort) for line, effort in requests])
 
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
         """Each player's move after its line, or RESIGN, asked in a random orientation."""
         settings, rng = self._specs.settings, Random(seed)
-        games = {line: settings.game(line) for line in {line for _, line in requests}}
         moves = []
         for index, line in requests:
             player = self._players[index]
             player.new_game(_engine_seed(rng))
-            moves.append(player.genmove(games[line], rng.choice(settings.symmetries)))
+            moves.append(player.genmove(self._game(line), rng.choice(settings.symmetries)))
         return moves
 
     def reply(self, pairing: Pairing, moves: Line) -> int:

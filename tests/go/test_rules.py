@@ -136,6 +136,8 @@ def test_legality_in_bulk_agrees_with_trial_moves(size, seed, name, length):
     settings = Settings(size=size, rules=name)
     game, moves = settings.game(random_line(settings, Random(seed), length)), range(-1, size**2)
     assert game.allowed_among(moves) == list(filter(game.allows, moves))
+    for move in game.allowed_among(moves):
+        assert vars(game.followed_by(move)) == vars(settings.game((*game.moves, move)))
 
 
 @pytest.mark.parametrize(
