@@ -17,7 +17,7 @@ STDERR_LINES = 10
 
 
 class GameRunner(Protocol):
-    """A `LocalRunner`, here or far away."""
+    """A `LocalRunner`, on this machine or on a Dask worker."""
 
     def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]: ...
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]: ...
@@ -28,7 +28,7 @@ class GameRunner(Protocol):
 
 
 class Backend(Protocol):
-    """Where games are played."""
+    """Where engines run."""
 
     def open(self) -> Roster:
         """Check that every engine starts, and pass on their warnings."""

@@ -1,0 +1,30 @@
+import contextlib
+import threading
+
+from autobook.play.backend import Placement, open_backend
+from autobook.play.runner import EngineSpecs, Pairing
+from tests.cluster import Cluster
+from tests.play.support import runner_of
+from tests.support import NINE, fake, line
+
+
+def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
+    players = fake("--first", "--answer", "autobook-rules=?no"), fake("--fault", "die")
+    advisor = fake("--answer", "autobook-analyze=winrate 0.7 C3 2 D4 1")
+
+    def questions(runner):
+        analyses = runner.analyse([((), 1), (line("E5"), 2)])
+        failure = runner.finish(Pairing((0, 1), 1), ()).failure
+        return analyses, runner.replies([(0, line("E4"))] * 6, 1), failure.public, failure.stderr
+
+    with runner_of(*players, advisor=advisor) as runner:
+        roster, answers = runner.start(), questions(runner)
+    warnings, specs = [], EngineSpecs(NINE, players, 60, advisor=advisor)
+    with Cluster(tmp_path) as cluster:
+        cluster.add_worker()
+        placement = Placement(scheduler=cluster.address)
+        backend = open_backend(specs, placement, threading.Event(), warnings.append)
+        with contextlib.closing(backend):
+            assert backend.open() == roster
+            assert questions(backend.runner()) == answers
+    assert warnings.count(f"warning: {roster.warnings[0]}") == 1
