@@ -1,6 +1,35 @@
 """Opening books for GTP engines.
 
-The stable interface is the command line and its JSON. Every module here is private.
+The public interface is the names in `__all__`, the command line and its JSON. Every module below
+this one is private.
 """
 
-__version__ = "0.1.0"
+from typing import TYPE_CHECKING
+
+from autobook.errors import AutobookError
+
+if TYPE_CHECKING:
+    from autobook.api import Book, BuildResult, MatchResult, Move, Position, build, match, open_book
+
+__version__ = "0.2.0"
+__all__ = [
+    "AutobookError",
+    "Book",
+    "BuildResult",
+    "MatchResult",
+    "Move",
+    "Position",
+    "build",
+    "match",
+    "open_book",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # The command line imports this package too, and must start at once.
+        if name not in __all__:
+            raise AttributeError(f"module 'autobook' has no attribute {name!r}")
+        from autobook import api
+
+        return getattr(api, name)

@@ -39,6 +39,10 @@ class DamagedError(AutobookError):
     """A file of the book is unreadable or disagrees with the others."""
 
 
+class RecountError(DamagedError):
+    """The derived figures are out of date, and only a replay of the log can renew them."""
+
+
 class RecordError(AutobookError):
     """One game record cannot be used. `kind` groups such errors in a summary."""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,8 @@ from random import Random
 
 import pytest
 
+from autobook.book import records as kinds
+from autobook.book.analysis import Identity
 from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.store.check import check
@@ -26,6 +29,10 @@ NINE, FIVE = Settings(), Settings(size=5, depth=8)
 
 def fake(*options):
     return shlex.join([sys.executable, str(ROOT / "tests/fakes/engine.py"), *map(str, options)])
+
+
+def valuer(*options):
+    return shlex.join([sys.executable, str(ROOT / "tests/fakes/valuer.py"), *map(str, options)])
 
 
 def run(*arguments, status=0, prefix=(), **keywords):
@@ -74,7 +81,7 @@ def assert_sound(book):
     report = check(Folder.open(book), no_progress)
     assert report.problems == []
     stats = [path for path in book.rglob("stats") if "set-aside" not in path.parts]
-    assert not [path for path in stats if "flights" in path.read_text()]
+    assert not [path for path in stats if re.search("reservations|questions", path.read_text())]
     return report.games
 
 
@@ -145,6 +152,46 @@ def trusting_games(settings=NINE):
     return [
         *games_after("E5", 30, 30, notes=("unadvised",), **first),
         *games_after("E5", 52, 8, notes=("advised",), **first),
+    ]
+
+
+def appointed(role, version="1", serial=1):
+    """A source, and the decision that makes it the book's engine or advisor."""
+    source = kinds.Source.of(kinds.Role(role), Identity("made up", version, "label"))
+    return [source, kinds.Decision(f"appoint {source.id}", source.id, "appoint", serial)]
+
+
+def random_opinions(settings, count, seed=0):
+    """Values and replies from the advisor of `every_kind_of_record`."""
+    rng, source, found = Random(seed), appointed("advisor")[0].id, []
+    for number in range(count):
+        moves = random_line(settings, rng, rng.randrange(6), among=4)
+        legal = list(filter(settings.game(moves).allows, settings.grid.points))[:4]
+        weights, name = {move: rng.random() for move in legal}, f"{seed} {number}"
+        found.append(
+            kinds.Opinion(f"o{name}", moves, "advisor", weights, source, score=rng.random())
+        )
+        found.append(kinds.Replies(f"r{name}", moves, tuple(legal[:2]), "opponent"))
+    return found
+
+
+def every_kind_of_record():
+    """Legal on any board from 3x3."""
+    advisor = appointed("advisor")
+    forecast = kinds.Forecast(2, 1.5, 0.6)
+    return [
+        *advisor,
+        *appointed("engine"),
+        kinds.Calibration("k", advisor[0].id, 1, scale=2.5),
+        kinds.Opinion("e1", (0,), "engine", {1: 0.5, 2: 0.25}),
+        kinds.Opinion("e2", (0,), "engine", {1: 0.1, 3: 0.75}),
+        kinds.Opinion("e3", (0, 1), "advisor", {4: 1.0}, advisor[0].id, 0.5, -1.0, 200, True),
+        kinds.Transposition("t", (2, 1, 0)),
+        kinds.Counts("c", (0, 1), 5, 2),
+        kinds.Steer("s", (0, 1), "ban", 1),
+        kinds.Voided("v", (0, 1), "died", stderr="why"),
+        Played("i", (0, 1, 2), "?", details=(("DT", "1999"),)),
+        Played("f", (0, 2, 4), "B+R", engine=0, advisor=advisor[0].id, forecast=forecast),
     ]
 
 

@@ -1,4 +1,5 @@
 import ast
+import doctest
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import zipfile
 
 import pytest
 
+import autobook
 from autobook.cli.main import cli
 from tests.support import ROOT, run
 
@@ -52,6 +54,16 @@ def test_imports_point_one_way(package):
             assert rest.split(".")[0] in {package, "errors", "go", *LAYERS[package].split()}, name
         assert package in LIBRARIES.get(top, {package}), name
         assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
+
+
+def test_the_python_examples_run(tmp_path):
+    shutil.copytree(ROOT / "books", "books")
+    page = (ROOT / "docs" / "python.md").read_text()
+    examples = "\n\n".join(re.findall(r"```pycon\n(.*?)```", page, re.DOTALL))
+    test = doctest.DocTestParser().get_doctest(examples, {}, "python.md", None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
+    assert (failed, attempted > 10) == (0, True)
+    assert [name for name in autobook.__all__ if name not in page] == []
 
 
 def test_help_loads_no_machinery():

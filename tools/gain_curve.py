@@ -15,10 +15,11 @@ from functools import partial
 from pathlib import Path
 
 from autobook.book.pool import Pool
+from autobook.search.picking import Picker
+
 from autobook.book.records import Played
 from autobook.formats import fbook
 from autobook.search.lines import repertoire
-from autobook.search.picking import Picker
 from autobook.store.folder import Folder
 
 

@@ -6,14 +6,13 @@ model and export, so that only the rule differs.
 
 import math
 
+from autobook.book.estimate import Belief, prior_of
 from autobook.search.cursor import Cursor
-from autobook.search.estimate import Belief, prior_of
 from autobook.search.policy import Defer, Policy, Thompson
 
 
 def _games(cursor: Cursor, move: int) -> int:
-    edge = cursor.node.edges.get(move)
-    return edge.games[cursor.node.to_move] if edge else 0
+    return cursor.stats.tally(move).games[cursor.stats.to_move]
 
 
 class QuasiBestFirst(Thompson):
@@ -54,7 +53,7 @@ class LeastCost(Thompson):
     """As in KataGo's builder: drop-out expansion by an optimistic value, and by the prior."""
 
     def decide(self, cursor: Cursor, beliefs: dict[int, Belief]) -> int | Defer:
-        prior = prior_of(cursor.node)
+        prior = prior_of(cursor.stats, None)
 
         def cost(move: int) -> float:
             unlikeliness = -math.log(prior.get(move, 0.01))

@@ -10,15 +10,12 @@ import statistics
 import threading
 from collections.abc import Iterable
 
-from autobook.book.pool import Pool
-from autobook.book.records import Record
-from autobook.book.tree import MemoryTree
-from autobook.go.grid import Line
-from autobook.jobs.build import Build, Plan
-from autobook.search.estimate import Tuning
-from autobook.search.lines import repertoire
-from autobook.search.picking import Picker
+from autobook.book.estimate import Tuning
+from autobook.jobs.enrolment import Participants
+from autobook.jobs.episodes import Episodes, Plan
 from autobook.search.policy import Policy, Shell, Thompson
+from tests.memory import MemoryStore
+from tests.support import appointed
 from tools.rivals import RIVALS
 from tools.simulated import SETTINGS, Style, World
 
@@ -26,31 +23,17 @@ from tools.simulated import SETTINGS, Style, World
 SHELL_THRESHOLDS = (5, 12, 26)
 
 
-class MemoryStore(MemoryTree):
-    """For one worker, which needs no virtual loss."""
-
-    def __init__(self) -> None:
-        super().__init__(SETTINGS)
-        self.records: list[Record] = []
-
-    def reserve(self, line: Line, found: Iterable[Record] = ()) -> str:
-        self.add(found)
-        return ""
-
-    def add(self, records: Iterable[Record], release: str = "") -> None:
-        if records := list(records):
-            self.records += records
-            super().add(records)
-
-
-def grow_pools(world: World, policy: Policy, stages: list[int], advisor: bool) -> Iterable[Pool]:
-    store = MemoryStore()
-    plan = Plan(SETTINGS, policy, ["engine", "opponent"], advisor, seed=0)
-    build = Build(plan, store, threading.Event(), print)
+def grow_books(
+    world: World, policy: Policy, stages: list[int], advisor: bool
+) -> Iterable[MemoryStore]:
+    engine, advising = appointed("engine"), appointed("advisor") if advisor else []
+    store = MemoryStore(SETTINGS, engine + advising)
+    participants = Participants([engine[0]] * 2, advising[0] if advisor else None)
+    episodes = Episodes(Plan(policy, participants, seed=0), store, threading.Event(), print)
     for games in stages:
-        while build.played < games:
-            build.play_one(world)
-        yield Pool(SETTINGS, store.records)
+        while episodes.played < games:
+            episodes.play_one(world)
+        yield store
 
 
 def scores(
@@ -65,9 +48,9 @@ def scores(
     table: list[list[list[float]]] = [[[] for _ in exports] for _ in stages]
     for seed in seeds:
         world = World(seed, style)
-        for row, pool in zip(table, grow_pools(world, policy, stages, advisor), strict=True):
+        for row, store in zip(table, grow_books(world, policy, stages, advisor), strict=True):
             for cell, export in zip(row, exports, strict=True):
-                cell.append(world.true_score(repertoire(Picker(pool, **export))))
+                cell.append(world.true_score(store.export(**export)))
     return [max(row, key=statistics.mean) for row in table]
 
 

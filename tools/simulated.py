@@ -8,11 +8,13 @@ true score of any book is a finite sum.
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from autobook.book.records import ADVISOR, WIN_RATES, Weights
+from autobook.book.analysis import Analysis, Weights
+from autobook.book.records import ADVISOR, WIN_RATES
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.candidates import SAMPLES
@@ -47,7 +49,7 @@ class Spot(NamedTuple):
 
 
 class World:
-    """Also serves as the table at which the build's games are played."""
+    """Also serves as the runner on which the build's games are played."""
 
     def __init__(self, seed: int, style: Style) -> None:
         self._seed, self._style = seed, style
@@ -124,6 +126,9 @@ class World:
                     weights[move] += RANK_DECAY**rank
         game = SETTINGS.game(moves)
         return {m: w for m, w in self._oriented(moves, weights).items() if game.allows(m)}
+
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
+        return [Analysis(self.evaluate(Pairing((0, 1), 0), line, ADVISOR)) for line, _ in requests]
 
     def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
         engine = pairing.players.index(0)

@@ -1,1 +1,1 @@
-"""What a book is: settings, records, and the tree that they define. No I/O."""
+"""What a book is: its records, and the figures and moves that follow from them. No I/O."""

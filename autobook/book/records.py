@@ -1,23 +1,43 @@
 """The facts that a book's log holds. Everything else about a book is derived from them."""
 
 import hashlib
-import uuid
+import os
 from collections.abc import Iterable
-from typing import NamedTuple
+from enum import StrEnum
 
-from autobook.book.settings import Settings
+from msgspec import Struct
+
+from autobook.book.analysis import Identity, Weights
 from autobook.go.grid import BLACK, Line
 
-#: Where candidate moves came from.
+#: Kinds of opinion.
 ENGINE, ADVISOR, FBOOK, WIN_RATES = "engine", "advisor", "fbook", "win-rates"
 
-Weights = dict[int, float]
+
+class Role(StrEnum):
+    ENGINE = "engine"
+    OPPONENT = "opponent"
+    ADVISOR = "advisor"
+    IMPORT = "import"
 
 
-class Played(NamedTuple):
+class Record(Struct, frozen=True, omit_defaults=True, tag_field="type"):
+    #: Unique across machines and copies. Records with one id count once.
+    id: str
+
+
+class Forecast(Struct, frozen=True):
+    """What the advisor's value promised the engine where a game left the prepared lines."""
+
+    ply: int
+    #: In points.
+    lead: float
+    chance: float
+
+
+class Played(Record, frozen=True, tag="game"):
     """A finished game, ours or imported."""
 
-    id: str
     moves: Line
     #: As in SGF; `?` when the winner is unknown.
     result: str
@@ -34,6 +54,13 @@ class Played(NamedTuple):
     advised: tuple[int, ...] = ()
     #: SGF root properties of an imported game, as pairs.
     details: tuple[tuple[str, ...], ...] = ()
+    #: Source ids of the engine or the import, the opponent, and the advisor on trial.
+    source: str = ""
+    opponent: str = ""
+    advisor: str = ""
+    #: The chance with which the trial would have advised this game.
+    advice_share: float = 0.0
+    forecast: Forecast | None = None
 
     def share(self, colour: int) -> float | None:
         """The colour's part of the point, or None if unknown."""
@@ -41,63 +68,125 @@ class Played(NamedTuple):
         return black if black is None or colour == BLACK else 1 - black
 
 
-class Voided(NamedTuple):
+class Voided(Record, frozen=True, tag="void"):
     """A game that an engine spoiled. It is kept, and counts for nothing."""
 
-    id: str
     moves: Line
     reason: str
     black: str = ""
     white: str = ""
     time: float = 0.0
+    stderr: str = ""
+    source: str = ""
+    opponent: str = ""
 
 
-class Counts(NamedTuple):
+class Counts(Record, frozen=True, tag="counts"):
     """Games of a shell book, of which only the opening is known."""
 
-    id: str
     moves: Line
     games: int
     black_wins: int
 
 
-class Evaluation(NamedTuple):
-    """Candidates after `moves`. Both are in canonical orientation."""
+class Opinion(Record, frozen=True, tag="opinion"):
+    """Candidates after `moves`, with mirror images pooled. Values are for the player to move."""
 
-    id: str
     moves: Line
-    source: str
+    kind: str
     weights: Weights
+    source: str = ""
+    win_rate: float | None = None
+    score: float | None = None
+    #: Visits or playouts; 0 if unknown.
+    effort: int = 0
+    #: Whether it gave the book a move in a position that had none.
+    extends: bool = False
 
 
-class Advice(NamedTuple):
-    """The last of `moves` is the advisor's choice in a position where the book had none."""
+class Replies(Record, frozen=True, tag="replies"):
+    """What an opponent answered, each time that it was asked for a move after `moves`."""
 
-    id: str
+    moves: Line
+    answers: Line
+    source: str
+
+
+class Transposition(Record, frozen=True, tag="transposition"):
+    """`moves` lead to a position that the book knows by another order."""
+
     moves: Line
 
 
-class Proof(NamedTuple):
+class Proof(Record, frozen=True, tag="proof"):
     """The winner under perfect play after `moves`."""
 
-    id: str
     moves: Line
     winner: int
 
 
-class Steer(NamedTuple):
+class Steer(Record, frozen=True, tag="steer"):
     """An order about the last of `moves`. The highest serial in a position stands."""
 
-    id: str
     moves: Line
     #: `pin`, `ban`, `unpin` or `unban`.
     action: str
     serial: int
 
 
-Record = Played | Voided | Counts | Evaluation | Advice | Proof | Steer
-#: Records that belong to the whole book, and get no place in its tree.
-OffTree = Voided | Advice | Steer
+class Source(Record, frozen=True, tag="source"):
+    """An author of evidence. An engine is a separate source in each role that it has."""
+
+    role: str
+    name: str
+    version: str = ""
+    #: The user's label, or a digest of the command. Empty for the sources of a format 1 book.
+    label: str = ""
+
+    @classmethod
+    def of(cls, role: Role, identity: Identity) -> "Source":
+        facts = role.value, identity.name, identity.version, identity.label
+        return cls(content_id(*facts)[:8], *facts)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+
+class Decision(Record, frozen=True, tag="decision"):
+    """A decision about a source. Decisions apply in order of serial."""
+
+    source: str
+    #: One of `sources.Action`.
+    action: str
+    serial: int
+
+
+class Calibration(Record, frozen=True, tag="calibration"):
+    """How an advisor's analysis relates to real games. The highest serial stands."""
+
+    source: str = ""
+    serial: int = 0
+    #: The lead, in points, that raises the engine's log-odds of winning by 1.
+    scale: float = 4.0
+    #: The engine's log-odds in a level position, as Black and as White.
+    offsets: tuple[float, float] = (0.0, 0.0)
+    #: Opponents choose replies in proportion to the advisor's weights raised to this power.
+    power: float = 0.7
+    #: How many observed replies that model is worth in one position.
+    model_replies: float = 2.0
+    #: Points that a reply loses: if it is the advisor's first choice, and for each unit of rarity.
+    losses: tuple[float, float] = (0.2, 0.6)
+    #: Points that an average reply loses. The engine is taken to lose as many without its book.
+    mean_loss: float = 0.9
+
+
+class Unknown(Record, frozen=True, tag="unknown"):
+    """A kind of record from a later version. It is kept, and counts for nothing."""
+
+
+#: Records that say how to read the others.
+Declaration = Source | Decision | Calibration | Steer
 
 
 def best_first(weights: Weights) -> list[int]:
@@ -105,22 +194,12 @@ def best_first(weights: Weights) -> list[int]:
 
 
 def fresh_id() -> str:
-    return uuid.uuid4().hex[:24]
+    return os.urandom(12).hex()
 
 
 def content_id(*parts: object) -> str:
     """The same id wherever the same fact is found, so that copies count once."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-def placed(record: Record, settings: Settings) -> Record:
-    """The record as the tree holds it: `moves` is its path from the root."""
-    if isinstance(record, Played):
-        line = settings.canonical(record.moves[: settings.depth])
-        return record._replace(moves=line, details=())
-    if isinstance(record, Counts | Proof):
-        return record._replace(moves=settings.canonical(record.moves))
-    return record
 
 
 def games_in(records: Iterable[Record]) -> int:

@@ -1,16 +1,21 @@
-"""`autobook build`."""
+"""`autobook build` and `autobook extend`."""
 
-import contextlib
-import time
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from autobook.cli import options as shared
-from autobook.cli.terminal import clock, metered, pace, say
+from autobook.cli.terminal import clock, emit_json, progress, say
 from autobook.cli.values import NumberRange
-from autobook.errors import AutobookError
+
+if TYPE_CHECKING:
+    from autobook.jobs.build import BuildResult
+
+_depth_option = click.option(
+    "--depth", type=int, help="Moves of each game that a new book counts.  [default: 30]"
+)
 
 
 @click.command()
@@ -18,9 +23,16 @@ from autobook.errors import AutobookError
 @click.argument("opponent", metavar="OPPONENT_CMD")
 @shared.bookdir_argument
 @click.option("--games", type=click.IntRange(min=0), help="Play exactly this many more games.")
-@click.option("--time", "seconds", type=shared.Duration(), help="Start no game after: 90, 20m, 2h.")
+@click.option("--time", "seconds", type=shared.Duration(), help="Start nothing after: 90, 20m, 2h.")
 @click.option("--opponent", "opponents", multiple=True, metavar="CMD", help="One more opponent.")
-@click.option("--advisor", metavar="CMD", help="A stronger engine that suggests candidates.")
+@click.option(
+    "--advisor", metavar="CMD",
+    help="A stronger engine, for candidates and values.  [default: the engine, if it gives values]",
+)  # fmt: skip
+@click.option(
+    "--prepare", type=NumberRange(0, 1, max_open=True), metavar="SHARE",
+    help="The time for values and replies; 0 plays only games.  [default: the build decides]",
+)  # fmt: skip
 @click.option("--line", default="", metavar="MOVES", help='Play every game from here: "E5 C3".')
 @click.option(
     "--policy", type=click.Choice(["thompson", "shell"]), default="thompson",
@@ -32,75 +44,99 @@ from autobook.errors import AutobookError
 )  # fmt: skip
 @click.option("--twogtp", metavar="PATH", help="Play the games with this gogui-twogtp.")
 @shared.game_options
-@click.option("--depth", type=int, help="Moves of each game that a new book counts.  [default: 30]")
+@_depth_option
 @shared.playing_options
+@shared.json_option
 def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
-    """Grow ENGINE_CMD's book in BOOKDIR by playing it against OPPONENT_CMD.
+    """Grow ENGINE_CMD's book in BOOKDIR against OPPONENT_CMD.
 
     Quote each command. `builtin` is a small engine that needs no installing. Without --games or
     --time the build runs until Ctrl-C. Any number of builds may share one BOOKDIR.
     """
-    import shlex
+    from autobook.cli.playing import placement_of
+    from autobook.cli.signals import stop_on_signals
+    from autobook.jobs.build import BuildOptions, run_build
 
-    from autobook.book.settings import Settings
-    from autobook.book.tree import main_line
-    from autobook.cli.books import parse_line
-    from autobook.cli.playing import placement_of, stop_on_signals
-    from autobook.go.grid import COLOUR_NAMES
-    from autobook.jobs.build import Build, Plan
-    from autobook.play.backend import open_backend, run_workers
-    from autobook.play.runner import EngineSpecs
-    from autobook.search.policy import Shell, Thompson
-    from autobook.store.folder import Folder
-    from autobook.store.writer import Writer
-
-    wanted = shared.wanted_settings(options)
-    if folder := Folder.find(bookdir):
-        folder.require(wanted)
-    settings = folder.settings if folder else Settings.choose(**wanted)
-    prefix = parse_line(settings, [options["line"]])
-    if len(prefix) >= settings.depth or (
-        settings.ruleset.counted and settings.game(prefix).finished
-    ):
-        raise AutobookError(f"--line must leave moves to play within the depth of {settings.depth}")
-    if options["advisor"] and options["policy"] == "shell":
-        raise click.UsageError("the shell policy takes no --advisor")
-    twogtp = options["twogtp"]
-    if twogtp and not settings.ruleset.counted:
-        raise AutobookError(f"gogui-twogtp cannot referee {settings.ruleset.game}; leave it out")
-    specs = EngineSpecs(
-        settings, (engine, opponent, *options["opponents"]), options["move_timeout"],
-        options["referee"], options["advisor"],
-        shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
-        gtp_log=options["gtp_log"],
-    )  # fmt: skip
-    policy = Shell() if options["policy"] == "shell" else Thompson(vary=options["vary"])
-
-    with contextlib.ExitStack() as stack:
-        stop = stack.enter_context(stop_on_signals())
-        backend = open_backend(specs, placement_of(options), stop, say)
-        stack.callback(backend.close)
-        names = [player.title for player in backend.open().players]
-        plan = Plan(
-            settings, policy, names, bool(specs.advisor),
-            options["games"], options["seconds"], prefix, options["seed"],
+    if options["policy"] == "shell" and (options["advisor"] or options["prepare"]):
+        raise click.UsageError("the shell policy takes no --advisor, and does not --prepare")
+    names = "games", "seconds", "advisor", "referee", "prepare", "line", "policy", "vary", "twogtp"
+    chosen = BuildOptions(
+        shared.wanted_settings(options),
+        placement=placement_of(options),
+        **{name: options[name] for name in (*names, "move_timeout", "seed", "gtp_log")},
+    )
+    with stop_on_signals() as stop, progress(chosen.games, chosen.seconds, "games") as update:
+        result = run_build(
+            (engine, opponent, *options["opponents"]), bookdir, chosen, warn=say, stop=stop,
+            on_progress=lambda so_far: update(so_far.played, _progress_note(so_far)),
         )  # fmt: skip
-        writer = stack.enter_context(Writer(bookdir, settings, say))
-        if folder and folder.is_shell:
-            say(f"converted the shell book; the original is {bookdir / 'shell-original.tar.gz'}")
-        say(f"building {bookdir} ({settings.describe()}): {' against '.join(plan.names[:2])}")
-        job = Build(plan, writer, stop, say)
+    _summarise(result, chosen.line)
+    if options["as_json"]:
+        emit_json(asdict(result))
 
-        def describe() -> str:
-            progress = pace(job.played, plan.games, time.monotonic() - job.started, plan.seconds)
-            return f"{progress}, best line: {settings.grid.spell(main_line(writer)) or 'none yet'}"
 
-        with metered(describe) as tick:
-            run_workers(backend, job.play_one, stop, tick)
-        total = writer.read(()).total.all_games
-    if job.proven is not None:
-        where = f"after {settings.grid.spell(prefix)}" if prefix else "from the start"
-        say(f"proven: {COLOUR_NAMES[job.proven]} wins {where}, so there is nothing left to play")
-    voided = f" ({job.voided} more voided)" if job.voided else ""
-    elapsed = clock(time.monotonic() - job.started)
-    say(f"played {job.played:,} games{voided} in {elapsed}; the book has {total:,}")
+def _progress_note(result: "BuildResult") -> str:
+    parts = []
+    if result.engine_score is not None:
+        parts.append(f"wins {result.engine_score:.0%}")
+    if result.analysed:
+        parts.append(f"{result.analysed:,} values")
+    if result.book_moves:
+        parts.append(f"lasts {result.book_moves:.1f} moves")
+    return ", ".join([*parts, f"best line: {' '.join(result.best_line) or 'none yet'}"])
+
+
+def _summarise(result: "BuildResult", line: str) -> None:
+    if result.proven:
+        where = f"after {line.upper()}" if line else "from the start"
+        winner = "Black" if result.proven == "B" else "White"
+        say(f"proven: {winner} wins {where}, so there is nothing left to play")
+    if result.analysed:
+        say(f"prepared with {result.analysed:,} values and {result.replies:,} replies")
+    voided = f" ({result.voided} more voided)" if result.voided else ""
+    elapsed = clock(result.seconds)
+    say(f"played {result.played:,} games{voided} in {elapsed}; the book has {result.games:,}")
+
+
+@click.command()
+@click.argument("advisor", metavar="ADVISOR_CMD")
+@shared.bookdir_argument
+@click.option("--positions", type=shared.POSITIVE, default=20_000, help="How many more to add.")
+@click.option("--time", "seconds", type=shared.Duration(), help="Stop after: 90, 20m, 2h.")
+@click.option(
+    "--opponent", "opponents", multiple=True, metavar="CMD",
+    help="Ask this engine for its replies; repeat it for more.",
+)  # fmt: skip
+@click.option("--trust", is_flag=True, help="Vouch for the advisor, so that no games are needed.")
+@shared.game_options
+@_depth_option
+@shared.playing_options
+@shared.json_option
+def extend(advisor: str, bookdir: Path, **options: Any) -> None:
+    """Grow BOOKDIR with an advisor's moves in the likeliest positions. No games are played.
+
+    Give the advisor that the book trusts, or vouch for one with --trust, which also starts a new
+    book. Without --opponent it widens the book for opponents that it has never met.
+    """
+    from autobook.cli.playing import placement_of
+    from autobook.cli.signals import stop_on_signals
+    from autobook.jobs.extend import ExtendOptions, run_extend
+
+    if options["referee"]:
+        raise click.UsageError("extend plays no games, so it takes no --referee")
+    names = "positions", "seconds", "opponents", "trust", "move_timeout", "seed", "gtp_log"
+    chosen = ExtendOptions(
+        shared.wanted_settings(options),
+        placement=placement_of(options),
+        **{name: options[name] for name in names},
+    )
+    with stop_on_signals() as stop, progress(chosen.positions, chosen.seconds, "positions") as show:
+        result = run_extend(
+            advisor, bookdir, chosen, warn=say, stop=stop,
+            on_progress=lambda so_far: show(so_far.positions, ""),
+        )  # fmt: skip
+    if result.exhausted:
+        say("no position is left within the book's depth; an advisor that ranks more finds more")
+    say(f"added {result.positions:,} positions in {clock(result.seconds)}")
+    if options["as_json"]:
+        emit_json(asdict(result))

@@ -28,7 +28,7 @@ def gtp(books: tuple[Path, ...], engine: str, **options: Any) -> None:
     A BOOK is a BOOKDIR or an fbook. Each game uses those of its size, komi and handicap. An
     fbook does not say its komi: it is taken to be --komi.
     """
-    from autobook.cli.books import load_repertoires
+    from autobook.cli.books import open_for_play
     from autobook.front.books import NamedBook, has_opening
     from autobook.jobs.gtp import GtpOptions, serve_books
 
@@ -36,7 +36,7 @@ def gtp(books: tuple[Path, ...], engine: str, **options: Any) -> None:
     for path in books:
         # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
         wanted = {} if len(books) > 1 and path.is_dir() else shared.wanted_settings(options)
-        for book in load_repertoires(path, wanted, vary=options["vary"]):
+        for book in open_for_play(path, wanted, vary=options["vary"]):
             named.append(NamedBook(str(path), book))
             if path.is_dir() and not has_opening(book):
                 say(f"warning: {path} has no moves to play yet; `autobook export` says why")

@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from autobook.cli import options as shared
 from autobook.cli.terminal import emit, say
+from autobook.cli.values import NumberRange
 from autobook.errors import AutobookError
 
 _GNUGO_ONLY = ("min_position", "min_percent", "min_players", "by_results")
@@ -47,11 +48,12 @@ def _deliver(text: str, output: Path | None) -> None:
     help="Plainly the most-played moves with this many games.  [default: go by the evidence]",
 )
 @click.option("--depth", type=shared.POSITIVE, help="At most this many moves a line.")
+@click.option("--positions", type=shared.POSITIVE, help="For engines: only so many, the likeliest.")
 @click.option("--line", default="", metavar="MOVES", help="sgf, dot, html: start from here.")
 @click.option("--min-position", type=shared.POSITIVE, default=4, help="gnugo: games in a position.")
 @click.option(
     "--min-percent",
-    type=click.FloatRange(0, 100),
+    type=NumberRange(0, 100),
     default=1.0,
     help="gnugo: popularity of a move beside the position's top one.",
 )
@@ -64,18 +66,26 @@ def export(
 ) -> None:
     """Write BOOKDIR's lines for an engine, or its tree for people to read.
 
-    By default the book overrules the engine only where the games give a reason.
+    By default the book overrules the engine only where values or games give a reason.
     """
-    from autobook.cli.exporters import for_engines, for_people
-    from autobook.store.folder import Folder
+    from autobook.cli.books import reading
+    from autobook.formats.gnugo_db import Thresholds
+    from autobook.jobs import export as job
 
-    readable = kind in ("sgf", "dot", "html")
-    for name in (*(() if kind == "gnugo" else _GNUGO_ONLY), *(() if readable else ("line",))):
+    refused = [*(() if kind == "gnugo" else _GNUGO_ONLY)]
+    refused.append("positions" if kind in job.FOR_PEOPLE else "line")
+    for name in refused:
         if context.get_parameter_source(name) != ParameterSource.DEFAULT:
             raise click.UsageError(f"--{name.replace('_', '-')} does not apply to --format {kind}")
-    text, summary = (for_people if readable else for_engines)(Folder.open(bookdir), kind, options)
+    chosen = job.ExportOptions(
+        kind, options["min_games"], options["depth"], options["positions"], options["line"],
+        Thresholds(*(options[name] for name in _GNUGO_ONLY)),
+    )  # fmt: skip
+    with reading(bookdir) as book:
+        text, remarks = job.export(book, chosen)
     _deliver(text, output)
-    say(summary)
+    for remark in remarks:
+        say(remark)
 
 
 @click.command()
@@ -85,23 +95,17 @@ def export(
 @_output_option
 def games(bookdir: Path, voided: bool, split: Path | None, output: Path | None) -> None:
     """Write BOOKDIR's games as one SGF collection, oldest first."""
-    from autobook.book.records import Played, Voided
-    from autobook.cli.books import read_records
-    from autobook.formats.sgf_write import record_text
-    from autobook.store.folder import Folder
+    from autobook.cli.books import reading
+    from autobook.jobs.export import game_texts
 
     if split and output:
         raise click.UsageError("give --split or --output, not both")
-    folder = Folder.open(bookdir)
-    found = [r for r in read_records(folder) if isinstance(r, Played | Voided)]
-    wanted = sorted(
-        (g for g in found if isinstance(g, Voided) == voided), key=lambda g: (g.time, g.id)
-    )
-    texts = (record_text(folder.settings, game) for game in wanted)
+    with reading(bookdir) as book:
+        texts = game_texts(book, voided=voided)
     if split:
         split.mkdir(parents=True, exist_ok=True)
         for number, text in enumerate(texts, 1):
             (split / f"{number:06}.sgf").write_text(text, encoding="utf-8")
     else:
         _deliver("".join(texts), output)
-    say(f"{len(wanted):,} {'voided ' * voided}games")
+    say(f"{len(texts):,} {'voided games' if voided else 'games'}")

@@ -1,33 +1,28 @@
-"""`autobook status` and `autobook show`."""
+"""`autobook status`, `autobook show` and `autobook sources`."""
 
-import contextlib
 from pathlib import Path
-from typing import Any
 
 import click
 
 from autobook.cli import options as shared
-from autobook.cli.terminal import counting, emit, emit_json, plain
-from autobook.errors import DamagedError
+from autobook.cli.terminal import emit, emit_json, plain, say
 
 
 @click.command()
 @shared.bookdir_argument
 @shared.json_option
 def status(bookdir: Path, as_json: bool) -> None:
-    """Count BOOKDIR's games, and warn if its build is wasting time."""
-    from autobook.store.folder import Folder
-    from autobook.store.summary import current_root
-    from autobook.views.status import as_text, summarise
+    """Count BOOKDIR's evidence, and warn if its build is wasting time."""
+    from autobook.cli.books import reading
+    from autobook.jobs.inspection import status_of
+    from autobook.views.status import as_text
 
-    folder = Folder.open(bookdir)
-    with counting(f"reading {bookdir}", "records") as step:
-        root = current_root(folder, step)
-    summary = summarise(folder.settings, root, len(folder.live_flights(root)))
+    with reading(bookdir) as book:
+        found = status_of(book)
     if as_json:
-        emit_json(summary)
+        emit_json(found.as_json(book.settings))
     else:
-        emit(plain(as_text(folder.settings, summary)))
+        emit(plain(as_text(book.settings, found)))
 
 
 @click.command()
@@ -38,23 +33,45 @@ def show(bookdir: Path, moves: tuple[str, ...], as_json: bool) -> None:
     """Draw the position after the MOVEs, and say what the book knows there."""
     from rich.console import Console
 
-    from autobook.cli.books import parse_line, pool_of, read_records
-    from autobook.search.picking import Picker
-    from autobook.store.folder import Folder
+    from autobook.cli.books import reading
+    from autobook.jobs.books import parse_line
+    from autobook.jobs.inspection import look
     from autobook.views import table
-    from autobook.views.explorer import Explorer
 
-    folder = Folder.open(bookdir)
-    settings = folder.settings
-    line = parse_line(settings, moves)
-    pool = pool_of(folder, read_records(folder), keep=[line])
-    flights: dict[str, Any] = {}
-    with contextlib.suppress(DamagedError):
-        flights = folder.live_flights(folder.read(()))
-    sight = Explorer(Picker(pool), flights.values()).look(settings.position(line), solve=True)
+    with reading(bookdir) as book:
+        line = parse_line(book.settings, moves)
+        report = look(book, line)
     if as_json:
-        emit_json(table.as_json(settings, line, sight))
+        emit_json(table.as_json(book.settings, line, report))
     else:
         console = Console(highlight=False)
         console.width = console.width if console.is_terminal else 120
-        console.print(table.render(settings, line, sight))
+        console.print(table.render(book.settings, line, report))
+
+
+@click.command()
+@shared.bookdir_argument
+@click.option("--retire", multiple=True, metavar="SOURCE", help="Stop counting its evidence.")
+@click.option("--restore", multiple=True, metavar="SOURCE", help="Count it again.")
+@shared.json_option
+def sources(
+    bookdir: Path, retire: tuple[str, ...], restore: tuple[str, ...], as_json: bool
+) -> None:
+    """List the engines, advisors and imports whose evidence BOOKDIR holds.
+
+    A SOURCE is an id, a label or a name from the list. Retiring one deletes nothing.
+    """
+    from autobook.cli.books import reading
+    from autobook.views.sources import as_text, source_reports
+
+    if retire or restore:
+        from autobook.jobs.orders import decide
+
+        for done in decide(bookdir, retire, restore, say):
+            say(done)
+    with reading(bookdir) as book:
+        reports = source_reports(book.overview, book.weighting)
+    if as_json:
+        emit_json([report.as_json() for report in reports])
+    else:
+        emit(plain(as_text(reports)))

@@ -7,7 +7,7 @@ import sys
 import click
 
 from autobook import __version__
-from autobook.cli import build, engines, export, extend, importing, inspect, maintain, match, steer
+from autobook.cli import build, engines, export, importing, inspect, maintain, match, steer
 from autobook.cli.streams import install_streams
 from autobook.cli.terminal import say
 from autobook.errors import AutobookError, EngineError, StoppedError
@@ -42,7 +42,7 @@ def cli() -> None:
 
 for command in (
     build.build,
-    extend.extend,
+    build.extend,
     export.export,
     export.games,
     match.match,
@@ -51,6 +51,7 @@ for command in (
     importing.import_,
     inspect.status,
     inspect.show,
+    inspect.sources,
     maintain.check,
     maintain.merge,
     steer.pin,

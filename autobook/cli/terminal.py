@@ -154,22 +154,3 @@ def counting(activity: str, unit: str) -> Iterator[Callable[[], None]]:
 
     with contextlib.closing(_Display()) as display:
         yield step
-
-
-def pace(
-    done: int, total: int | None, elapsed: float, limit: float | None = None, unit: str = "games"
-) -> str:
-    """Count, rate and time left."""
-    rate = done / elapsed if elapsed else 0.0
-    left = _seconds_left(rate, total - done if total else None, limit - elapsed if limit else None)
-    return _pace_text(done, total, unit, rate, left)
-
-
-@contextlib.contextmanager
-def metered(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
-    def tick() -> None:
-        if display.is_due():
-            display.show(describe())
-
-    with contextlib.closing(_Display()) as display:
-        yield tick

@@ -88,11 +88,6 @@ def for_fuego(repertoire: Repertoire) -> str:
 def for_pachi(repertoire: Repertoire) -> str:
     """Each line in as many orientations as Pachi needs to find all eight."""
     settings, lines = repertoire.settings, []
-    if len(repertoire) > PACHI_MAX_POSITIONS:
-        raise AutobookError(
-            f"Pachi hangs on a book of {len(repertoire):,} positions; use --min-games or --depth "
-            f"to get under {PACHI_MAX_POSITIONS:,}"
-        )
     grid, found = settings.grid, set[bytes]()
     for position, entry in _for_pachi_to_replay(repertoire):
         for symmetry, board in zip(grid.symmetries, grid.images(position.board), strict=True):

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from autobook.book.pool import Place, Pool
-from autobook.book.records import Played
-from autobook.book.repertoire import Repertoire
+from autobook.book.game_lists import GameList
+from autobook.book.paths import Oriented
+from autobook.book.repertoire import Entry
+from autobook.book.settings import Settings
+from autobook.book.steering import Steering
 from autobook.go.grid import BLACK, PASS
-from autobook.go.position import EMPTY, Position
+from autobook.go.position import EMPTY, Key, Position
 
 #: GNU Go looks no further.
 MAX_STONES = 30
@@ -31,17 +33,17 @@ class Pattern(NamedTuple):
     remark: str
 
 
-def _popular(pool: Pool, place: Place, thresholds: Thresholds) -> Iterator[Pattern]:
+def _popular(
+    here: Oriented, found: GameList, steering: Steering, thresholds: Thresholds
+) -> Iterator[Pattern]:
     """Popularity is the number of different players, so that one player's habit counts once."""
-    mover = place.position.to_move
-    games: dict[int, list[Played]] = {
-        move: [game for game in each if game.engine is None] for move, each in place.games.items()
-    }
+    mover, banned = here.position.to_move, steering.banned(here.key)
+    games = {here.actual(move): each for move, each in found.games.items()}
     seen = sum(map(len, games.values()))
     players = {
         move: len({game.black if mover == BLACK else game.white for game in each})
         for move, each in games.items()
-        if move != PASS and not pool.steering.is_banned(place.position, move)
+        if move != PASS and here.canonical(move) not in banned
     }
     if seen < thresholds.min_position:
         return
@@ -59,21 +61,27 @@ def _popular(pool: Pool, place: Place, thresholds: Thresholds) -> Iterator[Patte
         remark = (
             f"{len(games[move])} of {seen} games, {players[move]} players, {sum(shares):g} wins"
         )
-        yield Pattern(place.position, move, value, remark)
+        yield Pattern(here.position, move, value, remark)
 
 
 def patterns(
-    pool: Pool, picks: Repertoire, thresholds: Thresholds, depth: int | None
+    settings: Settings,
+    chosen: Iterable[Entry],
+    imported: dict[Key, GameList],
+    steering: Steering,
+    thresholds: Thresholds,
+    depth: int | None,
 ) -> Iterator[Pattern]:
-    """The book's own `picks`, and elsewhere what other players favour."""
+    """The book's own moves, and elsewhere what other players favour."""
     decided = set()
-    for entry in picks:
-        position = pool.settings.position(entry.line)
-        decided.add(position.canonical()[0])
+    for entry in chosen:
+        position = settings.position(entry.line)
+        decided.add(position.key)
         yield Pattern(position, entry.replies[0], PICK_VALUE, "the book's move")
-    for key, place in pool.places.items():
-        if key not in decided and (depth is None or len(place.line) < depth):
-            yield from _popular(pool, place, thresholds)
+    for key, found in sorted(imported.items(), key=lambda item: (len(item[1].line), item[1].line)):
+        if key not in decided and (depth is None or len(found.line) < depth):
+            here = Oriented.of(settings.position(found.line))
+            yield from _popular(here, found, steering, thresholds)
 
 
 def to_db(found: Iterable[Pattern]) -> str:

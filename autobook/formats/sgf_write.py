@@ -48,9 +48,9 @@ def game_text(settings: Settings, moves: Line, root: str = "") -> str:
 def record_header(settings: Settings, game: Played | Voided) -> str:
     pairs: list[tuple[str, ...]] = [("GN", game.id), ("PB", game.black), ("PW", game.white)]
     if isinstance(game, Voided):
-        pairs += [("RE", "Void"), ("C", game.reason)]
+        pairs += [("RE", "Void"), ("C", f"{game.reason}\n{game.stderr}".strip())]
     else:
-        remarks = [f"Scored by {game.scored_by}."] * bool(game.scored_by)
+        remarks = [f"Scored by {game.scored_by}."] if game.scored_by else []
         remarks += [f"Note: {note}." for note in game.notes]
         if game.forced:
             remarks.append(f"Book moves: {' '.join(str(ply + 1) for ply in game.forced)}.")

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from autobook.book.records import FBOOK, Evaluation, Played, Record, content_id
+from autobook.book.records import FBOOK, Opinion, Played, Record, content_id
 from autobook.book.repertoire import Entry
 from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
@@ -221,9 +221,9 @@ class Importer:
                 self._report(f"{where}: duplicate")
 
 
-def _suggestion(settings: Settings, entry: Entry) -> Evaluation:
+def _suggestion(settings: Settings, entry: Entry) -> Opinion:
     line = settings.canonical(entry.line)
     weights: dict[int, float] = {}
     for rank, reply in enumerate(entry.replies):
         weights.setdefault(settings.canonical((*entry.line, reply))[-1], round(0.9**rank, 6))
-    return Evaluation(content_id(FBOOK, line, weights), line, source=FBOOK, weights=weights)
+    return Opinion(content_id(FBOOK, line, weights), line, FBOOK, weights)

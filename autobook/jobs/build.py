@@ -1,146 +1,214 @@
-"""One game of a build: select, reserve, play, record. The only place where search meets store."""
+"""`build`: shares its workers' time between preparation and full games."""
 
+import contextlib
+import shlex
 import threading
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from random import Random
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
-from autobook.book.node import Node
-from autobook.book.records import ADVISOR, Played, Record, Voided, Weights, fresh_id
 from autobook.book.settings import Settings
-from autobook.errors import EngineError, StoppedError
-from autobook.go.game import Game
-from autobook.go.grid import BLACK, WHITE, Line
-from autobook.go.solver import Solver
-from autobook.play.backend import Failures, GameRunner
-from autobook.play.runner import Outcome, Pairing
-from autobook.search.advice import ADVISED, UNADVISED
-from autobook.search.cursor import Cursor
-from autobook.search.policy import Policy
-from autobook.search.walk import Walk
+from autobook.engines.spec import EngineSpec
+from autobook.errors import AutobookError
+from autobook.go.grid import COLOUR_LETTERS, Line
+from autobook.jobs.books import Warn, parse_line, settings_at
+from autobook.jobs.enrolment import enrol
+from autobook.jobs.episodes import Episodes, Plan
+from autobook.jobs.preparation import Preparation
+from autobook.play.backend import GameRunner, Placement, open_backend, run_workers
+from autobook.play.runner import EngineSpecs
+from autobook.search.lines import main_line
+from autobook.search.playing import Chooser
+from autobook.search.policy import Shell, Thompson
+from autobook.store.creation import ORIGINAL
+from autobook.store.folder import Folder
+from autobook.store.writer import Writer
+from autobook.views.status import Status
 
-
-class Store(Protocol):
-    """A `Writer`, or a stand-in in memory."""
-
-    def read(self, line: Line) -> Node: ...
-    def reserve(self, line: Line, found: Iterable[Record] = ()) -> str: ...
-    def add(self, records: Iterable[Record], release: str = "") -> None: ...
+#: Preparation's share of the time: by default, where a number of games is all that was asked
+#: for, and while the games reject the advisor.
+PREPARATION, WITH_GAMES, WHILE_REJECTED = 0.8, 0.5, 0.1
+#: The last part of a timed build prepares only the moves that it has chosen.
+FINISHING = 0.15
+PROGRESS_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Plan:
-    settings: Settings
-    policy: Policy
-    #: The book's engine, then its opponents.
-    names: list[str]
-    has_advisor: bool = False
+class BuildOptions:
+    #: Size, komi, rules, handicap and depth; None takes the book's own, or the default.
+    settings: Mapping[str, Any] = field(default_factory=dict)
     games: int | None = None
     seconds: float | None = None
-    #: Every game starts with these moves.
-    prefix: Line = ()
+    advisor: str | EngineSpec | None = None
+    referee: str | EngineSpec | None = None
+    #: The share of the time that goes to preparation. None leaves it to the build.
+    prepare: float | None = None
+    line: str = ""
+    policy: str = "thompson"
+    vary: float = 0.2
+    twogtp: str | None = None
+    move_timeout: float = 300.0
     seed: int | None = None
+    placement: Placement = field(default_factory=Placement)
+    gtp_log: Path | None = None
 
 
 @dataclass(frozen=True)
-class _Seated:
-    runner: GameRunner
-    pairing: Pairing
-    has_advisor: bool
+class BuildResult:
+    """What one run has done so far, and the book as it now stands."""
 
-    def reply(self, game: Game) -> int:
-        return self.runner.reply(self.pairing, tuple(game.moves))
+    played: int
+    voided: int
+    #: Positions that the advisor analysed, and replies that the opponents were asked for.
+    analysed: int
+    replies: int
+    seconds: float
+    #: Of the whole book.
+    games: int
+    engine_score: float | None
+    #: The expected number of book moves in a game against the opponents, where it is prepared.
+    book_moves: float | None
+    best_line: tuple[str, ...]
+    #: "B" or "W", once the winner after the build's line is certain.
+    proven: str | None
+    warnings: tuple[str, ...]
 
-    def evaluate(self, game: Game, source: str) -> Weights | None:
-        if source == ADVISOR and not self.has_advisor:
-            return None
-        return self.runner.evaluate(self.pairing, tuple(game.moves), source)
 
-
-class Build:
-    """Shared by all of a build's workers."""
+class _Schedule:
+    """Gives each worker its next task."""
 
     def __init__(
-        self, plan: Plan, store: Store, stop: threading.Event, warn: Callable[[str], None]
+        self,
+        options: BuildOptions,
+        writer: Writer,
+        episodes: Episodes,
+        preparation: Preparation | None,
     ) -> None:
-        self._plan, self._store, self._stop = plan, store, stop
-        self._failures = Failures(warn)
-        self._solver = Solver(plan.settings.ruleset, self._check_stop)
-        self._lock = threading.Lock()
-        games = store.read(()).total.games
-        self._earlier = games[BLACK] + games[WHITE]
-        self._first_colour = int(games[BLACK] > games[WHITE])
-        self._tickets = 0
+        self._options, self._writer = options, writer
+        self._episodes, self._preparation = episodes, preparation
+        self._preparing = self._playing = 0.0
         self.started = time.monotonic()
-        self.played = self.voided = 0
-        #: The winner after the plan's prefix, once that is certain.
-        self.proven: int | None = None
 
-    def _check_stop(self) -> None:
-        if self._stop.is_set():
-            raise StoppedError("stopped")
+    def _share(self) -> float:
+        options, weighting = self._options, self._writer.book.weighting
+        if options.prepare is not None:
+            return options.prepare
+        if weighting.advisor in weighting.rejected:
+            return WHILE_REJECTED
+        return WITH_GAMES if options.games and not options.seconds else PREPARATION
 
-    def _out_of_time(self) -> bool:
-        limit = self._plan.seconds
-        return limit is not None and time.monotonic() - self.started >= limit
+    def _cost(self, began: float, answers: int) -> float:
+        """A seeded build must not depend on the clock, so it counts engines' answers instead."""
+        return time.monotonic() - began if self._options.seed is None else answers
 
-    def play_one(self, runner: GameRunner) -> bool:
-        """Play until one more game counts. False when the build is over."""
-        plan = self._plan
-        with self._lock:
-            if self._tickets == plan.games:
-                return False
-            ticket, self._tickets = self._tickets, self._tickets + 1
-        rng = Random(None if plan.seed is None else f"{plan.seed} {self._earlier} {ticket}")
-        engine = (ticket + self._first_colour) % 2
-        opponent = 1 + (self._earlier + ticket) // 2 % (len(plan.names) - 1)
-        players = (opponent, 0) if engine == WHITE else (0, opponent)
-        while not self._out_of_time() and not self._is_proven():
-            self._check_stop()
-            if self._episode(runner, Pairing(players, rng.getrandbits(62)), engine, rng):
+    def work(self, runner: GameRunner) -> bool:
+        began, limit = time.monotonic(), self._options.seconds
+        if self._episodes.is_over:
+            return False
+        if self._preparation and self._preparing <= self._share() * (
+            self._preparing + self._playing
+        ):
+            finishing = limit is not None and began - self.started > (1 - FINISHING) * limit
+            if answers := self._preparation.step(runner, finishing=finishing):
+                self._preparing += self._cost(began, answers)
                 return True
-        return False
+        answers = self._episodes.play_one(runner)
+        self._playing += self._cost(began, answers)
+        return bool(answers)
 
-    def _is_proven(self) -> bool:
-        cursor = Cursor(self._plan.settings, self._store, Random(0))
-        for move in self._plan.prefix:
-            cursor.advance(move)
-        self.proven = cursor.node.total.proof
-        return self.proven is not None
+    def result(self) -> BuildResult:
+        book, preparation, episodes = self._writer.book, self._preparation, self._episodes
+        status, names = Status.of(book, book.snapshot()), book.settings.grid.names
+        return BuildResult(
+            episodes.played,
+            episodes.voided,
+            preparation.analyses if preparation else 0,
+            preparation.replies if preparation else 0,
+            round(time.monotonic() - self.started, 3),
+            status.games,
+            status.engine_score,
+            status.book_moves,
+            tuple(names[move] for move in main_line(Chooser(book))),
+            None if episodes.proven is None else COLOUR_LETTERS[episodes.proven],
+            tuple(status.warnings),
+        )
 
-    def _episode(self, runner: GameRunner, pairing: Pairing, engine: int, rng: Random) -> bool:
-        plan, store = self._plan, self._store
-        cursor = Cursor(plan.settings, store, rng)
-        players = _Seated(runner, pairing, plan.has_advisor)
-        advice = plan.has_advisor and cursor.trial.draw(rng)
-        walk = Walk(cursor, players, plan.policy, self._solver, engine, advice)
-        reservation = ""
-        try:
-            if not walk.descend(plan.prefix):
-                store.add(walk.found)
-                return False
-            reservation = store.reserve(cursor.line, walk.found)
-            outcome = runner.finish(pairing, tuple(cursor.game.moves), walk.resigned)
-        except EngineError as failure:
-            black, white = (plan.names[player] for player in pairing.players)
-            outcome = Outcome(tuple(cursor.game.moves), (black, white), None, failure)
-        store.add([self._record(outcome, walk)], reservation)
-        with self._lock:
-            self.played += outcome.verdict is not None
-            self.voided += outcome.verdict is None
-        self._failures.note(pairing.players, outcome.failure)
-        return outcome.verdict is not None
 
-    def _record(self, outcome: Outcome, walk: Walk) -> Record:
-        now = round(time.time(), 3)
-        if outcome.verdict is None:
-            return Voided(fresh_id(), outcome.moves, str(outcome.failure), *outcome.names, now)
-        result, scored_by, notes = outcome.verdict
-        if self._plan.has_advisor:
-            notes += (ADVISED if walk.take_advice else UNADVISED,)
-        return Played(
-            fresh_id(), outcome.moves, result, *outcome.names, walk.engine, tuple(walk.forced),
-            scored_by, notes, now, tuple(walk.advised),
+def _checked_prefix(settings: Settings, options: BuildOptions) -> Line:
+    prefix, counted = parse_line(settings, options.line), settings.ruleset.counted
+    if len(prefix) >= settings.depth or (counted and settings.game(prefix).finished):
+        raise AutobookError(f"--line must leave moves to play within the depth of {settings.depth}")
+    if options.twogtp and not counted:
+        raise AutobookError(f"gogui-twogtp cannot referee {settings.ruleset.game}; leave it out")
+    return prefix
+
+
+def run_build(
+    players: Sequence[str | EngineSpec],
+    path: Path,
+    options: BuildOptions,
+    *,
+    warn: Warn,
+    stop: threading.Event,
+    on_progress: Callable[[BuildResult], None] | None = None,
+) -> BuildResult:
+    """`players` is the book's engine, then its opponents."""
+    if len(players) < 2:
+        raise AutobookError("a build needs an opponent")
+    settings, twogtp = settings_at(path, options.settings), options.twogtp
+    prefix, shell = _checked_prefix(settings, options), options.policy == "shell"
+    specs = EngineSpecs(
+        settings, tuple(players), options.move_timeout, options.referee, options.advisor,
+        shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
+        gtp_log=options.gtp_log,
+    )  # fmt: skip
+    with contextlib.ExitStack() as stack:
+        backend = open_backend(specs, options.placement, stop, warn)
+        stack.callback(backend.close)
+        roster, before = backend.open(), Folder.find(path)
+        writer = stack.enter_context(Writer(path, settings, warn))
+        if before and before.is_shell:
+            warn(f"converted the shell book; the original is {path / ORIGINAL}")
+        titles = " against ".join(player.title for player in roster.players[:2])
+        warn(f"building {path} ({settings.describe()}): {titles}")
+        participants = enrol(writer, roster, backend, warn, own=not shell and options.prepare != 0)
+        preparation = None
+        if participants.advisor and participants.gives_values and options.prepare != 0:
+            opponents = dict(list(enumerate(participants.players))[1:])
+            preparation = Preparation(
+                writer, participants.advisor, opponents, warn, prefix=prefix, seed=options.seed
+            )
+            warn(f"preparing with the values of {participants.advisor.title}")
+        elif options.prepare:
+            raise AutobookError("--prepare needs an --advisor that gives win rates or scores")
+        plan = Plan(
+            Shell() if shell else Thompson(vary=options.vary), participants, options.games,
+            options.seconds and time.monotonic() + options.seconds, prefix, options.seed,
+            prepares=preparation is not None,
         )  # fmt: skip
+        schedule = _Schedule(options, writer, Episodes(plan, writer, stop, warn), preparation)
+        run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress, warn))
+        return schedule.result()
+
+
+def _reporter(
+    result: Callable[[], BuildResult], on_progress: Callable[[BuildResult], None] | None, warn: Warn
+) -> Callable[[], None]:
+    """Reports progress now and then, and each kind of warning once."""
+    due, warned = time.monotonic() + PROGRESS_SECONDS, set[str]()
+
+    def tick() -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due, now = time.monotonic() + PROGRESS_SECONDS, result()
+        for warning in now.warnings:
+            if (kind := "".join(filter(str.isalpha, warning))) not in warned:
+                warned.add(kind)
+                warn(f"warning: {warning}")
+        if on_progress:
+            on_progress(now)
+
+    return tick

@@ -8,13 +8,18 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
+from autobook.book.analysis import Identity
+from autobook.book.records import Record, Role, Source
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.formats import charsets
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import ImportCounts, Importer, read_items, settings_for
 from autobook.store.folder import Folder
-from autobook.store.intake import intake
+from autobook.store.index import GAME
+from autobook.store.intake import Intake, intake
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,12 +73,28 @@ def import_records(
         # No book is made until there is something to put in it.
         if first := next(records, None):
             with intake(bookdir, settings, warn, lambda: None) as book:
-                importer.take(chain([first], records), list(book.known.values()), book.offer)
+                offer = partial(_offer, book, _source_of(paths))
+                importer.take(chain([first], records), book.book.records(GAME), offer)
     counts, report = importer.counts, Path(file.name)
     if counts.skipped or counts.duplicates or options.report:
         return ImportResult(settings, counts, first is not None, report)
     report.unlink()
     return ImportResult(settings, counts, first is not None, None)
+
+
+def _source_of(paths: Sequence[Path]) -> Source:
+    name = paths[0].resolve().name.encode(errors="replace").decode()
+    if len(paths) > 1:
+        name += f" and {len(paths) - 1:,} more"
+    return Source.of(Role.IMPORT, Identity(name, "", ""))
+
+
+def _offer(book: Intake, source: Source, record: Record) -> bool:
+    """An import that brings nothing new leaves no trace of its source."""
+    if book.knows(record):
+        return False
+    book.offer(source)
+    return book.offer(msgspec.structs.replace(record, source=source.id))
 
 
 def _write_line(file: IO[str], line: str) -> None:

@@ -1,1 +1,1 @@
-"""Which game to play next, and which moves a book should hold. No I/O."""
+"""Which game to play, which question to ask, and which lines to export. No I/O."""

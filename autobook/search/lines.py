@@ -1,83 +1,138 @@
-"""Joining each position's pick into a book that has no gaps."""
+"""Joining each position's choice into a book that has no gaps."""
 
-from collections import deque
-from collections.abc import Iterator
+import heapq
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
 
-from autobook.book.pool import Place
-from autobook.book.records import FBOOK
-from autobook.book.repertoire import Entry, Repertoire
-from autobook.go.grid import BLACK, PASS, WHITE, Line
+from autobook.book.choice import Reason
+from autobook.book.paths import Oriented
+from autobook.book.repertoire import Entry
+from autobook.book.stats import PositionStats
+from autobook.book.values import ReplyModel
+from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow
 from autobook.go.position import Key, Position
-from autobook.search.picking import Pick, Picker
+from autobook.go.solver import MAX_REACH
+from autobook.search.playing import Chooser
+
+#: The chance of a reply that no model expects.
+UNEXPECTED = 0.001
 
 
-def repertoire(picker: Picker, depth: int | None = None) -> Repertoire:
-    """`depth` is the most moves in a line, its reply included."""
-    entries: dict[Key, Entry] = {}
-    for side in (BLACK, WHITE):
-        for key, entry in _lines(picker, side, depth):
-            entries.setdefault(key, entry)
-    if picker.min_games is None and not picker.has_own_games:
-        # An imported fbook may have gaps, and keeps them.
-        for key, place in picker.pool.places.items():
-            wanted = FBOOK in place.node.priors and (depth is None or len(place.line) < depth)
-            if wanted and (moves := picker.pick(place).moves):
-                entries.setdefault(key, Entry(place.line, moves))
-    ordered = sorted(entries.values(), key=lambda entry: (len(entry.line), entry.line))
-    return Repertoire(picker.pool.settings, ordered)
+def entries(
+    chooser: Chooser,
+    depth: int | None = None,
+    *,
+    most: int | None = None,
+    imported: Iterable[Line] = (),
+) -> list[Entry]:
+    """Shortest first, each in its canonical orientation.
+
+    `depth` is the most moves in a line, its reply included. `most` keeps the likeliest positions.
+    An imported fbook may have gaps, and keeps them: `imported` gives its lines.
+    """
+    found = dict(islice(_walk(chooser, depth), most))
+    settings = chooser.settings
+    for line in sorted(imported, key=lambda line: (len(line), line)):
+        if len(found) == most or (depth is not None and len(line) >= depth):
+            break
+        here = Oriented.of(settings.position(line))
+        moves = chooser.choice(here, chooser.book.find(here.position)).moves
+        if moves and here.key not in found:
+            found[here.key] = Entry(line, moves)
+    turned = [_canonical(chooser, entry) for entry in found.values()]
+    turned.sort(key=lambda entry: (len(entry.line), entry.line))
+    return turned
 
 
-def _lines(picker: Picker, side: int, depth: int | None) -> Iterator[tuple[Key, Entry]]:
-    """Every position that `side` can meet while it keeps to the book."""
-    pool, rules = picker.pool, picker.pool.settings.ruleset
-    # The flag: `side` has a proven win, so every answer to it is followed, played or not.
-    todo: deque[tuple[Line, Position, bool]] = deque([((), pool.settings.start, False)])
-    seen = set()
-    while todo:
-        line, position, won = todo.popleft()
-        key = position.canonical()[0]
-        if key in seen or len(line) == depth:
-            continue
-        seen.add(key)
-        place = pool.places.get(key)
-        proof = place.node.total.proof if place else None
-        won = proof == side or (won and proof is None)
-        if position.to_move != side:
-            onward = rules.legal_moves(position) if won else _expected(picker, place, position)
+def main_line(chooser: Chooser, most: int = 8) -> Line:
+    """The export's first move, and then the likeliest replies with its answers."""
+    settings = chooser.settings
+    game = settings.game()
+    while len(game.moves) < most:
+        here, stats = Oriented.of(game.position), chooser.book.find(game.position)
+        if len(game.moves) % 2:
+            costs = _replies(chooser, here, stats)
+            moves: Sequence[int] = sorted(costs, key=costs.__getitem__)
         else:
-            pick = _pick(picker, position, won)
-            if not pick.moves:
+            moves = chooser.choice(here, stats).moves
+        if not moves or not game.allows(moves[0]):
+            break
+        game.play(moves[0])
+    return settings.canonical(tuple(game.moves))
+
+
+def _canonical(chooser: Chooser, entry: Entry) -> Entry:
+    symmetries = chooser.settings.symmetries
+    for move in entry.line:
+        if len(symmetries) == 1:
+            break
+        symmetries = list(narrow(symmetries, move)[1])
+    line = tuple([symmetries[0][move] for move in entry.line])
+    return Entry(line, tuple([narrow(symmetries, move)[0] for move in entry.replies]))
+
+
+def _walk(chooser: Chooser, depth: int | None) -> Iterator[tuple[Key, Entry]]:
+    """Every position that the engine can meet while it keeps to the book, the likeliest first."""
+    book, rules, order = chooser.book, chooser.settings.ruleset, count()
+    start = chooser.settings.start
+    # Each item has the position before its line's last move. The flag: `side` has a proven win,
+    # so every answer to it is followed, played or not.
+    todo: list[tuple[float, int, int, Line, Position, bool]] = [
+        (0.0, next(order), side, (), start, False) for side in (BLACK, WHITE)
+    ]
+    seen: tuple[set[Key], set[Key]] = set(), set()
+    while todo:
+        cost, _, side, line, position, won = heapq.heappop(todo)
+        here = Oriented.of(rules.play(position, line[-1]) if line else position)
+        if here.key in seen[side] or len(line) == depth:
+            continue
+        seen[side].add(here.key)
+        stats, position = book.find(here.position), here.position
+        won = stats.proof == side or (won and stats.proof is None)
+        if position.to_move != side:
+            onward = _replies(chooser, here, stats)
+            if won:
+                onward = dict.fromkeys(rules.legal_moves(position), 0.0)
+            followed = [(move, step, won) for move, step in onward.items()]
+        else:
+            choice = chooser.choice(here, stats, MAX_REACH if won else 0)
+            if not choice.moves:
                 continue
-            yield key, Entry(line, pick.moves)
-            won = pick.reason == "proven win"
-            onward = [*pick.moves, *pool.steering.towards_pins(position)]
-            if picker.min_games and not won:
-                onward += _played(picker, place, position)
-        for move in onward:
-            still_won = won and (position.to_move != side or move in pick.moves)
-            todo.append(((*line, move), rules.play(position, move), still_won))
+            yield here.key, Entry(line, choice.moves)
+            won = choice.reason == Reason.PROVEN
+            others = [*map(here.actual, book.weighting.steering.towards_pins(here.key))]
+            if chooser.min_games and not won:
+                others += _replies(chooser, here, stats)
+            followed = [(move, 0.0, won) for move in choice.moves]
+            followed += [(move, 0.0, False) for move in others]
+        for move, step, still_won in followed:
+            item = cost + step, next(order), side, (*line, move), position, still_won
+            heapq.heappush(todo, item)
 
 
-def _pick(picker: Picker, position: Position, won: bool) -> Pick:
-    """In the position's own orientation."""
-    place, onto = picker.pool.anywhere(position)
-    pick = picker.pick(place)
-    if won and pick.reason not in ("pinned", "proven win"):
-        solved = picker.solved(position)
-        if solved.moves:
-            return solved
-    return pick._replace(moves=tuple(place.spellings(onto, move)[0] for move in pick.moves))
-
-
-def _expected(picker: Picker, place: Place | None, position: Position) -> list[int]:
-    return [*_played(picker, place, position), *picker.pool.extension.replies(position)]
-
-
-def _played(picker: Picker, place: Place | None, position: Position) -> list[int]:
-    """The moves that the book should be ready for."""
-    if place is None:
-        return []
-    least, onto = picker.min_games or 1, position.canonical()[1]
-    edges = place.node.edges.items()
-    moves = {move for move, edge in edges if edge.all_games >= least or edge.proof is not None}
-    return [place.spellings(onto, move)[0] for move in sorted((moves | place.kept) - {PASS})]
+def _replies(chooser: Chooser, here: Oriented, stats: PositionStats) -> dict[int, float]:
+    """The actual moves that the book should be ready for, each with minus the log of its chance."""
+    weighting, least = chooser.book.weighting, chooser.min_games
+    moves = {*weighting.steering.towards_orders(here.key)}
+    for move, edge in stats.edges.items():
+        if least:
+            wanted = edge.tally.all_games >= least or stats.proof_after(move) is not None
+        else:
+            wanted = edge.below is not None or edge.tally.all_games > 1
+        if wanted:
+            moves.add(move)
+    moves.discard(PASS)
+    if not moves:
+        return {}
+    if advice := weighting.advice_in_use(stats):
+        opponents, strangers, _ = ReplyModel.of(stats, advice, weighting)
+        chances = {move: (opponents.get(move, 0) + strangers.get(move, 0)) / 2 for move in moves}
+    else:
+        chances = {
+            move: stats.tally(move).all_games / (stats.total.all_games + 1) for move in moves
+        }
+    return {
+        here.actual(move): -math.log(max(UNEXPECTED, chances[move]))
+        for move in sorted(moves, key=here.actual)
+    }

@@ -1,30 +1,24 @@
-"""One descent of the tree, which yields the opening of the next game."""
+"""One descent of the book, which yields the opening of the next game."""
 
-import statistics
-from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from autobook.book.records import (
-    ADVISOR,
-    ENGINE,
-    WIN_RATES,
-    Evaluation,
-    Record,
-    Weights,
-    best_first,
-    fresh_id,
-)
+from autobook.book.analysis import Analysis
+from autobook.book.records import ADVISOR, ENGINE, Forecast, Record, best_first
+from autobook.book.values import chance
 from autobook.errors import AutobookError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Line
 from autobook.go.solver import Solver
-from autobook.search.advice import NEW_MOVES
 from autobook.search.cursor import Cursor
-from autobook.search.policy import Defer, Policy
+from autobook.search.opinions import opinion_of
+from autobook.search.policy import Defer, Policy, Turn
 from autobook.search.proving import prove
 
-MAX_CANDIDATES = 24
+#: New positions that an advisor without values fills in one game. More would test moves that
+#: no book holds.
+NEW_MOVES = 3
 
 
 class Players(Protocol):
@@ -33,8 +27,7 @@ class Players(Protocol):
     def reply(self, game: Game) -> int:
         """The move that the player to move chooses, or RESIGN."""
 
-    def evaluate(self, game: Game, source: str) -> Weights | None:
-        """Candidates for the player to move; None if there is no such source."""
+    def analyse(self, game: Game, kind: str) -> Analysis: ...
 
 
 class NothingToPlayError(AutobookError):
@@ -48,15 +41,19 @@ class Walk:
     policy: Policy
     solver: Solver
     engine: int
-    #: Whether the advisor, not the engine, moves where the policy has too few games to choose.
+    #: The id of the source that gives each kind of opinion.
+    sources: Mapping[str, str]
+    #: Whether this game uses the advisor's moves.
     take_advice: bool = False
+    #: How many more positions the advisor may fill, where the policy has too few games.
+    new_advice: int = 0
     #: Indexes of the moves that the search chose, and of those that were advice.
     forced: list[int] = field(default_factory=list)
     advised: list[int] = field(default_factory=list)
-    #: Evaluations and proofs found on the way, for the caller to log.
+    #: Opinions and proofs found on the way, for the caller to log.
     found: list[Record] = field(default_factory=list)
+    forecast: Forecast | None = None
     resigned: bool = False
-    _new_advice: int = 0
 
     def descend(self, prefix: Line = ()) -> bool:
         """Move the cursor to the end of the opening. False: a proof came up instead."""
@@ -67,42 +64,49 @@ class Walk:
             if proofs := prove(cursor, self.solver):
                 self.found += proofs
                 return False
+            if self.take_advice:
+                self._note_forecast()
             if cursor.game.finished or not self._step():
                 break
         return True
+
+    def _note_forecast(self) -> None:
+        stats, weighting = self.cursor.stats, self.cursor.weighting
+        advice = stats.advice.get(weighting.advisor or "")
+        if advice and (lead := advice.lead) is not None:
+            lead = lead if stats.to_move == self.engine else -lead
+            expected = chance(weighting.log_odds(lead, self.engine))
+            self.forecast = Forecast(len(self.cursor.line), round(lead, 2), round(expected, 3))
 
     def _force(self, actual: int) -> None:
         self.forced.append(len(self.cursor.line))
         self.cursor.advance(actual)
 
     def _step(self) -> bool:
-        cursor = self.cursor
-        pinned = cursor.steering.pinned(cursor.game.position)
-        if pinned is not None and cursor.is_open(cursor.canonical(pinned)):
-            self._force(pinned)
+        cursor, steering = self.cursor, self.cursor.weighting.steering
+        pinned = steering.pinned(cursor.here.key)
+        if pinned is not None and cursor.is_open(pinned):
+            self._force(cursor.here.actual(pinned))
             return True
-        choice = self.policy.choose(cursor, self.engine, self._consult)
+        choice = self.policy.choose(Turn(cursor, self.engine, self.take_advice, self._consult))
         if not isinstance(choice, Defer):
             self._force(cursor.actual(choice))
             return True
-        if self.take_advice and self._new_advice < NEW_MOVES:
-            if cursor.node.to_move == self.engine:
+        if self.take_advice and self.new_advice:
+            if cursor.stats.to_move == self.engine:
                 return self._advise() or self._ask()
             choice = Defer.ASK
-        guarded = len(cursor.line) < cursor.steering.reach or any(
-            edge.proof is not None for edge in cursor.node.edges.values()
-        )
+        proofs = map(cursor.stats.proof_after, cursor.stats.edges)
+        guarded = len(cursor.line) < steering.reach or any(each is not None for each in proofs)
         return (choice is Defer.ASK or guarded) and self._ask()
 
     def _advise(self) -> bool:
         cursor = self.cursor
-        weights: Weights = {
-            m: edge.advised for m, edge in cursor.node.edges.items() if edge.advised
-        }
-        if not weights:
-            self._new_advice += 1
-            weights = self._opinion(ADVISOR) or {}
-        move = next(filter(cursor.is_open, best_first(weights)), PASS)
+        self.new_advice -= self.sources[ADVISOR] not in cursor.stats.advice
+        self._consult(ADVISOR)
+        move = next(
+            filter(cursor.is_open, cursor.stats.advice[self.sources[ADVISOR]].weights), PASS
+        )
         if move != PASS:
             self.advised.append(len(cursor.line))
             self._force(cursor.actual(move))
@@ -114,10 +118,11 @@ class Walk:
         if move == RESIGN:
             self.resigned = True
             return False
-        if cursor.is_open(cursor.canonical(move)):
+        if cursor.is_open(cursor.here.canonical(move)):
             cursor.advance(move)
             return True
-        liked = best_first(self._opinion(ENGINE) or {})
+        self._consult(ENGINE)
+        liked = best_first(cursor.stats.opinions[ENGINE])
         instead = [*filter(cursor.is_open, liked)][:3] or [*cursor.plausible_moves()][:3]
         if not instead:
             where = cursor.settings.grid.spell(cursor.game.moves) or "the start"
@@ -125,22 +130,11 @@ class Walk:
         self._force(cursor.actual(cursor.rng.choice(instead)))
         return True
 
-    def _opinion(self, source: str) -> Weights | None:
-        answer = self.players.evaluate(self.cursor.game, source)
-        if answer is None:
-            return None
-        images: defaultdict[int, list[float]] = defaultdict(list)
-        for move, weight in answer.items():
-            images[self.cursor.canonical(move)].append(weight)
-        # Mirror images are one move: their win rates are averaged, and their shares added.
-        pool = statistics.fmean if source == WIN_RATES else sum
-        return {move: round(pool(each), 5) for move, each in images.items()}
-
-    def _consult(self, source: str) -> None:
-        node = self.cursor.node
-        if source in node.priors or (weights := self._opinion(source)) is None:
+    def _consult(self, kind: str) -> None:
+        cursor, source = self.cursor, self.sources.get(kind)
+        if source is None or source in cursor.stats.advice or kind in cursor.stats.opinions:
             return
-        if source != WIN_RATES:
-            weights = {move: weights[move] for move in best_first(weights)[:MAX_CANDIDATES]}
-        node.suggest(source, weights)
-        self.found.append(Evaluation(fresh_id(), self.cursor.line, source, weights))
+        analysis = self.players.analyse(cursor.game, kind)
+        opinion = opinion_of(analysis, tuple(cursor.game.moves), cursor.here, kind, source)
+        cursor.learn(opinion)
+        self.found.append(opinion)

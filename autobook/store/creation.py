@@ -1,4 +1,4 @@
-"""Making a folder ready to be written to: a new book, or a converted shell book."""
+"""Making a folder ready to be written to: a new book, or one of an earlier format."""
 
 import io
 import shutil
@@ -9,7 +9,7 @@ from autobook.book.settings import Settings
 from autobook.store import shell
 from autobook.store.codec import encode_record
 from autobook.store.files import sync_folder, write_durably
-from autobook.store.folder import SETTINGS_FILE, Folder, encode_settings
+from autobook.store.folder import FORMAT_VERSION, SETTINGS_FILE, Folder, encode_settings
 from autobook.store.locks import Lock, require_locking
 
 ORIGINAL = "shell-original.tar.gz"
@@ -23,7 +23,7 @@ def prepare(path: Path, settings: Settings) -> Folder:
     """The book at `path`. If another process creates it first, its settings stand."""
     existing = Folder.find(path)
     require_locking(path)
-    if existing and not existing.is_shell:
+    if existing and existing.version == FORMAT_VERSION:
         existing.lock_folder.mkdir(exist_ok=True)
         return existing
     (path / "locks").mkdir(parents=True, exist_ok=True)
@@ -34,6 +34,9 @@ def prepare(path: Path, settings: Settings) -> Folder:
             sync_folder(path.resolve().parent)
         elif folder.is_shell:
             _convert(folder)
+        elif folder.version != FORMAT_VERSION:
+            # Older records stay as they are. Older programs must not meet the new ones.
+            write_durably(path / SETTINGS_FILE, encode_settings(folder.settings))
     return Folder.open(path)
 
 
@@ -47,7 +50,7 @@ def _convert(folder: Folder) -> None:
             tar.add(item, f"shell-original/{item.name}")
     write_durably(path / ORIGINAL, archive.getvalue())
     folder.log_folder.mkdir(exist_ok=True)
-    lines = b"".join(encode_record(folder.settings.grid, record) for record in records)
+    lines = b"".join(encode_record(folder.settings.grid, record) + b"\n" for record in records)
     write_durably(folder.log_folder / "shell.jsonl", lines)
     write_durably(path / SETTINGS_FILE, encode_settings(folder.settings))
     original[0].unlink()

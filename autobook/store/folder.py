@@ -1,25 +1,30 @@
 """A BOOKDIR: where its parts are, and reading them. Nothing here writes or locks."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
-from autobook.book.node import Node
 from autobook.book.records import Record
 from autobook.book.settings import Settings
+from autobook.book.tree import Node
 from autobook.errors import AutobookError, DamagedError
 from autobook.go.grid import Line
 from autobook.store import shell
-from autobook.store.codec import decode_node, encode_record
+from autobook.store.codec import Logged, decode_node
 from autobook.store.files import is_stray, read_bounded
 from autobook.store.locks import is_held
 from autobook.store.log import Damage, log_files, read_log
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_STATS_BYTES = 1 << 20
 MAX_SETTINGS_BYTES = 1 << 16
 SETTINGS_FILE = "book.json"
+#: The format version of a book that Pachi's shell scripts built.
+SHELL_FORMAT = 0
+
+T = TypeVar("T")
 
 
 def no_progress() -> None:
@@ -27,20 +32,23 @@ def no_progress() -> None:
 
 
 @dataclass
-class Contents:
-    """What the log holds."""
+class Scan:
+    """What a pass over the log has found, beside the records."""
 
-    records: dict[str, Record] = field(default_factory=dict)
     damage: list[Damage] = field(default_factory=list)
-    #: How far each file was read.
-    ends: dict[str, int] = field(default_factory=dict)
+    #: How far each file was read, and how many records it held.
+    ends: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
+@dataclass
+class Contents(Scan):
+    records: dict[str, Record] = field(default_factory=dict)
 
 
 class Folder:
-    def __init__(self, path: Path, settings: Settings, *, is_shell: bool = False) -> None:
-        self.path, self.settings = path, settings
-        #: Built by Pachi's shell scripts, and not yet converted.
-        self.is_shell = is_shell
+    def __init__(self, path: Path, settings: Settings, version: int = FORMAT_VERSION) -> None:
+        self.path, self.settings, self.version = path, settings, version
+        self.is_shell = version == SHELL_FORMAT
         self.log_folder = path / "games"
         self.lock_folder = path / "locks"
         self.aside_folder = path / "set-aside"
@@ -62,9 +70,9 @@ class Folder:
             ):
                 return None
             if shell.is_shell_book(path):
-                return cls(path, shell.SETTINGS, is_shell=True)
+                return cls(path, shell.SETTINGS, SHELL_FORMAT)
         if (path / SETTINGS_FILE).exists():
-            return cls(path, _read_settings(path / SETTINGS_FILE))
+            return cls(path, *_read_settings(path / SETTINGS_FILE))
         if log_files(path / "games"):
             raise AutobookError(f"{path} has a log but no {SETTINGS_FILE}; restore that file")
         raise AutobookError(f"{path} is not a book: it holds other things, such as {min(names)!r}")
@@ -76,7 +84,7 @@ class Folder:
             raise AutobookError(f"there is no book at {path}; `autobook build` makes one")
         return folder
 
-    def require(self, wanted: dict[str, object]) -> None:
+    def require(self, wanted: Mapping[str, object]) -> None:
         self.settings.require(f"the book {self.path}", "the command line", **wanted)
 
     def stats_name(self, line: Line) -> str:
@@ -89,46 +97,49 @@ class Folder:
     def read(self, line: Line) -> Node:
         text = self.read_stats(line)
         try:
-            return decode_node(self.settings, len(line), text)
+            return decode_node(self.settings.grid, text)
         except DamagedError as error:
             raise DamagedError(f"{self.path / self.stats_name(line)} {error}") from None
 
-    def contents(
-        self, tick: Callable[[], None] = no_progress, limits: dict[str, int] | None = None
-    ) -> Contents:
-        """Every record once. `limits` stops early in the files that it names."""
+    def scan(
+        self, scan: Scan, tick: Callable[[], None], limits: Mapping[str, int] | None = None
+    ) -> Iterator[Logged]:
+        """Every line of the log, repeats included. With `limits`, only so far into each file."""
+        grid = self.settings.grid
         if self.is_shell:
-            return Contents({record.id: record for record in shell.read_counts(self.path)})
-        contents, grid = Contents(), self.settings.grid
-        for path in log_files(self.log_folder):
-            contents.ends[path.name] = 0
-            limit = limits.get(path.name) if limits else None
+            yield from (Logged.of(grid, record) for record in shell.read_counts(self.path))
+        for path in () if self.is_shell else log_files(self.log_folder):
+            limit, count = None if limits is None else limits.get(path.name, 0), 0
+            scan.ends[path.name] = 0, 0
             for item, end in read_log(grid, path):
                 tick()
-                if limit is not None and end > limit:
-                    break
                 if isinstance(item, Damage):
-                    contents.damage.append(item)
+                    scan.damage.append(item)
                     if item.torn:
                         break
-                elif self.supersedes(item, contents.records.get(item.id)):
-                    contents.records[item.id] = item
-                contents.ends[path.name] = end
-        return contents
+                if limit is not None and end > limit:
+                    continue
+                if isinstance(item, Logged):
+                    count += 1
+                    yield item
+                scan.ends[path.name] = end, count
 
-    def supersedes(self, record: Record, known: Record | None) -> bool:
-        """Two archives may spell one game differently. The least spelling wins, in any order."""
-        if known is None or known == record:
-            return known is None
-        grid = self.settings.grid
-        return encode_record(grid, record) < encode_record(grid, known)
+    def contents(
+        self, tick: Callable[[], None] = no_progress, limits: Mapping[str, int] | None = None
+    ) -> Contents:
+        """Every record once. Two archives may spell one game differently: the least text stands."""
+        contents, texts = Contents(), dict[str, bytes]()
+        for record, text in self.scan(contents, tick, limits):
+            if text <= texts.get(record.id, text):
+                contents.records[record.id], texts[record.id] = record, text
+        return contents
 
     def aside_path(self, damage: Damage) -> Path:
         return self.aside_folder / f"{damage.path.name}.{damage.start}-{damage.end}"
 
-    def unseen_damage(self, contents: Contents) -> list[Damage]:
+    def unseen_damage(self, damage: list[Damage]) -> list[Damage]:
         """Damage that no repair has set aside yet."""
-        return [d for d in contents.damage if not d.torn and not self.aside_path(d).exists()]
+        return [d for d in damage if not d.torn and not self.aside_path(d).exists()]
 
     def slot_path(self, slot: str) -> Path:
         return self.lock_folder / f"worker-{slot}.lock"
@@ -136,26 +147,28 @@ class Folder:
     def has_writers(self) -> bool:
         return any(map(is_held, self.lock_folder.glob("worker-*.lock")))
 
-    def live_flights(self, node: Node) -> dict[str, Line]:
-        """A flight's key starts with its worker's slot, and a worker lives while it holds that."""
-        slots = {key.partition(" ")[0] for key in node.flights}
+    def live(self, reservations: Mapping[str, T]) -> dict[str, T]:
+        """A reservation's name starts with its worker's slot, which a live worker has locked."""
+        slots = {name.partition(" ")[0] for name in reservations}
         alive = {slot for slot in slots if slot.isdigit() and is_held(self.slot_path(slot))}
-        return {key: line for key, line in node.flights.items() if key.partition(" ")[0] in alive}
+        return {
+            name: each for name, each in reservations.items() if name.partition(" ")[0] in alive
+        }
 
 
 def encode_settings(settings: Settings) -> bytes:
     return (json.dumps({"format": FORMAT_VERSION, **settings.as_dict()}, indent=2) + "\n").encode()
 
 
-def _read_settings(file: Path) -> Settings:
+def _read_settings(file: Path) -> tuple[Settings, int]:
     try:
         data = json.loads(read_bounded(file, MAX_SETTINGS_BYTES))
-        if data["format"] != FORMAT_VERSION:
+        if data["format"] not in range(1, FORMAT_VERSION + 1):
             raise DamagedError(
                 f"{file.parent} has format version {data['format']!r}, and this autobook reads up "
                 f"to version {FORMAT_VERSION}; upgrade autobook"
             )
-        return Settings(**{name: data[name] for name in Settings().as_dict()})
+        return Settings(**{name: data[name] for name in Settings().as_dict()}), data["format"]
     except DamagedError:
         raise
     except KeyError as error:

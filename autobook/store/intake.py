@@ -6,47 +6,57 @@ from pathlib import Path
 
 from autobook.book.records import Record
 from autobook.book.settings import Settings
+from autobook.store.codec import Logged
 from autobook.store.creation import prepare
 from autobook.store.locks import Lock
-from autobook.store.writer import BATCH, Writer
+from autobook.store.log import BATCH
+from autobook.store.writer import Writer
 
 
 class Intake:
     def __init__(self, writer: Writer, tick: Callable[[], None]) -> None:
-        self._writer, self.tick = writer, tick
-        self.known = writer.folder.contents(tick).records
-        self._batch: list[Record] = []
-        self._respelled: list[Record] = []
+        self._writer, self.tick, self.book = writer, tick, writer.book
+        self._batch: dict[str, Logged] = {}
+        self._respelled: list[Logged] = []
+
+    def _known(self, record: Record) -> bytes | None:
+        self.tick()
+        waiting = self._batch.get(record.id)
+        return waiting.text if waiting else self.book.text(record.id)
+
+    def _take(self, line: Logged) -> None:
+        self._batch[line.record.id] = line
+        if len(self._batch) >= BATCH:
+            self._flush()
+
+    def knows(self, record: Record) -> bool:
+        return self._known(record) is not None
 
     def offer(self, record: Record) -> bool:
         """True if the record is new to the book."""
-        self.tick()
-        if record.id in self.known:
-            return False
-        self.known[record.id] = record
-        self._batch.append(record)
-        if len(self._batch) >= BATCH:
-            self._flush()
-        return True
+        if is_new := not self._known(record):
+            self._take(Logged.of(self.book.settings.grid, record))
+        return is_new
 
-    def unite(self, record: Record) -> bool:
+    def unite(self, line: Logged) -> bool:
         """As `offer`, and of two spellings of one record keep the same one in any order."""
-        if self.offer(record):
-            return True
-        if self._writer.folder.supersedes(record, self.known[record.id]):
-            self.known[record.id] = record
-            self._respelled.append(record)
-        return False
+        known = self._known(line.record)
+        if not known:
+            self._take(line)
+        elif line.text < known:
+            self._respelled.append(line)
+        return not known
 
     def _flush(self) -> None:
-        batch, self._batch = self._batch, []
+        batch, self._batch = self._batch, {}
         if batch:
-            self._writer.add(batch)
+            self._writer.add(batch.values())
 
     def finish(self) -> None:
         self._flush()
-        if self._respelled:
-            self._writer.supersede(self._respelled)
+        respelled, self._respelled = self._respelled, []
+        if respelled:
+            self._writer.supersede(respelled)
 
 
 @contextlib.contextmanager

@@ -8,58 +8,14 @@ import json
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from autobook.errors import DamagedError
 from autobook.store.files import read_bounded, replace
 
-#: Raise it when `stats` changes its form or its meaning: older trees are then rebuilt.
-TREE_VERSION = 1
-STATE_FILE, JOURNAL_FILE, SCRATCH_FILE = "state.json", "journal.json", ".scratch"
+JOURNAL_FILE, SCRATCH_FILE = "journal.json", ".scratch"
 MAX_BYTES = 1 << 28
-MARK_BYTES = 12
 _WRITABLE = re.compile(r"(([A-T]\d\d?|pass)/)*stats|state\.json")
-
-
-@dataclass
-class State:
-    """Which part of the log the tree holds."""
-
-    version: int = TREE_VERSION
-    records: int = 0
-    #: Bytes applied from each log file, and the last few of them, to notice a changed file.
-    logs: dict[str, tuple[int, str]] = field(default_factory=dict)
-    #: Each host's boot when it last wrote. A reboot may have lost writes that were not synced.
-    boots: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def read(cls, book: Path) -> "State":
-        file = book / STATE_FILE
-        try:
-            state = cls(**json.loads(read_bounded(file, MAX_BYTES)))
-            state.logs = {name: (int(end), str(mark)) for name, (end, mark) in state.logs.items()}
-            state.boots = dict(state.boots)
-        except (ValueError, TypeError, AttributeError, RecursionError):
-            raise DamagedError(f"{file} is unreadable") from None
-        if state.version != TREE_VERSION:
-            raise DamagedError(f"{file} was written by another version of autobook")
-        return state
-
-    def encode(self) -> str:
-        return json.dumps(vars(self)) + "\n"
-
-    def applied(self, name: str) -> int:
-        return self.logs.get(name, (0, ""))[0]
-
-    def advance(self, log: Path, end: int) -> None:
-        self.logs[log.name] = end, mark_at(log, end)
-
-
-def mark_at(log: Path, end: int) -> str:
-    with log.open("rb") as file:
-        file.seek(max(0, end - MARK_BYTES))
-        return file.read(min(end, MARK_BYTES)).hex()
 
 
 def write_file(book: Path, name: str, text: str) -> None:
@@ -79,17 +35,23 @@ def commit(book: Path, files: dict[str, str], tick: Callable[[], None]) -> None:
     _write_out(book, files, tick)
 
 
-def finish_pending(book: Path, tick: Callable[[], None]) -> None:
+def pending(book: Path) -> dict[str, str]:
+    """The contents, by name, of a write that was interrupted."""
     journal = book / JOURNAL_FILE
     if not journal.exists():
-        return
+        return {}
     try:
-        files = json.loads(read_bounded(journal, MAX_BYTES))
+        files: dict[str, str] = json.loads(read_bounded(journal, MAX_BYTES))
         if not all(_WRITABLE.fullmatch(name) and type(text) is str for name, text in files.items()):
             raise ValueError
     except (ValueError, AttributeError, RecursionError):
         raise DamagedError(f"{journal} is unreadable") from None
-    _write_out(book, files, tick)
+    return files
+
+
+def finish_pending(book: Path, tick: Callable[[], None]) -> None:
+    if files := pending(book):
+        _write_out(book, files, tick)
 
 
 def _write_out(book: Path, files: dict[str, str], tick: Callable[[], None]) -> None:

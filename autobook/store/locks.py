@@ -6,6 +6,7 @@ import fcntl
 import os
 import random
 import re
+import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -54,6 +55,18 @@ def require_locking(folder: Path, mounts: Path = Path("/proc/mounts")) -> None:
         raise _cannot_lock(folder, f"{kind} mounted {min(local)} keeps locks to one host")
 
 
+def this_boot() -> dict[str, str]:
+    """This host, and an id that changes when it restarts. A restart may lose unsynced writes."""
+    try:
+        return {socket.gethostname(): Path("/proc/sys/kernel/random/boot_id").read_text().strip()}
+    except OSError:
+        return {socket.gethostname(): ""}
+
+
+def has_restarted(boots: dict[str, str]) -> bool:
+    return any(boots.get(host, boot) != boot for host, boot in this_boot().items())
+
+
 def is_held(path: Path) -> bool:
     """Whether someone holds the lock. It writes nothing, so it works on a read-only copy."""
     try:
@@ -61,16 +74,17 @@ def is_held(path: Path) -> bool:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
-    except OSError:
-        return False
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            raise
     return False
 
 
 def _stuck_seconds() -> float:
-    try:
-        return float(os.environ.get(TIMEOUT_VARIABLE, STUCK_SECONDS))
-    except ValueError:
-        raise AutobookError(f"{TIMEOUT_VARIABLE} must be a number of seconds") from None
+    with contextlib.suppress(ValueError):
+        if (seconds := float(os.environ.get(TIMEOUT_VARIABLE, STUCK_SECONDS))) >= 0:
+            return seconds
+    raise AutobookError(f"{TIMEOUT_VARIABLE} must be a number of seconds")
 
 
 class Lock:
@@ -87,6 +101,7 @@ class Lock:
         self._pulse = path.with_suffix(".pulse")
         self._pulsed = 0.0
         self._turns = 0
+        self._owner: int | None = None
 
     def try_acquire(self) -> bool:
         try:
@@ -141,6 +156,10 @@ class Lock:
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
+        """The thread that holds it may take it again."""
+        if self._owner == threading.get_ident():
+            yield
+            return
         naps = self._naps(time.monotonic())
         while not self._threads.acquire(timeout=1):
             next(naps)
@@ -153,9 +172,11 @@ class Lock:
                 if waited:
                     self._beat()  # Others may be waiting too: the queue is moving.
                 self._turns += 1
+                self._owner = threading.get_ident()
                 self._pulsed = time.monotonic()
                 yield
             finally:
+                self._owner = None
                 self.release()
         finally:
             self._threads.release()

@@ -1,16 +1,17 @@
 """One change to the tree: read what it touches, verify it, and write it back as a whole."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from autobook.book.node import Node, Tally
-from autobook.book.records import Record, placed
-from autobook.book.tree import grow
-from autobook.errors import DamagedError
+from autobook.book.tree import Count, Node, grow, tree_records
+from autobook.errors import DamagedError, RecountError
 from autobook.go.grid import Line
+from autobook.go.position import Key
 from autobook.store import journal
 from autobook.store.codec import encode_node
 from autobook.store.folder import Folder
-from autobook.store.journal import STATE_FILE, State
+from autobook.store.log import BATCH, Batch
+from autobook.store.state import STATE_FILE, TREE_VERSION, State
 
 
 class Transaction:
@@ -20,6 +21,8 @@ class Transaction:
         self._folder, self._tick = folder, tick
         journal.finish_pending(folder.path, tick)
         self.state = State.read(folder.path)
+        if self.state.version != TREE_VERSION:
+            raise RecountError("the tree was written by another version of autobook")
         self._old_state = self.state.encode()
         self.root = folder.read(())
         if self.root.total.records != self.state.records:
@@ -27,8 +30,8 @@ class Transaction:
         self._nodes: dict[Line, Node] = {(): self.root}
         self._changed: set[Line] = set()
 
-    def load(self, line: Line, expected: Tally) -> Node:
-        """A parent's copy of its child's tally shows up any stale file that we meet."""
+    def load(self, line: Line, expected: Count) -> Node:
+        """A parent's copy of its child's count shows up any stale file that we meet."""
         if line not in self._nodes:
             self._nodes[line] = self._folder.read(line)
             if self._nodes[line].total != expected:
@@ -41,36 +44,48 @@ class Transaction:
         node = self.root
         yield (), node
         for depth, move in enumerate(line, 1):
-            if node.rest or move not in node.edges:
+            if move not in node.children:
                 return
-            node = self.load(line[:depth], node.edges[move])
+            node = self.load(line[:depth], node.children[move])
             yield line[:depth], node
 
-    def reserve(self, key: str, line: Line) -> None:
+    def reserve(self, name: str, line: Line) -> None:
         for here, node in self.along(line):
-            node.flights[key] = line
+            node.reservations[name] = line
             self._changed.add(here)
 
-    def release(self, key: str) -> None:
-        if key in self.root.flights:
-            for here, node in self.along(self.root.flights[key]):
-                node.flights.pop(key, None)
+    def reserve_questions(self, name: str, keys: list[Key]) -> None:
+        self.root.questions[name] = keys
+        self._changed.add(())
+
+    def release(self, name: str) -> None:
+        if self.root.questions.pop(name, None) is not None:
+            self._changed.add(())
+        if name in self.root.reservations:
+            for here, node in self.along(self.root.reservations[name]):
+                node.reservations.pop(name, None)
                 self._changed.add(here)
 
-    def add(self, records: list[Record]) -> None:
-        batch = [placed(record, self._folder.settings) for record in records]
-        for line, node in grow(self.root, (), batch, self.load) if batch else ():
+    def add(self, log: Path, batch: Batch) -> bool:
+        """True if the log may hold more."""
+        if batch.damage:
+            raise DamagedError(str(batch.damage[0]))
+        settings = self._folder.settings
+        games = list(tree_records(settings, (line.record for line in batch.lines)))
+        for line, node in grow(settings, self.root, (), games, self.load) if games else ():
             self._tick()
             self._nodes[line] = node
             self._changed.add(line)
         self.state.records = self.root.total.records
+        self.state.logs[log.name] = batch.applied
+        return len(batch.lines) == BATCH
 
     def commit(self) -> None:
-        folder, files = self._folder, {}
+        folder, files, live = self._folder, {}, self.root.reservations
         for line in sorted(self._changed, reverse=True):
             node = self._nodes[line]
-            # A stale file may have brought back flights that ended long ago.
-            node.flights = {k: v for k, v in node.flights.items() if k in self.root.flights}
+            # A stale file may have brought back reservations that ended long ago.
+            node.reservations = {name: live[name] for name in node.reservations if name in live}
             files[folder.stats_name(line)] = encode_node(folder.settings.grid, node)
         if (state := self.state.encode()) != self._old_state:
             files[STATE_FILE] = state

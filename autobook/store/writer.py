@@ -2,42 +2,50 @@
 
 import contextlib
 import itertools
-import socket
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from autobook.book.node import Node
+from autobook.book.graph import BookReader
 from autobook.book.records import Record, fresh_id
 from autobook.book.settings import Settings
-from autobook.errors import AutobookError, DamagedError, LockError
+from autobook.book.tree import Node
+from autobook.errors import AutobookError, DamagedError, LockError, RecountError
 from autobook.go.grid import Line
+from autobook.go.position import Key
 from autobook.store import audit
+from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare
-from autobook.store.folder import no_progress
-from autobook.store.journal import STATE_FILE, mark_at
-from autobook.store.locks import Lock
-from autobook.store.log import Appender, Damage, log_files, read_log
+from autobook.store.folder import Folder, no_progress
+from autobook.store.follower import Follower
+from autobook.store.locks import Lock, has_restarted, this_boot
+from autobook.store.log import Appender, Applied, Batch, log_files, read_batch
+from autobook.store.state import STATE_FILE, State, losses
 from autobook.store.transaction import Transaction
 
-T = TypeVar("T")
 
-#: Records a transaction: bounds its memory, and how long it keeps others waiting.
-BATCH = 5000
+class _Keyed(Protocol):
+    @property
+    def key(self) -> Key: ...
+
+
+T = TypeVar("T")
+Q = TypeVar("Q", bound=_Keyed)
+
 RECOVERY_SECONDS = 30.0
 
 
-def _boot() -> str:
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    except OSError:
-        return ""
+def _require_whole_log(folder: Folder, state: State | None = None) -> None:
+    if lost := losses(folder, state):
+        raise AutobookError(
+            f"{lost[0]}; restore it, or give up what is gone with `autobook check --repair`"
+        )
 
 
 class Writer:
-    """A record is committed by appending it to our log. The tree only ever follows the log."""
+    """A record is committed by appending it to our log. The tree and the index follow the log."""
 
     def __init__(
         self,
@@ -46,6 +54,8 @@ class Writer:
         warn: Callable[[str], None] = lambda _: None,
         tick: Callable[[], None] = no_progress,
     ) -> None:
+        if existing := Folder.find(path):
+            _require_whole_log(existing)
         self.folder = prepare(path, settings)
         self.folder.settings.require(f"the book {path}", "this command", **settings.as_dict())
         self.settings = settings
@@ -53,13 +63,15 @@ class Writer:
         self._warn, self._tick = warn, self._lock.pulsing(tick)
         self._log: Appender | None = None
         self._opening_log = threading.Lock()
-        with self._lock.held():
-            self._slot, self._slot_lock = self._take_slot()
-        try:
+        self._last_batch: tuple[Path, Applied, Batch] | None = None
+        with contextlib.ExitStack() as stack:
+            with self._lock.held():
+                self._slot, self._slot_lock = self._take_slot()
+                stack.callback(self._slot_lock.release)
+                self.book = Follower(self.folder, self._lock, self._tick)
+                stack.callback(self.book.close)
             self._recover(starting=True)
-        except BaseException:
-            self._slot_lock.release()
-            raise
+            self._resources = stack.pop_all()
 
     def _take_slot(self) -> tuple[str, Lock]:
         for slot in map(str, itertools.count()):
@@ -70,10 +82,12 @@ class Writer:
 
     def _transact(self, change: Callable[[Transaction], T]) -> T:
         with self._lock.held():
+            self._last_batch = None
             try:
                 return self._attempt(change)
             except DamagedError as error:
-                if (self.folder.path / "stats").exists():
+                _require_whole_log(self.folder)
+                if (self.folder.path / "stats").exists() and not isinstance(error, RecountError):
                     self._warn(f"{error}; checking the tree against the log")
                 audit.rebuild(self.folder, self._tick)
                 return self._attempt(change)
@@ -84,66 +98,53 @@ class Writer:
         transaction.commit()
         return result
 
+    def _read_batch(self, log: Path, applied: Applied) -> Batch:
+        """The index and then the tree nearly always want the same lines."""
+        if self._last_batch is None or self._last_batch[:2] != (log, applied):
+            self._last_batch = log, applied, read_batch(self.settings.grid, log, applied)
+        return self._last_batch[2]
+
     def _catch_up(self, transaction: Transaction, log: Path) -> bool:
-        """Apply a batch from the log's unapplied end. True if there may be more."""
-        start = end = transaction.state.applied(log.name)
-        records: list[Record] = []
-        for item, after in itertools.islice(read_log(self.settings.grid, log, start), BATCH):
-            if not isinstance(item, Damage):
-                records.append(item)
-            elif item.torn:
-                break
-            else:
-                raise DamagedError(str(item))
-            end = after
-        if end > start:
-            transaction.add(records)
-            transaction.state.advance(log, end)
-        return len(records) == BATCH
+        """Count a batch in the tree. True if there may be more."""
+        # A file that was copied in may repeat records, which only a replay can tell.
+        if log.name not in transaction.state.logs:
+            raise DamagedError(f"{log} is new to {STATE_FILE}")
+        return transaction.add(log, self._read_batch(log, transaction.state.applied(log)))
 
     def _recover(self, *, starting: bool = False) -> None:
-        """Count what dead workers committed, and lift their virtual loss."""
+        """Count what stopped workers committed, and lift their virtual loss."""
         self._recovered = time.monotonic()
-        host, boot = socket.gethostname(), _boot()
+        if self._log:
+            self._log.append()
 
         def recover(transaction: Transaction) -> bool:
             root, state = transaction.root, transaction.state
-            behind = self._logs_behind(transaction)
-            if state.boots.setdefault(host, boot) != boot:
-                raise DamagedError(f"{host} has restarted since it last wrote to the book")
-            for move, edge in root.edges.items() if starting else ():
-                transaction.load((move,), edge)
-            live = self.folder.live_flights(root)
-            for key in list(root.flights):
-                if key not in live or (starting and key.startswith(f"{self._slot} ")):
-                    transaction.release(key)
+            _require_whole_log(self.folder, state)
+            if has_restarted(state.boots):
+                raise DamagedError("this host has restarted since it last wrote to the book")
+            state.boots |= this_boot()
+            if self.book.follow(None, self._read_batch):
+                raise RecountError("a log repeats records")
+            for move, count in root.children.items() if starting else ():
+                transaction.load((move,), count)
+            reserved = {**root.reservations, **root.questions}
+            live = self.folder.live(reserved)
+            for name in reserved:
+                if name not in live or (starting and name.startswith(f"{self._slot} ")):
+                    transaction.release(name)
+            logs = log_files(self.folder.log_folder)
+            behind = [log for log in logs if log.stat().st_size != state.applied(log).end]
             return any(self._catch_up(transaction, log) for log in behind)
 
         while self._transact(recover):
             pass
 
-    def _logs_behind(self, transaction: Transaction) -> list[Path]:
-        state, logs = transaction.state, log_files(self.folder.log_folder)
-        for name in state.logs.keys() - {log.name for log in logs}:
-            if state.applied(name):
-                raise AutobookError(
-                    f"the log {self.folder.log_folder / name} is missing; restore it, or give up "
-                    "its games with `autobook check --repair`"
-                )
-        behind = [log for log in logs if log.stat().st_size != state.applied(log.name)]
-        for log in behind:
-            # A file that was copied in may repeat records, which only a replay can tell.
-            if log.name not in state.logs:
-                raise DamagedError(f"{log} is new to {STATE_FILE}")
-            if mark_at(log, state.applied(log.name)) != state.logs[log.name][1]:
-                raise DamagedError(f"{log} has changed")
-        return behind
-
     def _own_log(self) -> Appender:
         with self._opening_log:
             if self._log is None:
-                log = Appender(self.settings.grid, self.folder.log_folder)
-                self._transact(lambda transaction: transaction.state.advance(log.path, 0))
+                log = Appender(self.folder.log_folder)
+                self._resources.callback(log.close)
+                self._transact(lambda t: t.state.logs.setdefault(log.path.name, Applied()))
                 self._log = log
             return self._log
 
@@ -153,48 +154,74 @@ class Writer:
             return self.folder.read(line)
         except DamagedError:
             path = self._transact(lambda transaction: dict(transaction.along(line)))
-            return path.get(line) or Node(self.settings.mover(len(line)))
+            return path.get(line) or Node()
 
-    def reserve(self, line: Line, found: Iterable[Record] = ()) -> str:
-        """Put virtual loss on a canonical line, and return the key that lifts it."""
+    def _new_reservation(self) -> str:
         if time.monotonic() - self._recovered > RECOVERY_SECONDS:
             self._recover()
-        key = f"{self._slot} {fresh_id()[:12]}"
-        self._write(list(found), lambda transaction: transaction.reserve(key, line))
-        return key
+        return f"{self._slot} {fresh_id()[:12]}"
 
-    def add(self, records: Iterable[Record], release: str = "") -> None:
-        """Commit the records, count them in the tree, and lift a reservation in the same step."""
-        self._write(list(records), lambda transaction: transaction.release(release))
+    def reserve(self, line: Line, found: Iterable[Record] = ()) -> str:
+        """Put virtual loss on a canonical line, and return the name that lifts it."""
+        name = self._new_reservation()
+        self._write(found, lambda transaction: transaction.reserve(name, line))
+        return name
 
-    def _write(self, records: list[Record], also: Callable[[Transaction], None]) -> None:
+    def reserve_questions(
+        self, plan: Callable[[BookReader, Collection[Key]], list[Q]]
+    ) -> tuple[str, list[Q]]:
+        """`plan` is given the positions that other workers are asking about, and chooses ours."""
+        name = self._new_reservation()
+
+        def reserve(transaction: Transaction) -> list[Q]:
+            taken = {key for keys in transaction.root.questions.values() for key in keys}
+            self.book.follow([], self._read_batch)
+            if questions := self.book.consult(lambda book: plan(book, taken)):
+                transaction.reserve_questions(name, [question.key for question in questions])
+            return questions
+
+        return name, self._transact(reserve)
+
+    def add(self, records: Iterable[Record | Logged], release: str = "") -> None:
+        """Commit the records, count them, and lift a reservation in the same step."""
+        self._write(records, lambda transaction: transaction.release(release))
+
+    def _texts(self, records: Iterable[Record | Logged]) -> list[bytes]:
+        grid = self.settings.grid
+        return [r.text if isinstance(r, Logged) else encode_record(grid, r) for r in records]
+
+    def _write(
+        self, records: Iterable[Record | Logged], also: Callable[[Transaction], None]
+    ) -> None:
         log = self._own_log()
-        if records:
-            log.append(records)
+        log.append(self._texts(records))
 
         def change(transaction: Transaction) -> bool:
+            if self.book.follow([log.path], self._read_batch):
+                raise RecountError("the log repeats records")
             also(transaction)
             return self._catch_up(transaction, log.path)
 
         while self._transact(change):
             pass
 
-    def supersede(self, records: list[Record]) -> None:
+    def supersede(self, lines: list[Logged]) -> None:
         """Commit records that replace known ones, and replay the log to count them properly."""
         log = self._own_log()
         with self._lock.held():
             (self.folder.path / STATE_FILE).unlink(missing_ok=True)
-            log.append(records)
-            audit.rebuild(self.folder, self._tick)
+            log.append(self._texts(lines))
+        self.add(())
 
     def close(self, *, tidy: bool = True) -> None:
-        """Leaving lifts our own virtual loss, as a dead worker's."""
-        with contextlib.ExitStack() as stack:
-            stack.callback(self._slot_lock.release)
-            if self._log:
-                stack.callback(self._log.close)
+        """Leaving lifts our own virtual loss, as a stopped worker's."""
+        with self._resources:
             if tidy:
                 self._recover(starting=True)
+                with self._lock.held():
+                    self._slot_lock.release()
+                    if not self.folder.has_writers():
+                        self.book.sync()
 
     def __enter__(self) -> "Writer":
         return self

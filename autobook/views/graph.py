@@ -20,14 +20,16 @@ def _quoted(*lines: str, end: str = "\\n") -> str:
 
 
 def _label(settings: Settings, branch: Branch) -> list[str]:
-    row, sight = branch.row, branch.sight
+    row, report = branch.row, branch.report
     if row is None:
-        lines = [settings.grid.spell(branch.line) or "start", f"visits {sight.games:,}"]
-        return lines + [f"proven: {COLOUR_NAMES[p]} wins" for p in [sight.proof] if p is not None]
+        lines = [settings.grid.spell(branch.line) or "start", f"visits {report.games:,}"]
+        return lines + [f"proven: {COLOUR_NAMES[p]} wins" for p in [report.proof] if p is not None]
     value = f"{row.rate.value:.0%}" if row.rate else "-"
-    notes = [mark for mark in row.marks if mark != "book move"] + ["transposes"] * branch.transposes
+    notes = [mark for mark in row.marks if mark != "book move"]
+    if branch.transposes:
+        notes.append("transposes")
     return [
-        f"{COLOUR_NAMES[row.mover]} {settings.grid.names[row.move]}{' ★' * row.picked}",
+        f"{COLOUR_NAMES[row.mover]} {settings.grid.names[row.move]}{' ★' if row.picked else ''}",
         f"value {value}   visits {row.games:,}",
         f"prior {row.prior:.0%}   explore ±{row.exploration:.1%}",
         *([", ".join(notes)] if notes else []),
@@ -36,9 +38,9 @@ def _label(settings: Settings, branch: Branch) -> list[str]:
 
 def _statements(settings: Settings, branch: Branch, name: str, total: int) -> Iterator[str]:
     style = _STYLES[branch.row.mover] if branch.row else 'fillcolor="#e9c889"'
-    if branch.sight.finished:
+    if branch.report.finished:
         style += ', shape=doubleoctagon, style="filled"'
-    elif branch.sight.proof is not None:
+    elif branch.report.proof is not None:
         style += ", peripheries=2"
     if branch.on_main_line:
         style += f', color="{MAIN_COLOUR}", penwidth=3'
@@ -47,14 +49,15 @@ def _statements(settings: Settings, branch: Branch, name: str, total: int) -> It
         assert child.row
         width = 0.7 + 4 * (child.row.games / total) ** 0.5
         look = f', color="{MAIN_COLOUR}", weight=10' if child.on_main_line else ""
-        look += ", style=dashed" * child.row.banned
+        if child.row.banned:
+            look += ", style=dashed"
         yield f"  {name} -> {name}_{index} [penwidth={width:.1f}{look}];"
         yield from _statements(settings, child, f"{name}_{index}", total)
 
 
 def to_dot(settings: Settings, top: Branch, left_out: int, title: str) -> str:
     key = "Value is the win rate of the player who made the move. ★ book move; red: main line."
-    more = [f"Less-played moves are left out ({left_out:,} branch off here)."] * bool(left_out)
+    more = [f"Less-played moves are left out ({left_out:,} branch off here)."] if left_out else []
     heading = _quoted(title, key, *more, "", end="\\l")
     lines = [
         "digraph book {",
@@ -63,7 +66,7 @@ def to_dot(settings: Settings, top: Branch, left_out: int, title: str) -> str:
         '  node [shape=box, style="rounded,filled", color="#6b7280", '
         'fontname="Helvetica", fontsize=11];',
         '  edge [color="#9ca3af", arrowhead=none, tailport=e, headport=w];',
-        *_statements(settings, top, "n", max(1, top.sight.games)),
+        *_statements(settings, top, "n", max(1, top.report.games)),
         "}",
     ]
     return "\n".join(lines) + "\n"

@@ -6,15 +6,17 @@ import heapq
 import html
 import json
 import re
+from collections.abc import Callable, Container
 from importlib.resources import files
 from typing import Any
 
-from autobook.book.pool import Place
+from autobook.book.game_lists import GameList
+from autobook.book.paths import Oriented
 from autobook.book.records import Played
 from autobook.formats.sgf_write import record_header
 from autobook.go.grid import Line
-from autobook.search.estimate import prior_of
-from autobook.views.explorer import Explorer, Row, Sight
+from autobook.go.position import Key
+from autobook.views.explorer import Explorer, MoveReport, PositionReport
 
 MAX_POSITIONS = 4000
 MAX_MOVES = 30
@@ -24,59 +26,62 @@ PLOT_MIN_GAMES = 8
 
 
 class _Layout:
-    def __init__(self, explorer: Explorer, places: list[Place]) -> None:
-        self._explorer, self._settings = explorer, explorer.settings
-        self._numbers = {place: number for number, place in enumerate(places)}
+    def __init__(
+        self, explorer: Explorer, reports: dict[Key, PositionReport], lists: dict[Key, GameList]
+    ) -> None:
+        self._settings, self._reports, self._lists = explorer.settings, reports, lists
+        self._numbers = {key: number for number, key in enumerate(reports)}
         self.samples: dict[str, tuple[int, Played]] = {}
 
-    def position(self, place: Place) -> dict[str, Any]:
-        sight = self._explorer.look(place.position)
-        images = self._settings.grid.images(place.position.board)
-        rows = sight.rows[:MAX_MOVES] + [row for row in sight.rows[MAX_MOVES:] if row.picked]
+    def position(self, report: PositionReport) -> dict[str, Any]:
+        here, board = Oriented.of(report.position), report.position.board
+        images = self._settings.grid.images(board)
+        rows = report.rows[:MAX_MOVES] + [row for row in report.rows[MAX_MOVES:] if row.picked]
+        listed = self._lists.get(here.key, GameList(())).games
+        games = {here.actual(move): each for move, each in listed.items()}
         return {
-            "games": sight.games,
-            "proof": sight.proof,
-            "reason": sight.reason,
-            "symmetries": [i for i, image in enumerate(images) if image == place.position.board],
-            "moves": [self._move(sight, row) for row in rows],
-            "more": len(sight.rows) - len(rows),
-            "plot": _history(place, rows[:PLOTTED_MOVES]),
-            "sample": self._sample(place, sight),
+            "games": report.games,
+            "proof": report.proof,
+            "reason": report.reason,
+            "symmetries": [i for i, image in enumerate(images) if image == board],
+            "moves": [self._move(report, row) for row in rows],
+            "more": len(report.rows) - len(rows),
+            "plot": _history(games, rows[:PLOTTED_MOVES]),
+            "sample": self._sample(games, report),
         }
 
-    def _move(self, sight: Sight, row: Row) -> list[Any]:
-        after = self._settings.ruleset.play(sight.position, row.move)
-        child = self._explorer.pool.find(after)[0]
-        number = self._numbers.get(child) if child else None
+    def _move(self, report: PositionReport, row: MoveReport) -> list[Any]:
+        after = self._settings.ruleset.play(report.position, row.move)
+        child = None if after.passes > 1 else self._reports.get(after.key)
+        number = self._numbers[after.key] if child else None
         # The symmetry that takes the child's own orientation to this one.
         turn = after.grid.images(child.position.board).index(after.board) if child else 0
         rate = [round(value, 3) for value in row.rate] if row.rate else None
         figures = [row.games, rate, round(row.prior, 3), round(row.score, 3), row.marks]
         return [row.move, number, turn, *figures]
 
-    def _sample(self, place: Place, sight: Sight) -> int | None:
+    def _sample(self, by_move: dict[int, list[Played]], report: PositionReport) -> int | None:
         """A game with the main move; one that the page already holds, if possible."""
-        main = sight.main
-        games = place.games.get(main.move) if main else None
-        games = games or [game for each in place.games.values() for game in each]
+        games = by_move.get(report.main.move) if report.main else None
+        games = games or [game for each in by_move.values() for game in each]
         if not games:
             return None
         game = min(games, key=lambda game: (game.id not in self.samples, game.id))
         return self.samples.setdefault(game.id, (len(self.samples), game))[0]
 
 
-def _history(place: Place, rows: list[Row]) -> list[list[Any]] | None:
+def _history(by_move: dict[int, list[Played]], rows: list[MoveReport]) -> list[list[Any]] | None:
     """Rows of: games so far in this position, then each leading move's win rate until then."""
-    mover, columns = place.position.to_move, {row.move: i for i, row in enumerate(rows)}
+    columns = {row.move: i for i, row in enumerate(rows)}
     games = sorted(
         (
             game.time,
             [pair for pair in game.details if pair[0] == "DT"],
             game.id,
             move,
-            game.share(mover),
+            game.share(rows[0].mover),
         )
-        for move, each in place.games.items()
+        for move, each in by_move.items()
         for game in each
     )
     if len(games) < PLOT_MIN_GAMES:
@@ -95,36 +100,38 @@ def _history(place: Place, rows: list[Row]) -> list[list[Any]] | None:
 
 def _chosen(
     explorer: Explorer, line: Line, depth: int | None, min_games: int
-) -> tuple[list[Place], int]:
-    """The most-played positions that can be reached by clicking, and how many others there are."""
-    pool, settings = explorer.pool, explorer.settings
-    path = [pool.find(settings.position(line[:ply]))[0] for ply in range(len(line) + 1)]
-    chosen = dict.fromkeys(filter(None, path))
-    todo, order = [(0, 0, 0, [*chosen][-1])], 0
+) -> tuple[dict[Key, PositionReport], int]:
+    """The most-played positions that can be reached by clicking, and how many lead on from them."""
+    settings = explorer.settings
+    path = [settings.position(line[:ply]) for ply in range(len(line) + 1)]
+    chosen = {position.key: explorer.look(position) for position in path}
+    todo, order = [(0, 0, 0, path[-1])], 0
     while todo and len(chosen) < MAX_POSITIONS:
-        _, _, below, place = heapq.heappop(todo)
-        if below and place in chosen:
+        _, _, below, position = heapq.heappop(todo)
+        if below and position.key in chosen:
             continue
-        chosen[place] = None
-        for move in sorted({*place.node.edges, *place.kept, *prior_of(place.node)}):
-            child = pool.child(place, move)
-            if (
-                child
-                and (depth is None or below < depth)
-                and (games := child.node.total.all_games) >= min_games
-            ):
+        report = chosen.setdefault(position.key, explorer.look(position))
+        for row in report.rows if depth is None or below < depth else ():
+            if row.leads_on and row.games >= min_games:
                 order += 1
-                heapq.heappush(todo, (-games, order, below + 1, child))
-    return list(chosen), len(pool.places) - len(chosen)
+                after = settings.ruleset.play(report.position, row.move)
+                heapq.heappush(todo, (-row.games - row.replies, order, below + 1, after))
+    return chosen, len({position.key for *_, position in todo} - chosen.keys())
 
 
 def to_html(
-    explorer: Explorer, line: Line, depth: int | None, min_games: int, title: str, subtitle: str
+    explorer: Explorer,
+    game_lists: Callable[[Container[Key]], dict[Key, GameList]],
+    line: Line,
+    depth: int | None,
+    min_games: int,
+    title: str,
+    subtitle: str,
 ) -> str:
     settings = explorer.settings
-    places, left_out = _chosen(explorer, line, depth, min_games)
-    layout = _Layout(explorer, places)
-    positions = [layout.position(place) for place in places]
+    reports, left_out = _chosen(explorer, line, depth, min_games)
+    layout = _Layout(explorer, reports, game_lists(reports))
+    positions = [layout.position(report) for report in reports.values()]
     data = {
         "size": settings.size,
         "stones": settings.stones,
@@ -139,7 +146,11 @@ def to_html(
             for _, game in layout.samples.values()
         ],
     }  # fmt: skip
-    omitted = f"{left_out:,} less-played positions are left out" if left_out else "it may leave out"
+    omitted = (
+        f"at least {left_out:,} less-played positions are left out"
+        if left_out
+        else "it may leave out"
+    )
     omitted += f"{', and' * bool(left_out)} those that only one game reached"
     script, style, page = (
         files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8")
@@ -148,7 +159,7 @@ def to_html(
     parts = {
         "title": html.escape(title),
         "subtitle": html.escape(subtitle),
-        "omitted": f"This page holds {len(places):,} positions; {omitted}.",
+        "omitted": f"This page holds {len(reports):,} positions; {omitted}.",
         "style": style,
         "script": script,
         "hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -4,10 +4,10 @@ from autobook.book.settings import Settings
 from autobook.formats.sgf_write import move_node, point, prop, root_node
 from autobook.go.grid import COLOUR_NAMES, PASS
 from autobook.views.branches import Branch
-from autobook.views.explorer import Row
+from autobook.views.explorer import MoveReport
 
 
-def _figures(settings: Settings, row: Row) -> str:
+def _figures(settings: Settings, row: MoveReport) -> str:
     parts = [f"{row.games:,} games"]
     if rate := row.rate:
         parts.append(
@@ -19,9 +19,9 @@ def _figures(settings: Settings, row: Row) -> str:
 def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
     """A node's properties, and everything below it, with the book's move as the main line."""
     children = [child for child in branch.children if child.row and not child.row.banned]
-    children.sort(key=lambda child: child.row is not branch.sight.main)
+    children.sort(key=lambda child: child.row is not branch.report.main)
     rows = [child.row for child in children if child.row]
-    remarks = [heading, *["Transposes to another line."] * branch.transposes]
+    remarks = [heading, "Transposes to another line."] if branch.transposes else [heading]
     remarks += ["", *(_figures(settings, row) for row in rows)] if rows else []
     text = prop("C", "\n".join(remarks))
     labels = [
@@ -40,5 +40,5 @@ def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
 
 def to_sgf(settings: Settings, top: Branch, title: str) -> str:
     opening = "".join(move_node(settings, ply, move) for ply, move in enumerate(top.line))
-    heading = f"{title}\n{top.sight.games:,} games. Labels are win rates for the player to move."
+    heading = f"{title}\n{top.report.games:,} games. Labels are win rates for the player to move."
     return f"({root_node(settings)}{opening}{_sequence(settings, top, heading)})\n"

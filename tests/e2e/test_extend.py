@@ -2,7 +2,7 @@ import re
 import shutil
 import signal
 
-from autobook.book.records import Advice
+from autobook.book.records import Opinion
 from autobook.book.settings import Settings
 from tests.support import (
     NINE,
@@ -41,10 +41,10 @@ def test_it_adds_exactly_so_many_positions_which_survive_merge_and_repair(book, 
 
 
 def test_show_marks_advice_and_gives_it_no_score(book):
-    write_book(book, NINE, [*trusting_games(), Advice("a", line("A1 E5"))])
+    write_book(book, NINE, [*trusting_games(), Opinion("a", line("A1"), "advisor", {40: 1})])
     shown = run("show", book, "J9").stdout
     assert "The export plays E5: the advisor's" in shown
-    assert re.search(r"0% +- +book move", shown)
+    assert re.search(r"E5 +0 +100% +book move", shown)
 
 
 def test_it_says_when_nothing_is_left(book):

@@ -1,18 +1,14 @@
-import threading
 from random import Random
 
 import pytest
 
+import autobook
 from autobook.book.settings import Settings
 from autobook.cli.books import load_repertoires
 from autobook.go.solver import Solver
-from autobook.jobs.build import Build, Plan
-from autobook.play.runner import EngineSpecs, LocalRunner
 from autobook.search import proving
-from autobook.search.policy import Thompson
 from autobook.store.check import check
-from autobook.store.folder import no_progress
-from autobook.store.writer import Writer
+from autobook.store.folder import Folder, no_progress
 from tests.go.test_solver import brute_winner
 from tests.support import AUTOBOOK, assert_sound, fake, run, run_json, talk
 
@@ -60,24 +56,13 @@ def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
     for name in ("QUICK_REACH", "MAX_REACH"):
         monkeypatch.setattr(proving, name, 5)
     engine = fake("--rules", "nogo", "--moves", 99)
-    runner = LocalRunner(EngineSpecs(THREE, (engine, engine), 60))
-    names = [player.title for player in runner.start().players]
-    with Writer(book, THREE) as writer:
-        build = Build(
-            Plan(THREE, Thompson(), names, games=3000),
-            writer,
-            threading.Event(),
-            print,
-        )
-        while build.play_one(runner):
-            pass
-    runner.close()
-    proofs = check(writer.folder, no_progress).proofs
-    assert build.proven == 0
+    built = autobook.build(engine, engine, book, games=3000, size=3, rules="nogo")
+    proofs = check(Folder.open(book), no_progress).proofs
+    assert built.proven == "B"
     assert {len(proof.moves) for proof in proofs} >= {0, 1, 2, 3}
     assert [p.winner for p in proofs] == [brute_winner(THREE.position(p.moves)) for p in proofs]
     assert not list(proving.false_proofs(THREE, proofs, Solver(THREE.ruleset)))
-    assert assert_sound(book) == build.played > 0
+    assert assert_sound(book) == built.played > 0
 
 
 def test_4x4_is_whites(book):

@@ -27,7 +27,7 @@ from tests.support import (
 
 def suggestions(book, source):
     records = Folder.open(book).contents().records.values()
-    return next(r.weights for r in records if getattr(r, "source", "") == source and not r.moves)
+    return next(r.weights for r in records if getattr(r, "kind", "") == source and not r.moves)
 
 
 def test_gnu_go_builds_with_its_own_candidates(book):

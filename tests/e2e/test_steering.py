@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from tests.support import NINE, assert_sound, fake, games_after, run, run_json, write_book
 
@@ -74,7 +75,7 @@ def test_banning_everything_is_a_clear_error(tmp_path):
         (games_after("E5", 15, 0) + games_after("E5", 15, 0, engine=1), "stronger opponent"),
         (games_after("E5", 15, 15, notes=("disputed",)), "add --referee"),
         (
-            [g._replace(id=f"{g.id}{n}") for g in games_after("E5", 2, 2) for n in range(9)],
+            [replace(g, id=f"{g.id}{n}") for g in games_after("E5", 2, 2) for n in range(9)],
             "games repeat",
         ),
     ],

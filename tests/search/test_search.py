@@ -3,21 +3,21 @@ from random import Random
 
 import pytest
 
-from autobook.book.pool import Pool
+from autobook.book.paths import Oriented
 from autobook.book.records import Played
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.book.tree import MemoryTree
 from autobook.go.grid import BLACK, WHITE
-from autobook.jobs.build import Build, Plan
+from autobook.jobs.enrolment import Participants
+from autobook.jobs.episodes import Episodes, Plan
 from autobook.play.runner import Outcome
 from autobook.play.scoring import Verdict
 from autobook.search.cursor import Cursor
-from autobook.search.lines import repertoire
-from autobook.search.picking import Picker
-from autobook.search.policy import Shell, Thompson
+from autobook.search.playing import Chooser
+from autobook.search.policy import Shell, Thompson, Turn
 from autobook.store.writer import Writer
-from tests.support import FIVE, NINE, assert_sound, games_after, line, random_line
+from tests.memory import MemoryStore
+from tests.support import FIVE, NINE, appointed, assert_sound, games_after, line, random_line
 from tools import simulate
 from tools.simulated import SETTINGS, Style, World
 
@@ -35,7 +35,9 @@ class Planted:
         return random_line(FIVE, self.rng, len(moves) + 1, moves)[-1] if moves else 12
 
     def evaluate(self, pairing, moves, source):
-        return dict.fromkeys(filter(FIVE.game(moves).allows, FIVE.grid.points), 0.5)
+        here = Oriented.of(FIVE.position(moves))
+        legal = filter(FIVE.game(moves).allows, FIVE.grid.points)
+        return {here.actual(here.canonical(move)): 0.5 for move in legal}
 
     def finish(self, pairing, moves, resigned=False):
         if not moves:
@@ -47,15 +49,16 @@ class Planted:
 
 def finds_planted_move(book, policy, colour):
     with Writer(book, FIVE) as writer:
-        plan = Plan(FIVE, policy, ["a", "b"], games=400, seed=1, prefix=(12,) * colour)
-        build, table = Build(plan, writer, threading.Event(), print), Planted(colour, "B2")
-        while build.play_one(table):
+        players = Participants([appointed("engine")[0]] * 2)
+        plan = Plan(policy, players, games=400, seed=1, prefix=(12,) * colour)
+        episodes, runner = Episodes(plan, writer, threading.Event(), print), Planted(colour, "B2")
+        while episodes.play_one(runner):
             pass
+        here = Oriented.of(FIVE.position((12,) * colour))
+        stats, chosen = writer.book.find(here.position), Chooser(writer.book).at(here.position)
     assert assert_sound(book) == 400
-    pool = Pool(FIVE, writer.folder.contents().records.values())
-    place, _ = pool.find(FIVE.position((12,) * colour))
-    most_played = max(place.node.edges, key=lambda move: place.node.edges[move].games[colour])
-    return [move in table.images for move in (most_played, *Picker(pool).pick(place).moves[:1])]
+    most_played = here.actual(max(stats.edges, key=lambda move: stats.tally(move).games[colour]))
+    return [move in runner.images for move in (most_played, *chosen.moves[:1])]
 
 
 @pytest.mark.parametrize("colour", [BLACK, WHITE])
@@ -71,12 +74,12 @@ def test_it_is_not_found_when_the_backup_has_the_wrong_sign(book, colour, monkey
     assert not any(finds_planted_move(book, Thompson(), colour))
 
 
-def choices(records, flights):
-    tree = MemoryTree(NINE)
-    tree.add(records)
-    tree.read(()).flights = flights
-    rng = Random(0)
-    return [Thompson().choose(Cursor(NINE, tree, rng), BLACK, lambda _: None) for _ in range(100)]
+def choices(records, reservations, settings=NINE, draws=100):
+    store, rng = MemoryStore(settings, records), Random(0)
+    store.root.reservations = reservations
+    cursor = Cursor(store.book, store, rng)
+    turn = Turn(cursor, BLACK, False, lambda _: None)
+    return [cursor.here.actual(Thompson().choose(turn)) for _ in range(draws)]
 
 
 def test_virtual_loss_sends_other_workers_elsewhere():
@@ -86,18 +89,13 @@ def test_virtual_loss_sends_other_workers_elsewhere():
 
 
 def test_imported_games_guide_the_search():
-    own, (popular,) = games_after("E5", 5, 5), line("B2")
+    own, (popular,) = games_after("E5", 5, 5), line("A1")
     assert popular not in choices(own, {})
-    assert popular in choices(own + games_after("B2", 30, 10, engine=None), {})
+    assert popular in choices(own + games_after("A1", 30, 10, engine=None), {})
 
 
 def test_widening_reaches_every_legal_move():
-    tree = MemoryTree(THREE)
-    tree.add(games_after("B2", 0, 100, settings=THREE))
-    rng = Random(0)
-    chosen = {
-        Thompson().choose(Cursor(THREE, tree, rng), BLACK, lambda _: None) for _ in range(300)
-    }
+    chosen = set(choices(games_after("B2", 0, 100, settings=THREE), {}, THREE, 300))
     assert chosen >= set(line("A1 B1 pass", THREE))
 
 
@@ -111,6 +109,6 @@ def test_a_simulated_book_gains_and_an_empty_one_does_not():
 @pytest.mark.parametrize(("skill", "trusted"), [(1.0, True), (-0.5, False)])
 def test_only_an_advisor_that_wins_games_is_trusted(skill, trusted):
     world = World(0, Style(spread=0.12, advisor_skill=skill))
-    (pool,) = simulate.grow_pools(world, Thompson(), [400], True)
-    assert Picker(pool).trusted == trusted
-    assert world.true_score(repertoire(Picker(pool))) > 0.5
+    (store,) = simulate.grow_books(world, Thompson(), [400], True)
+    assert bool(store.book.weighting.trusted) == trusted
+    assert world.true_score(store.export()) > 0.5

@@ -1,5 +1,6 @@
 """Interrupt every write step in turn, as SQLite's tests do, and recovery too."""
 
+import contextlib
 import errno
 import itertools
 import os
@@ -10,13 +11,16 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
-from autobook.book.records import Evaluation, Played
+from autobook.book.records import Opinion, Played
 from autobook.store import files
-from autobook.store.check import repair
+from autobook.store.check import check, repair
+from autobook.store.codec import Logged
 from autobook.store.folder import Folder, no_progress
+from autobook.store.index import Index
 from autobook.store.intake import intake
-from autobook.store.summary import current_root
+from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 from tests.support import (
     FIVE,
@@ -26,6 +30,7 @@ from tests.support import (
     random_games,
     run,
     start,
+    valuer,
     wait_for,
     write_book,
 )
@@ -68,14 +73,17 @@ def interrupted(action, step, failure=None):
 
 def play(book):
     with Writer(book, FIVE) as writer:
-        key = writer.reserve(
-            FIVE.canonical(GAME.moves)[:3], [Evaluation("e", (), "engine", {0: 1})]
-        )
+        key = writer.reserve(FIVE.canonical(GAME.moves)[:3], [Opinion("e", (), "engine", {0: 1})])
         writer.add([GAME], key)
 
 
 def reopen(book):
     Writer(book, FIVE).close()
+
+
+def seen_by_readers(book):
+    with contextlib.closing(Reader(Folder.open(book))) as reader:
+        return reader.find(FIVE.start).total.all_games
 
 
 def each_interruption(original, copy, action, failure=None):
@@ -95,7 +103,8 @@ def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_p
     write_book(book, FIVE, BEFORE)
     copy, counts = tmp_path / "copy", []
     for _ in each_interruption(book, copy, play, failure):
-        seen = current_root(Folder.open(copy), no_progress).total.all_games
+        seen = seen_by_readers(copy)
+        assert check(Folder.open(copy), no_progress).problems == []
         reopen(copy)
         counts.append(assert_sound(copy))
         assert seen == counts[-1]
@@ -107,15 +116,38 @@ def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_p
 
 
 def test_recovery_may_itself_be_interrupted(book, tmp_path):
-    write_book(book, FIVE, [BEFORE[0]._replace(moves=(*GAME.moves[:1], 13))])
+    write_book(book, FIVE, [replace(BEFORE[0], moves=(*GAME.moves[:1], 13))])
     crashed, copy, tried = tmp_path / "crashed", tmp_path / "copy", 0
     for _ in each_interruption(book, crashed, play):
-        logged = current_root(Folder.open(crashed), no_progress).total.all_games
+        logged = seen_by_readers(crashed)
         for _ in each_interruption(crashed, copy, reopen):
             reopen(copy)
             assert assert_sound(copy) == logged
             tried += 1
     assert tried > 100
+
+
+def test_a_kill_inside_the_indexs_own_transaction_loses_nothing(book):
+    write_book(book, FIVE, BEFORE)
+    if not (child := os.fork()):
+        with Writer(book, FIVE) as writer:
+            # With so small a cache, SQLite writes pages to the file before it commits.
+            writer.book._index.connection.execute("PRAGMA cache_size = 1")
+            save = Index.save_rows
+
+            def die_after_saving(index):
+                save(index)
+                if index.graph.overview.games > len(BEFORE):
+                    os._exit(DIED)
+
+            Index.save_rows = die_after_saving
+            writer.add(random_games(FIVE, 400, seed=1, among=9))
+    os.waitpid(child, 0)
+    assert (book / "index.sqlite-journal").stat().st_size
+    assert seen_by_readers(book) == 406
+    assert check(Folder.open(book), no_progress).problems == []
+    reopen(book)
+    assert assert_sound(book) == seen_by_readers(book) == 406
 
 
 def test_creation_may_be_interrupted(book, tmp_path):
@@ -137,8 +169,8 @@ def test_repair_may_be_interrupted(book, tmp_path):
 def test_an_interrupted_merge_can_be_run_again(book, tmp_path):
     def merge(path):
         with intake(path, FIVE, print, no_progress) as destination:
-            for record in [*BEFORE, GAME, BEFORE[0]._replace(black="a name that sorts first")]:
-                destination.unite(record)
+            for record in [*BEFORE, GAME, replace(BEFORE[0], black="a name that sorts first")]:
+                destination.unite(Logged.of(FIVE.grid, record))
 
     write_book(book, FIVE, BEFORE[:3])
     for _ in each_interruption(book, tmp_path / "copy", merge):
@@ -155,10 +187,13 @@ def test_a_game_is_synced_before_the_tree_counts_it(book, monkeypatch):
     assert (counted_at_sync, games_of(book)) == ([6], 7)
 
 
-def test_a_storm_of_real_kills(book):
-    rng, engine, seen = Random(7), fake(), 0
-    for _ in range(6):
-        builds = [start("build", engine, engine, book, "--size", 5, "--workers", 2) for _ in "ab"]
+@pytest.mark.parametrize("engine", [fake(), valuer()], ids=["games", "values"])
+def test_a_storm_of_real_kills(book, engine):
+    rng, seen, share = Random(7), 0, () if engine == fake() else ("--prepare", 0.4)
+    for _ in range(4):
+        builds = [
+            start("build", engine, engine, book, "--size", 5, "--workers", 2, *share) for _ in "ab"
+        ]
         try:
             wait_for(lambda before=seen: games_of(book) > before + 10)
             time.sleep(rng.random() / 5)
@@ -168,6 +203,8 @@ def test_a_storm_of_real_kills(book):
                 build.send_signal(signal.SIGKILL)
                 assert "Traceback" not in build.communicate()[1]
         assert run("status", book).stdout
+        run("check", book)
     logged = sum(log.read_text().count('"type":"game"') for log in Path(book).glob("games/*"))
+    assert seen_by_readers(book) == logged
     run("build", engine, engine, book, "--games", 3)
     assert assert_sound(book) == logged + 3 >= seen + 3

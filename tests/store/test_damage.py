@@ -4,23 +4,26 @@ import json
 import os
 import resource
 import shutil
+import signal
 
 import pytest
 
 from autobook.book.records import Proof
 from autobook.book.settings import Settings
-from autobook.errors import LockError
+from autobook.errors import AutobookError, LockError
 from autobook.store.locks import Lock, require_locking
 from autobook.store.writer import Writer
 from tests.support import (
-    DATA,
     FIVE,
     assert_sound,
     fake,
+    games_of,
     random_games,
     run,
     run_json,
     snapshot,
+    start,
+    wait_for,
     write_book,
 )  # fmt: skip
 
@@ -116,6 +119,65 @@ def test_a_missing_log_stops_a_build_rather_than_shrink_the_book(book):
     assert next(book.glob("set-aside/*/stats")).read_text().split()[1] == "30"
 
 
+@pytest.mark.parametrize("also_lost", [None, "stats", "index.sqlite"])
+def test_a_shortened_log_stops_a_build_and_says_how_much_is_gone(book, also_lost):
+    log_of(book).write_bytes(b"".join(log_of(book).read_bytes().splitlines(keepends=True)[:6]))
+    if also_lost:
+        (book / also_lost).unlink()
+    before, said = snapshot(book), "has lost 24 of its 30 records"
+    assert said in build(book, status=1).stderr
+    assert said in run("check", book, status=1).stdout
+    assert said in run("status", book).stderr
+    assert snapshot(book) == before
+    run("check", book, "--repair")
+    build(book)
+    assert assert_sound(book) == 8
+
+
+def replace_with(log, data):
+    log.with_name(".copy").write_bytes(data)
+    log.with_name(".copy").replace(log)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda log: replace_with(log, log.read_bytes()),
+        lambda log: replace_with(log, log.read_bytes()[:300]),
+        lambda log: replace_with(log, log.read_bytes().replace(b"\n", b"\r\n")),
+        lambda log: log.unlink(),
+    ],
+    ids=["a copy", "an older copy", "a converted copy", "removed"],
+)
+def test_a_log_that_is_replaced_under_a_writer_keeps_every_game(tmp_path, harm):
+    with Writer(tmp_path / "new", FIVE) as writer:
+        for first in range(0, 30, 10):
+            writer.add(GAMES[first : first + 10])
+            harm(max(tmp_path.glob("new/games/*"), key=lambda path: path.stat().st_mtime_ns))
+    assert assert_sound(tmp_path / "new") == 30
+
+
+def test_a_log_that_is_cut_in_place_under_a_writer_stops_it(tmp_path):
+    with pytest.raises(AutobookError, match="rewrote"), Writer(tmp_path / "new", FIVE) as writer:
+        writer.add(GAMES[:10])
+        os.truncate(log_of(tmp_path / "new"), 0)
+        writer.add(GAMES[10:])
+
+
+def test_a_whole_book_copied_back_under_a_running_build_keeps_every_game(book, tmp_path):
+    running = start("build", fake("--sleep", 0.005), fake(), book, "--games", 60)
+    wait_for(lambda: games_of(book) > 35)
+    running.send_signal(signal.SIGSTOP)
+    shutil.copytree(book, tmp_path / "copy")
+    for path in (tmp_path / "copy").rglob("*"):
+        if path.is_file() and path.name != "index.sqlite-journal":
+            path.replace(book / path.relative_to(tmp_path / "copy"))
+    running.send_signal(signal.SIGCONT)
+    said = running.communicate()[1]
+    assert (running.returncode, "played 60" in said) == (0, True), said
+    assert assert_sound(book) == 90
+
+
 def test_copied_or_converted_logs_count_once(book):
     log = log_of(book)
     shutil.copy(log, book / "games" / "copy.jsonl")
@@ -139,8 +201,8 @@ def test_stray_files_are_harmless_but_a_stray_move_is_named(book):
 
 @pytest.mark.parametrize("command", ["status", "export", "check", "show"])
 def test_a_newer_format_is_refused_by_name(book, command):
-    (book / "book.json").write_text('{"format": 2}')
-    assert "format version 2" in run(command, book, status=1).stderr
+    (book / "book.json").write_text('{"format": 3}')
+    assert "format version 3" in run(command, book, status=1).stderr
 
 
 def test_readers_change_nothing_and_need_only_settings_and_log(book):
@@ -151,7 +213,7 @@ def test_readers_change_nothing_and_need_only_settings_and_log(book):
         before = snapshot(book)
         assert run_json("status", book)["games"] == run_json("show", book)["games"] == 30
         run("export", book)
-        run("check", book, status=int(strip))
+        run("check", book)
         assert snapshot(book) == before
 
 
@@ -219,14 +281,3 @@ def test_check_refutes_false_proofs(tmp_path):
             tmp_path / str(size), Settings(size, rules="nogo"), [Proof("p", (), winner)]
         )
         assert "does not hold" in run("check", path, status=1).stdout
-
-
-def test_a_book_of_format_1_opens_whole(tmp_path):
-    book = shutil.copytree(DATA / "format-1", tmp_path / "old")
-    status = run_json("status", book)
-    assert (status["games"], status["imported"], status["voided"]) == (25, 1, 1)
-    assert status["advisor"]["positions"] == 1
-    assert run("pin", book).stdout == "C3\n"
-    assert run("export", book, "--min-games", 2).stdout == (DATA / "format-1.fbook").read_text()
-    build(book)
-    assert assert_sound(book) == 27

@@ -1,0 +1,134 @@
+"""What an advisor's values say about the engine's moves, and about the opponent's replies.
+
+Values are the engine's log-odds of winning. A move's *rarity* is the log of the advisor's top
+weight over that move's weight.
+"""
+
+import math
+from collections.abc import Collection
+from itertools import islice
+from typing import NamedTuple
+
+from autobook.book.analysis import Weights
+from autobook.book.stats import NO_EDGE, Advice, Outlook, PositionStats
+from autobook.book.weighting import Weighting
+from autobook.go.grid import PASS
+
+#: The advisor's first few moves are candidates for the book.
+CANDIDATES = 8
+#: The rarity of a move that the advisor does not list.
+MAX_RARITY = 6.0
+#: One value is noisy, so a move is marked down until preparation lies behind it: by the first
+#: figure, and by the second for each unit of rarity.
+DOUBT, RARITY_DOUBT = 0.08, 0.08
+#: A move that was imported, or that games chose, stays unless another is better by this.
+INCUMBENT_MARGIN = 0.25
+#: The number of games whose results weigh as much as the advisor's value.
+VALUE_GAMES = 60
+#: The chance of a reply that the advisor does not list, where none has been seen.
+UNLISTED = 0.05
+#: Strangers stray further from the advisor than the opponents do, by this factor on its power.
+STRANGER_FLATTENING, LEAST_POWER = 0.75, 0.5
+#: Replies seen in a position count as much as the advisor's view of a stranger at this many.
+HABIT_REPLIES = 8
+
+
+def chance(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
+def rarities(weights: Weights) -> Weights:
+    top = next(iter(weights.values()), 1.0)
+    return {move: min(MAX_RARITY, math.log(top / weight)) for move, weight in weights.items()}
+
+
+class Candidate(NamedTuple):
+    #: By which moves are ranked: the value, corrected by games and marked down for doubt.
+    merit: float
+    move: int
+    #: From the advisor's values alone.
+    log_odds: float
+    rarity: float
+    #: None until the position after the move has been analysed.
+    outlook: Outlook | None
+    #: Distinct games that have tested the value.
+    games: float
+
+
+def candidates(
+    stats: PositionStats, advice: Advice, weighting: Weighting, incumbents: Collection[int] = ()
+) -> list[Candidate]:
+    """The engine's open moves, best first. `advice` must have a value."""
+    lead, engine, edges = advice.lead, stats.to_move, stats.edges
+    assert lead is not None
+    rarity_of = rarities(advice.weights)
+    listed = (move for move in advice.weights if weighting.is_open(stats, move))
+    moves = list(islice(listed, CANDIDATES))
+    others = [*incumbents, *(stats.moves_with_games(engine) if stats.counted else ())]
+    moves += [m for m in dict.fromkeys(others) if m not in moves and weighting.is_open(stats, m)]
+    found, unanalysed = list[Candidate](), weighting.log_odds(lead, engine)
+    for move in moves:
+        edge = edges.get(move, NO_EDGE)
+        outlook, incumbent = edge.outlook(engine), move in incumbents
+        rarity = 0.0 if incumbent else rarity_of.get(move, MAX_RARITY)
+        doubt = DOUBT + RARITY_DOUBT * rarity
+        if outlook and outlook.log_odds is not None:
+            value, doubt = outlook.log_odds, doubt / (1 + outlook.length)
+        else:
+            value = unanalysed - DOUBT if found else unanalysed
+        if not found:
+            # No move is taken to be better than the advisor's first until it has been analysed.
+            unanalysed = min(unanalysed, value)
+        merit, games = value - doubt + INCUMBENT_MARGIN * incumbent, 0.0
+        if edge.counted and (tally := edge.counted).forecast_games:
+            novelty = edge.results(engine, engine)[0] / tally.games[engine]
+            games = tally.forecast_games * novelty
+            # Near an even game, log-odds change four times as fast as the win rate.
+            merit += 4 * novelty * tally.surplus_thousandths / 1000 / (games + VALUE_GAMES)
+        found.append(Candidate(merit, move, value, rarity, outlook, games))
+    return sorted(found, key=lambda candidate: -candidate.merit)
+
+
+def seen_replies(stats: PositionStats) -> dict[int, int]:
+    """What the opponents have chosen here, in games and when asked."""
+    engine = 1 - stats.to_move
+    return {
+        move: count
+        for move, edge in stats.edges.items()
+        if (count := edge.asked + edge.tally.free[engine])
+    }
+
+
+def modelled(weights: Weights, power: float) -> Weights:
+    raised = {move: weight**power for move, weight in weights.items()}
+    scale = (1 - UNLISTED) / (sum(raised.values()) or 1)
+    return {move: weight * scale for move, weight in raised.items()}
+
+
+class ReplyModel(NamedTuple):
+    """Chances of each reply. What is left of each sum belongs to moves that nobody has named."""
+
+    opponents: Weights
+    strangers: Weights
+    #: How many replies have been seen.
+    seen: int
+
+    @classmethod
+    def of(cls, stats: PositionStats, advice: Advice, weighting: Weighting) -> "ReplyModel":
+        calibration, seen = weighting.calibration, seen_replies(stats)
+        count, weight = sum(seen.values()), calibration.model_replies
+        share = weight / (count + weight)
+        opponents = {m: p * share for m, p in modelled(advice.weights, calibration.power).items()}
+        for move, times in seen.items():
+            opponents[move] = opponents.get(move, 0.0) + times / (count + weight)
+        votes = dict(advice.weights)
+        if count or stats.counted:
+            played = count + stats.total.all_games + HABIT_REPLIES
+            for move, edge in stats.edges.items():
+                if times := edge.asked + edge.tally.all_games:
+                    votes[move] = votes.get(move, 0.0) + times / played
+        power = max(LEAST_POWER, STRANGER_FLATTENING * calibration.power)
+        strangers = modelled(votes, power)
+        opponents.pop(PASS, None)
+        strangers.pop(PASS, None)
+        return cls(opponents, strangers, count)

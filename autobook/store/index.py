@@ -1,0 +1,215 @@
+"""The index by position: the graph's rows in SQLite, with how much of each log they hold.
+
+It is derived, so it has no migrations: one that is unreadable or of another version is rebuilt.
+It uses a rollback journal, because the write-ahead log does not work across a network mount.
+"""
+
+import contextlib
+import errno
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from autobook import __version__
+from autobook.book.graph import PositionGraph, Row, SingleVisit
+from autobook.book.overview import Overview
+from autobook.book.records import Declaration, Opinion, Played, Record
+from autobook.book.stats import PositionStats
+from autobook.errors import DamagedError
+from autobook.go.position import Key
+from autobook.store.codec import Logged, decode_record
+from autobook.store.folder import Folder
+from autobook.store.log import BATCH, Applied
+
+INDEX_FILE = "index.sqlite"
+#: Raise it when the tables, the rows or the back-up change.
+INDEX_VERSION = 1
+BUSY_SECONDS = 20.0
+#: Rows that a writer keeps decoded between transactions.
+CACHED_ROWS = 6000
+GAME, DECLARATION = "game", "declaration"
+
+# `game` is set where one game alone has been: then `ply` is its move number, and `stats` is null.
+# Otherwise `ply` is set only where there is advice.
+_SCHEMA = """
+CREATE TABLE header (header BLOB, overview BLOB);
+CREATE TABLE records (number INTEGER PRIMARY KEY, hash INTEGER UNIQUE, kind TEXT, text BLOB);
+CREATE TABLE positions (key INTEGER PRIMARY KEY, game TEXT, ply INTEGER, stats BLOB);
+"""
+_encode = msgspec.msgpack.Encoder().encode
+_decode_stats = msgspec.msgpack.Decoder(PositionStats).decode
+
+
+class Header(msgspec.Struct):
+    #: The versions and the settings that the rows depend on.
+    made_for: str
+    logs: dict[str, Applied] = {}
+    #: Lines that are not records: the file, start, end and problem of each.
+    damage: list[tuple[str, int, int, str]] = []
+    #: The boots of the hosts whose writes may not have reached the disk.
+    boots: dict[str, str] = {}
+
+
+def _hash(record_id: str) -> int:
+    digest = hashlib.blake2b(record_id.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def _kind(record: Record) -> str:
+    if isinstance(record, Opinion):
+        return record.kind
+    return (
+        GAME
+        if isinstance(record, Played)
+        else DECLARATION
+        if isinstance(record, Declaration)
+        else ""
+    )
+
+
+@contextlib.contextmanager
+def translated(path: Path | None) -> Iterator[None]:
+    """A disk that refuses writes gives OSError, and every other fault DamagedError."""
+    name = str(path or "the temporary index")
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", None)
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
+            number = errno.ENOSPC if code == sqlite3.SQLITE_FULL else errno.EIO
+            raise OSError(number, os.strerror(number), name) from None
+        raise DamagedError(f"{name} is unusable ({error})") from None
+    except (msgspec.DecodeError, TypeError) as error:
+        raise DamagedError(f"{name} is unreadable ({error})") from None
+
+
+class Index:
+    """One connection, for one thread at a time. Use it inside `translated`."""
+
+    def __init__(self, folder: Folder, path: Path | None, mode: str) -> None:
+        """With no path it is temporary. `mode` is SQLite's: `ro`, `rw`, or `rwc` for a new one."""
+        self.folder, self.path = folder, path
+        self._made_for = f"{INDEX_VERSION} {__version__} {folder.settings.as_dict()}"
+        self.connection = sqlite3.connect(
+            f"{path.absolute().as_uri()}?mode={mode}" if path else "",
+            BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True,
+        )  # fmt: skip
+        self._file = path and _identity(path)
+        self._seen_version: int | None = None
+        self.connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF")
+        if mode == "rwc":
+            self.connection.executescript(_SCHEMA)
+            empty = _encode(Header(self._made_for)), _encode(Overview())
+            self.connection.execute("INSERT INTO header VALUES (?, ?)", empty)
+        self.refresh()
+
+    @property
+    def is_replaced(self) -> bool:
+        return self.path is not None and _identity(self.path) != self._file
+
+    def refresh(self) -> None:
+        """Take in what other connections have written."""
+        (version,) = self.connection.execute("PRAGMA data_version").fetchone()
+        if version != self._seen_version:
+            self.reload()
+            self._seen_version = version
+
+    def reload(self) -> None:
+        header, overview = self.connection.execute("SELECT * FROM header").fetchone()
+        self.header = msgspec.msgpack.decode(header, type=Header)
+        if self.header.made_for != self._made_for:
+            raise DamagedError(f"{self.path} was made by another version, or for other settings")
+        overview = msgspec.msgpack.decode(overview, type=Overview)
+        self.graph = PositionGraph(self.folder.settings, overview, self)
+
+    def row(self, key: Key) -> Row | None:
+        query = "SELECT game, ply, stats FROM positions WHERE key = ?"
+        if (found := self.connection.execute(query, (key,)).fetchone()) is None:
+            return None
+        game, ply, stats = found
+        return SingleVisit(game, ply) if stats is None else _decode_stats(stats)
+
+    def text(self, record_id: str) -> bytes | None:
+        query = "SELECT text FROM records WHERE hash = ?"
+        found = self.connection.execute(query, (_hash(record_id),)).fetchone()
+        return bytes(found[0]) if found else None
+
+    def game(self, game_id: str) -> Played:
+        record = decode_record(self.folder.settings.grid, self.text(game_id) or b"").record
+        if not isinstance(record, Played):
+            raise DamagedError(f"{self.path} takes the record {game_id} for a game")
+        return record
+
+    def page(self, kind: str | None, after: int) -> tuple[list[Record], int]:
+        """The next records of a kind, or of all, and where to go on. No lock outlasts the call."""
+        query = "SELECT number, text FROM records WHERE number > ? AND kind = coalesce(?, kind)"
+        rows = self.connection.execute(f"{query} ORDER BY number LIMIT {BATCH}", (after, kind))
+        found, grid = rows.fetchall(), self.folder.settings.grid
+        return [decode_record(grid, text).record for _, text in found], found[-1][0] if found else 0
+
+    def analysed(self) -> Iterator[list[Key]]:
+        self.save_rows()
+        query = "SELECT key FROM positions WHERE game IS NULL AND ply NOT NULL ORDER BY ply DESC"
+        keys = iter([key for (key,) in self.connection.execute(query)])
+        while batch := list(islice(keys, CACHED_ROWS)):
+            yield batch
+            self.save_rows()
+
+    def insert(self, lines: Iterable[Logged]) -> int:
+        """Of two texts for one record the least stands. Returns how many rows changed."""
+        return self.connection.executemany(
+            "INSERT INTO records (hash, kind, text) VALUES (?, ?, ?) ON CONFLICT (hash) "
+            "DO UPDATE SET kind = excluded.kind, text = excluded.text WHERE excluded.text < text",
+            ((_hash(record.id), _kind(record), text) for record, text in lines),
+        ).rowcount
+
+    def save_rows(self) -> None:
+        graph = self.graph
+
+        def columns(key: Key) -> tuple[object, ...]:
+            row = graph.rows[key]
+            if isinstance(row, SingleVisit):
+                return key, *graph.rows.pop(key), None  # type: ignore[misc]
+            return key, None, len(row.line) if row.advice else None, _encode(row)
+
+        rows = map(columns, sorted(graph.changed))
+        self.connection.executemany("REPLACE INTO positions VALUES (?, ?, ?, ?)", rows)
+        graph.changed.clear()
+        if len(graph.rows) > CACHED_ROWS:
+            graph.rows.clear()
+
+    def write(self, change: Callable[[], None], *, sync: bool = False) -> None:
+        """One transaction, which holds the figures and how far they have followed the log."""
+        execute = self.connection.execute
+        if sync:
+            execute("PRAGMA synchronous = FULL")
+        execute("BEGIN IMMEDIATE")
+        try:
+            self.refresh()
+            change()
+            self.save_rows()
+            header = _encode(self.header), _encode(self.graph.overview)
+            execute("UPDATE header SET header = ?, overview = ?", header)
+            execute("COMMIT")
+        except BaseException:
+            self._seen_version = None
+            with contextlib.suppress(sqlite3.Error):
+                execute("ROLLBACK")
+            raise
+        if sync:
+            execute("PRAGMA synchronous = OFF")
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def _identity(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None

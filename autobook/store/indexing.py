@@ -1,0 +1,181 @@
+"""Making an index equal the log: from nothing, or by following the log's new lines."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from autobook.book.records import games_in
+from autobook.errors import DamagedError, RecountError
+from autobook.store.folder import Folder, Scan
+from autobook.store.index import DECLARATION, INDEX_FILE, Index, translated
+from autobook.store.locks import has_restarted, this_boot
+from autobook.store.log import BATCH, Applied, Batch, Damage, log_files, read_batch
+
+#: Page cache while a whole index is built, in KiB.
+BUILD_CACHE = 32_000
+DRAFT_FILE = ".index.draft"
+MAX_DAMAGE = 100
+
+Tick = Callable[[], None]
+
+
+def build(
+    folder: Folder, path: Path | None, tick: Tick, limits: Mapping[str, int] | None = None
+) -> Index:
+    index, scan = Index(folder, path, "rwc"), Scan()
+
+    def replay() -> None:
+        index.insert(folder.scan(scan, tick, limits))
+        for kind, take in ((DECLARATION, index.graph.declare), (None, index.graph.add)):
+            records, after = index.page(kind, 0)
+            while records:
+                take(records)
+                index.save_rows()
+                tick()
+                records, after = index.page(kind, after)
+        _note_damage(index, scan.damage)
+        for name, (end, count) in scan.ends.items():
+            index.header.logs[name] = Applied.at(folder.log_folder / name, end, count)
+
+    index.connection.executescript(f"PRAGMA cache_size = -{BUILD_CACHE}; PRAGMA journal_mode = OFF")
+    try:
+        index.write(replay)
+    except BaseException:
+        index.close()
+        raise
+    return index
+
+
+def rebuild(folder: Folder, tick: Tick) -> None:
+    """Under the book's lock. Readers see the old index or the new one, never a part."""
+    path, draft = folder.path / INDEX_FILE, folder.path / DRAFT_FILE
+    draft.unlink(missing_ok=True)
+    draft.touch()  # SQLite would not say why it cannot.
+    try:
+        with translated(path), contextlib.closing(build(folder, draft, tick)) as index:
+            index.write(lambda: None, sync=True)
+    except BaseException:
+        draft.unlink()
+        raise
+    # SQLite would roll the new file back by the old one's journal.
+    path.unlink(missing_ok=True)
+    Path(f"{path}-journal").unlink(missing_ok=True)
+    draft.replace(path)
+
+
+def open_stored(folder: Folder, mode: str) -> Index:
+    """The book's own index, which may be behind the log but does not contradict it."""
+    index = Index(folder, folder.path / INDEX_FILE, mode)
+    try:
+        if has_restarted(index.header.boots):
+            raise RecountError(f"{index.path} was being written when this host restarted")
+        logs_behind(index)
+    except BaseException:
+        index.close()
+        raise
+    return index
+
+
+def logs_behind(index: Index) -> dict[Path, int]:
+    """The bytes that each log holds beyond the index, where there are any."""
+    folder, applied = index.folder, index.header.logs
+    logs = {log.name: log for log in log_files(folder.log_folder)}
+    for name, (end, _, _) in applied.items():
+        if end and not (name in logs and applied[name].matches(logs[name])):
+            raise RecountError(f"{folder.log_folder / name} has changed")
+    sizes = {
+        log: log.stat().st_size - applied.get(log.name, Applied()).end for log in logs.values()
+    }
+    return {log: size for log, size in sizes.items() if size}
+
+
+def follow(
+    index: Index,
+    logs: Iterable[Path],
+    tick: Tick,
+    read: Callable[[Path, Applied], Batch] | None = None,
+) -> bool:
+    """Apply the logs' new lines. True if any of them repeated a game."""
+    grid, repeats = index.folder.settings.grid, False
+
+    def batches(log: Path) -> Iterator[Batch]:
+        while True:
+            applied = index.header.logs.get(log.name, Applied())
+            batch = read(log, applied) if read else read_batch(grid, log, applied)
+            if batch.applied.end > applied.end:
+                yield batch
+            if len(batch.lines) < BATCH:
+                return
+
+    def apply(log: Path, batch: Batch) -> None:
+        nonlocal repeats
+        new = {record.id: record for record, _ in batch.lines if not index.text(record.id)}
+        repeats = repeats or games_in(new.values()) < games_in(r for r, _ in batch.lines)
+        if index.insert(batch.lines) != len(new):
+            raise RecountError("a record has come again in another spelling")
+        index.graph.add(list(new.values()), tick)
+        index.header.logs[log.name] = batch.applied
+        _note_damage(index, batch.damage)
+
+    index.refresh()
+    for log in logs:
+        for batch in batches(log):
+            if index.path:
+                mark_writing(index, writing=True)
+            index.write(lambda log=log, batch=batch: apply(log, batch))  # type: ignore[misc]
+    return repeats
+
+
+def _note_damage(index: Index, damage: list[Damage]) -> None:
+    found = [
+        (each.path.name, each.start, each.end, each.problem) for each in damage if not each.torn
+    ]
+    index.header.damage = sorted([*index.header.damage, *found])[-MAX_DAMAGE:]
+
+
+def mark_writing(index: Index, *, writing: bool) -> None:
+    """Other writes are not synced, so after a power cut an index with this mark is rebuilt."""
+    index.refresh()
+    boots = {host: boot for host, boot in index.header.boots.items() if host not in this_boot()}
+    if writing:
+        boots |= this_boot()
+    if boots != index.header.boots:
+        index.write(lambda: setattr(index.header, "boots", boots), sync=True)
+
+
+def differences(stored: Index, tick: Tick) -> str | None:
+    """How an index differs from a fresh one that has followed the log as far."""
+    limits = {name: applied.end for name, applied in stored.header.logs.items()}
+    with contextlib.closing(build(stored.folder, None, tick, limits)) as fresh:
+        if stored.graph.overview != fresh.graph.overview:
+            return "has counts that disagree with the log"
+        for table, query in (
+            ("records", "SELECT hash, kind, text FROM records ORDER BY hash"),
+            ("positions", "SELECT * FROM positions ORDER BY key"),
+        ):
+            rows = (index.connection.execute(query) for index in (stored, fresh))
+            try:
+                for ours, expected in zip(*rows, strict=True):
+                    tick()
+                    if ours != expected:
+                        raise ValueError
+            except ValueError:
+                return f"has {table} that disagree with the log"
+    return None
+
+
+def check(folder: Folder, tick: Tick) -> tuple[list[str], list[str]]:
+    """Problems and remarks. A fault that every command notices and gets round is a remark."""
+    path = folder.path / INDEX_FILE
+    try:
+        with translated(path):
+            stored = open_stored(folder, "ro")
+    except DamagedError as error:
+        cause = error if path.exists() else "there is no index"
+        return [], [f"{cause}; the next command that writes builds it"]
+    try:
+        with translated(path), contextlib.closing(stored):
+            difference = differences(stored, tick)
+    except DamagedError as error:
+        return [str(error)], []
+    return [f"{path} {difference}"] if difference else [], []

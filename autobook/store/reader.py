@@ -1,0 +1,155 @@
+"""Reading a book by position. It changes nothing in the book, and takes none of its locks."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from autobook.book.overview import Overview
+from autobook.book.records import Opinion, Played, Record
+from autobook.book.stats import PositionStats
+from autobook.book.tree import Node, replay
+from autobook.book.weighting import Weighting
+from autobook.errors import DamagedError
+from autobook.go.position import Position
+from autobook.store import indexing
+from autobook.store.folder import Folder, no_progress
+from autobook.store.index import GAME, INDEX_FILE, Index, translated
+from autobook.store.log import Damage, read_batch
+from autobook.store.state import losses
+
+T = TypeVar("T")
+
+#: While builds run the index is always a moment behind. Up to this many bytes are let pass.
+LIVE_LAG = 1 << 18
+
+
+class Reader:
+    """A `BookReader` over an index. Threads may share it.
+
+    Where the book's index is missing, behind or damaged, it makes a temporary one.
+    """
+
+    def __init__(self, folder: Folder, tick: Callable[[], None] = no_progress) -> None:
+        self.folder, self.settings, self._tick = folder, folder.settings, tick
+        self._lock = threading.RLock()
+        self._index = self._open()
+
+    def _open(self) -> Index:
+        if not self.folder.is_shell:
+            with contextlib.suppress(DamagedError), translated(self.folder.path / INDEX_FILE):
+                return self._caught_up(indexing.open_stored(self.folder, "ro"))
+        return self._replayed()
+
+    def _replayed(self) -> Index:
+        with translated(None):
+            return indexing.build(self.folder, None, self._tick)
+
+    def _caught_up(self, stored: Index) -> Index:
+        behind, logs = indexing.logs_behind(stored), stored.header.logs
+        if not behind or (self.folder.has_writers() and sum(behind.values()) < LIVE_LAG):
+            return stored
+        grid = self.settings.grid
+        # A line that a crash cut short stays in its log for good.
+        if all(
+            log.name in logs and read_batch(grid, log, logs[log.name]).applied == logs[log.name]
+            for log in behind
+        ):
+            return stored
+        copy = Index(self.folder, None, "rwc")
+        with contextlib.closing(stored):
+            stored.connection.backup(copy.connection)
+        copy.reload()
+        indexing.follow(copy, behind, self._tick)
+        return copy
+
+    def _renew(self, broken: Index, *, damaged: bool) -> None:
+        with self._lock:
+            if self._index is broken:
+                self._index = self._replayed() if damaged else self._open()
+                broken.close()
+
+    def _read(self, query: Callable[[Index], T]) -> T:
+        index = self._index
+        try:
+            with self._lock, translated(index.path):
+                index = self._index
+                if not index.is_replaced:
+                    return query(index)
+        except DamagedError:
+            self._renew(index, damaged=True)
+        else:
+            self._renew(index, damaged=False)
+        with self._lock, translated(self._index.path):
+            return query(self._index)
+
+    def refresh(self) -> None:
+        """Positions are always read afresh. This brings the rest up to date with them."""
+        if self._index.path is None and not self.folder.is_shell:
+            self._read(lambda i: indexing.follow(i, indexing.logs_behind(i), self._tick))
+        self._read(Index.refresh)
+
+    @property
+    def weighting(self) -> Weighting:
+        return self._index.graph.weighting
+
+    @property
+    def overview(self) -> Overview:
+        """A running build's threads must use `snapshot` instead."""
+        return self._index.graph.overview
+
+    def snapshot(self) -> Overview:
+        return self._read(lambda index: index.graph.overview.copy())
+
+    def find(self, position: Position) -> PositionStats:
+        return self._read(lambda index: index.graph.figures(position, index.row(position.key)))
+
+    def text(self, record_id: str) -> bytes | None:
+        return self._read(lambda index: index.text(record_id))
+
+    def records(self, kind: str | None = None) -> Iterator[Record]:
+        """Retired sources' too. Their order differs between copies of a book."""
+        after = 0
+        while True:
+            page, after = self._read(lambda index, after=after: index.page(kind, after))  # type: ignore[misc]
+            if not page:
+                return
+            self._tick()
+            yield from page
+
+    def games(self) -> Iterator[Played]:
+        """Those that count."""
+        counts = self.weighting.sources.counts
+        return (r for r in self.records(GAME) if isinstance(r, Played) and counts(r))
+
+    def opinions(self, kind: str) -> Iterator[Opinion]:
+        """Those that count."""
+        counts = self.weighting.sources.counts
+        return (r for r in self.records(kind) if isinstance(r, Opinion) and counts(r))
+
+    def tree_root(self) -> Node:
+        """After a crash, or where only the log was copied, it comes from a replay in memory."""
+        stored = Node()
+        with contextlib.suppress(DamagedError):
+            stored = self.folder.read(())
+            if self.folder.has_writers() or stored.total.games == self.overview.games:
+                return stored
+        *_, (_, root) = replay(self.settings, self.records())
+        root.reservations = stored.reservations
+        return root
+
+    def warnings(self) -> list[str]:
+        """About parts of the log that the figures lack."""
+        folder = self.folder
+        damage = [
+            Damage(folder.log_folder / name, start, end, problem, torn=False)
+            for name, start, end, problem in self._index.header.damage
+        ]
+        found = losses(folder)
+        if unseen := folder.unseen_damage(damage):
+            found.append(f"{unseen[0]}; skipped {len(unseen)} such. Run `autobook check --repair`.")
+        return found
+
+    def close(self) -> None:
+        with self._lock:
+            self._index.close()

@@ -1,0 +1,58 @@
+"""A book with no folder, for tests of the search and for simulations."""
+
+from autobook.book.graph import PositionGraph
+from autobook.book.overview import Overview
+from autobook.book.records import FBOOK, Opinion
+from autobook.book.repertoire import Repertoire
+from autobook.book.stats import PositionStats
+from autobook.book.tree import Node
+from autobook.errors import RecountError
+from autobook.search.lines import entries
+from autobook.search.playing import Chooser
+
+
+class MemoryStore:
+    """Stands in for a `Writer` with one worker, which needs no virtual loss."""
+
+    def __init__(self, settings, records=()):
+        self.settings, self.records, self.root = settings, {}, Node()
+        self.book = PositionGraph(settings, Overview(), self)
+        self.add(records)
+
+    def add(self, records, release=""):
+        records = [record for record in records if record.id not in self.records]
+        self.records.update((record.id, record) for record in records)
+        try:
+            self.book.add(records)
+        except RecountError:
+            self.book = PositionGraph(self.settings, Overview(), self)
+            self.book.add(list(self.records.values()))
+
+    def reserve(self, line, found=()):
+        self.add(found)
+        return ""
+
+    def read(self, line):
+        return self.root
+
+    def row(self, key):
+        return None
+
+    def game(self, game_id):
+        return self.records[game_id]
+
+    def analysed(self):
+        rows = self.book.rows.items()
+        return [[key for key, row in rows if isinstance(row, PositionStats) and row.advice]]
+
+    def find(self, line=()):
+        return self.book.find(self.settings.position(line))
+
+    def choice(self, line=(), **options):
+        return Chooser(self.book, **options).at(self.settings.position(line))
+
+    def export(self, depth=None, most=None, **options):
+        opinions = (r for r in self.records.values() if isinstance(r, Opinion))
+        imported = [r.moves for r in opinions if r.kind == FBOOK]
+        found = entries(Chooser(self.book, **options), depth, most=most, imported=imported)
+        return Repertoire(self.settings, found)
