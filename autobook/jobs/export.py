@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from autobook.book.game_lists import frequent_positions, game_lists
-from autobook.book.overview import commonest_first
+from autobook.book.game_lists import frequent_positions
 from autobook.book.records import Played, Voided
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.stats import OTHERS
@@ -14,18 +13,13 @@ from autobook.errors import AutobookError
 from autobook.formats import fbook, gnugo_db
 from autobook.formats.sgf_write import record_text
 from autobook.go.rules import CHINESE
-from autobook.jobs.books import chosen_entries, parse_line
+from autobook.jobs.books import chosen_entries
+from autobook.jobs.viewing import view_of
 from autobook.search.playing import Chooser
 from autobook.store.reader import Reader
-from autobook.views import branches, graph, page, variations
-from autobook.views.explorer import Explorer
 from autobook.views.status import Status
 
 FOR_ENGINES, FOR_PEOPLE = ("pachi", "fbook", "fuego", "gnugo"), ("sgf", "dot", "html")
-#: Up to this many games, people are shown even the moves that only one game played.
-SMALL_BOOK = 40
-#: Positions in a graph by default, and at most in a graph or in SGF.
-GRAPH_POSITIONS, MAX_GRAPH_POSITIONS, MAX_SGF_POSITIONS = 40, 2000, 200_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +42,10 @@ class Export(NamedTuple):
 
 def export(book: Reader, options: ExportOptions) -> Export:
     if options.format in FOR_PEOPLE:
-        return _for_people(book, options)
+        text, summary = view_of(
+            book, options.format, options.line, options.depth, options.min_games
+        )
+        return Export(text, [f"exported {summary} from {_evidence(book)}"])
     if options.format not in FOR_ENGINES:
         known = ", ".join([*FOR_ENGINES, *FOR_PEOPLE])
         raise AutobookError(f"the format must be one of {known}, not {options.format!r}")
@@ -126,38 +123,6 @@ def _why_empty(book: Reader, chooser: Chooser) -> str:
         f"the first move is not settled ({reason}; the book has {root.total.all_games:,}); "
         "build more games, or use --min-games 1"
     )
-
-
-def _for_people(book: Reader, options: ExportOptions) -> Export:
-    settings, depth, games = book.settings, options.depth, book.overview.games
-    line, explorer = parse_line(settings, options.line), Explorer(Chooser(book))
-    start = explorer.look(settings.position(line))
-    if not start.rows and not start.games and start.proof is None:
-        where = f"after {settings.grid.spell(line)}; `build --line` plays some" if line else "yet"
-        raise AutobookError(f"nothing to export: the book has no games {where}")
-    engines, opponents = (
-        ", ".join(commonest_first(names))
-        for names in (book.overview.engines, book.overview.opponents)
-    )
-    title = f"{engines}: opening book" if engines else "Opening book"
-    against = f" against {opponents}" if opponents else ""
-    about = f"{games:,} games{against}; {settings.describe()}"
-    title, about = ("".join(c if c.isprintable() else "?" for c in t) for t in (title, about))
-    if options.format == "html":
-        lists = partial(game_lists, settings, book.games(), connected=True)
-        text = page.to_html(explorer, lists, line, depth, options.min_games or 0, title, about)
-        return Export(text, [f"exported a page of {len(text) / 1e6:.1f} MB from {_evidence(book)}"])
-    most = MAX_GRAPH_POSITIONS if options.min_games else GRAPH_POSITIONS
-    min_games = options.min_games or (1 if games <= SMALL_BOOK else 2)
-    top, left_out = branches.cut(
-        explorer, line, depth, min_games, MAX_SGF_POSITIONS if options.format == "sgf" else most
-    )
-    summary = f"exported the tree of {games:,} games"
-    if left_out:
-        summary += f"; {left_out:,} less-played branches are left out"
-    if options.format == "sgf":
-        return Export(variations.to_sgf(settings, top, f"{title}. {about}."), [summary])
-    return Export(graph.to_dot(settings, top, left_out, f"{title}. {about}."), [summary])
 
 
 def game_texts(book: Reader, *, voided: bool) -> list[str]:
