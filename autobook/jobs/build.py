@@ -30,8 +30,6 @@ from autobook.views.status import Status
 #: Preparation's share of the time: by default, where a number of games is all that was asked
 #: for, and while the games reject the advisor.
 PREPARATION, WITH_GAMES, WHILE_REJECTED = 0.8, 0.5, 0.1
-#: The last part of a timed build prepares only the moves that it has chosen.
-FINISHING = 0.15
 PROGRESS_SECONDS = 1.0
 
 
@@ -104,16 +102,13 @@ class _Schedule:
         return time.monotonic() - began if self._options.seed is None else answers
 
     def work(self, runner: GameRunner) -> bool:
-        began, limit = time.monotonic(), self._options.seconds
+        began = time.monotonic()
         if self._episodes.is_over:
             return False
-        if self._preparation and self._preparing <= self._share() * (
-            self._preparing + self._playing
-        ):
-            finishing = limit is not None and began - self.started > (1 - FINISHING) * limit
-            if answers := self._preparation.step(runner, finishing=finishing):
-                self._preparing += self._cost(began, answers)
-                return True
+        due = self._preparing <= self._share() * (self._preparing + self._playing)
+        if due and self._preparation and (answers := self._preparation.step(runner)):
+            self._preparing += self._cost(began, answers)
+            return True
         answers = self._episodes.play_one(runner)
         self._playing += self._cost(began, answers)
         return bool(answers)

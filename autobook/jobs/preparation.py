@@ -29,8 +29,6 @@ from autobook.store.writer import Writer
 
 #: How the effort is shared between the aims, where there are opponents to ask.
 SHARES = {Aim.EXPLORE: 0.45, Aim.DEEPEN: 0.3, Aim.BROADEN: 0.25}
-#: Near the end a new candidate could not be prepared in time.
-FINISHING_SHARES = {Aim.DEEPEN: 0.7, Aim.BROADEN: 0.3}
 #: A batch costs one sync, and a kill loses it.
 BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 1.5, 96, 8
 #: Beyond the first moves, the engine's own turn needs only its few best candidates.
@@ -72,11 +70,9 @@ class Preparation:
     def is_complete(self) -> bool:
         return self.positions == self._most_positions
 
-    def step(self, runner: GameRunner, *, finishing: bool = False) -> int:
+    def step(self, runner: GameRunner) -> int:
         """Ask one batch of questions. Returns how many answers came; 0 if there was none to ask."""
-        shares = FINISHING_SHARES if finishing else SHARES
-        if not self._opponents:
-            shares = {Aim.BROADEN: 1.0}
+        shares = SHARES if self._opponents else {Aim.BROADEN: 1.0}
         with self._lock:
             for aim in sorted(shares, key=lambda aim: self._spent[aim] / shares[aim]):
                 reservation, questions = self._reserve(aim)
