@@ -64,13 +64,13 @@ def row(name: str, values: list[float]) -> None:
 
 
 def compare(folder: Path, sizes: list[int]) -> None:
-    books = [folder / str(games) for games in sizes]
+    books = [folder / f"{games}-games" for games in sizes]
     for book, games in zip(books, sizes, strict=True):
         fill(book, games)
     print(f"{'games':<34}{sizes[0]:>10,}{sizes[1]:>10,}   ratio")
     row("files and folders a game", [entries_under(book) / games_of(book) for book in books])
     row("store, ms a game", milliseconds_a_game(books))
-    quick = {"status, s": ["status"], "build's start, s": ["build", fake(), fake(), "--games", 0]}
+    quick = {"build's start, s": ["build", fake(), fake(), "--games", 0]}
     for name, command in quick.items():
         rounds = [[autobook(*command, book).seconds for book in books] for _ in range(5)]
         row(name, [min(each) for each in zip(*rounds, strict=True)])
@@ -79,7 +79,6 @@ def compare(folder: Path, sizes: list[int]) -> None:
         [autobook("build", fake(), fake(), b, "--games", 200).megabytes for b in books],
     )
     for command in (
-        ["export"],
         ["check"],
         ["export", "--format", "html", "-o", folder / "page.html"],
     ):

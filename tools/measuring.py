@@ -26,9 +26,9 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def autobook(*arguments: object) -> Cost:
-    command = [sys.executable, "-c", _LAUNCHER, *AUTOBOOK, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+def autobook(*arguments: object, program: list[str] = AUTOBOOK, typed: str = "") -> Cost:
+    command = [sys.executable, "-c", _LAUNCHER, *program, *map(str, arguments)]
+    done = subprocess.run(command, input=typed, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
     return Cost(*map(float, done.stdout.split()))
