@@ -13,12 +13,12 @@ $(VENV)/dev: $(VENV)/core
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
-demo: $(VENV)/core
-	$(BIN)/autobook build builtin builtin demo/book --time 45s --workers 2
-	$(BIN)/autobook show demo/book
-	$(BIN)/autobook export demo/book -o demo/book.fbook
-	$(BIN)/autobook export demo/book --format html -o demo/book.html
-	@echo "The book is demo/book.fbook; open demo/book.html to look inside it."
+demo/autobook.toml: examples/demo.toml
+	mkdir -p demo
+	cp $< $@
+
+demo: $(VENV)/core demo/autobook.toml
+	$(BIN)/autobook run demo/autobook.toml
 
 test: $(VENV)/dev
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4

@@ -25,8 +25,10 @@ LAYERS = {
     "importing": "book formats store",
     "play": "book formats engines",
     "matches": "book formats engines play store",
-    "views": "book formats search matches",
-    "jobs": "book search formats store engines front importing play matches views",
+    "config": "book formats engines play",
+    "runs": "book engines matches store",
+    "views": "book formats search matches config runs",
+    "jobs": "book search formats store engines front importing play matches views config runs",
 }
 LIBRARIES = {
     "click": {"cli"},

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autobook.cli import options as shared
+from autobook.cli.config import build_defaults, config_option, extend_defaults
 from autobook.cli.terminal import clock, emit_json, progress, say
 from autobook.cli.values import NumberRange
 
@@ -19,14 +20,15 @@ _depth_option = click.option(
 
 
 @click.command()
-@click.argument("engine", metavar="ENGINE_CMD")
-@click.argument("opponent", metavar="OPPONENT_CMD")
+@click.argument("engine", type=shared.ENGINE, metavar="ENGINE_CMD")
+@click.argument("opponent", type=shared.ENGINE, metavar="OPPONENT_CMD")
 @shared.bookdir_argument
+@config_option(build_defaults)
 @click.option("--games", type=click.IntRange(min=0), help="Play exactly this many more games.")
 @click.option("--time", "seconds", type=shared.Duration(), help="Start nothing after: 90, 20m, 2h.")
 @click.option("--opponent", "opponents", multiple=True, metavar="CMD", help="One more opponent.")
 @click.option(
-    "--advisor", metavar="CMD",
+    "--advisor", type=shared.ENGINE, metavar="CMD",
     help="A stronger engine, for candidates and values.  [default: the engine, if it gives values]",
 )  # fmt: skip
 @click.option(
@@ -59,6 +61,10 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
 
     if options["policy"] == "shell" and (options["advisor"] or options["prepare"]):
         raise click.UsageError("the shell policy takes no --advisor, and does not --prepare")
+    config, opponents = options["config"], (opponent,)
+    if config and opponent is config.opponents[0]:
+        opponents = config.opponents
+    players = engine, *opponents, *options["opponents"]
     names = "games", "seconds", "advisor", "referee", "prepare", "line", "policy", "vary", "twogtp"
     chosen = BuildOptions(
         shared.wanted_settings(options),
@@ -67,7 +73,7 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     )
     with stop_on_signals() as stop, progress(chosen.games, chosen.seconds, "games") as update:
         result = run_build(
-            (engine, opponent, *options["opponents"]), bookdir, chosen, warn=say, stop=stop,
+            players, bookdir, chosen, warn=say, stop=stop,
             on_progress=lambda so_far: update(so_far.played, _progress_note(so_far)),
         )  # fmt: skip
     _summarise(result, chosen.line)
@@ -99,12 +105,13 @@ def _summarise(result: "BuildResult", line: str) -> None:
 
 
 @click.command()
-@click.argument("advisor", metavar="ADVISOR_CMD")
+@click.argument("advisor", type=shared.ENGINE, metavar="ADVISOR_CMD")
 @shared.bookdir_argument
+@config_option(extend_defaults)
 @click.option("--positions", type=shared.POSITIVE, default=20_000, help="How many more to add.")
 @click.option("--time", "seconds", type=shared.Duration(), help="Stop after: 90, 20m, 2h.")
 @click.option(
-    "--opponent", "opponents", multiple=True, metavar="CMD",
+    "--opponent", "opponents", type=shared.ENGINE, multiple=True, metavar="CMD",
     help="Ask this engine for its replies; repeat it for more.",
 )  # fmt: skip
 @click.option("--trust", is_flag=True, help="Vouch for the advisor, so that no games are needed.")

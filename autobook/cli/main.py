@@ -7,7 +7,7 @@ import sys
 import click
 
 from autobook import __version__
-from autobook.cli import build, engines, export, importing, inspect, maintain, match, steer
+from autobook.cli import build, engines, export, importing, inspect, maintain, match, run, steer
 from autobook.cli.streams import install_streams
 from autobook.cli.terminal import say
 from autobook.errors import AutobookError, EngineError, StoppedError
@@ -34,6 +34,10 @@ def cli() -> None:
     """Build an opening book for any GTP engine, and measure what it gains.
 
     \b
+      autobook init
+      autobook run --time 8h
+
+    \b
       autobook build ENGINE_CMD OPPONENT_CMD BOOKDIR
       autobook export BOOKDIR > book.fbook
       autobook match ENGINE_CMD OPPONENT_CMD --book BOOKDIR --baseline
@@ -41,6 +45,8 @@ def cli() -> None:
 
 
 for command in (
+    run.init,
+    run.run,
     build.build,
     build.extend,
     export.export,

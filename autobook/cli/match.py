@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autobook.cli import options as shared
+from autobook.cli.config import config_option, match_defaults
 from autobook.cli.terminal import emit, emit_json, plain, progress, say
 from autobook.cli.values import NumberRange
 from autobook.errors import AutobookError
@@ -22,7 +23,8 @@ _ELO = NumberRange(-800, 800)
 
 
 @click.command()
-@click.argument("players", nargs=-1, required=True, metavar="A B [C...]")
+@click.argument("players", nargs=-1, metavar="A B [C...]")
+@config_option(match_defaults)
 @click.option("--book", type=shared.PATH, multiple=True, help="A's book: a BOOKDIR or an fbook.")
 @click.option(
     "--book-for", type=(shared.POSITIVE, shared.PATH), multiple=True, metavar="N BOOK",
@@ -64,11 +66,15 @@ def match(players: tuple[str, ...], as_json: bool, **values: Any) -> None:
     from autobook.jobs.match import run_match
     from autobook.views.match import as_text
 
+    if (config := values["config"]) and not players:
+        players = config.engine, *config.all_opponents
     if len(players) < 2:
         raise click.UsageError("a match needs at least two engine commands")
     paths = _book_paths(
         len(players), [*((1, path) for path in values["book"]), *values["book_for"]]
     )
+    if config:
+        paths.setdefault(1, config.book)
     if values["baseline"] and 1 not in paths:
         raise click.UsageError("--baseline compares with and without a book, so it needs --book")
     options = _match_options(values)

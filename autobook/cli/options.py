@@ -1,12 +1,13 @@
 """Options that several commands share."""
 
-import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from autobook.config.durations import parse_duration
+from autobook.errors import AutobookError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,12 +26,22 @@ class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        text, part = str(value).strip().lower(), r"(\d+\.?\d*|\.\d+) ?(d|h|min|m|s|$) ?"
-        units = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-        seconds = sum(float(number) * units[unit] for number, unit in re.findall(part, text))
-        if re.sub(part, "", text) or not 0 < seconds < math.inf:
-            self.fail(f"{value!r} is not a time such as 90, 20m or 1h30m", param, ctx)
-        return seconds
+        try:
+            return parse_duration(value)
+        except AutobookError as error:
+            self.fail(str(error), param, ctx)
+
+
+class Engine(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """A command, or the EngineSpec that --config gives in its place."""
+
+    name = "command"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value
+
+
+ENGINE = Engine()
 
 
 def _all(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -65,7 +76,7 @@ def playing_options(function: F) -> F:
             "--move-timeout", type=Duration(), default="300", metavar="SECONDS",
             help="An engine that takes longer voids the game.",
         ),
-        click.option("--referee", metavar="CMD", help="A GTP engine that scores the games."),
+        click.option("--referee", type=ENGINE, metavar="CMD", help="An engine that scores games."),
         click.option("--seed", type=int, help="Seeds the search and the engines that take a seed."),
         gtp_log_option,
         click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),

@@ -1,0 +1,1 @@
+"""`autobook.toml`: the engines and settings that commands share."""

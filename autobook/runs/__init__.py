@@ -1,0 +1,1 @@
+"""What `autobook run` plans, keeps and finds."""

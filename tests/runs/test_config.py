@@ -1,0 +1,178 @@
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from autobook.cli.main import cli
+from autobook.config.durations import parse_duration, spell_duration
+from autobook.config.reader import read_config
+from autobook.config.starter import write_starter
+from autobook.engines.spec import EngineSpec
+from autobook.errors import AutobookError
+from autobook.runs.usage import usage
+from tests.runs.support import write_config
+
+FULL = """\
+book = "books/bök"
+time = "1h30m"
+move_timeout = 20
+workers = 3
+size = 7
+komi = 9
+rules = "Japanese"
+
+[engine]
+command = "./mine --fast"
+label = "größer"
+folder = "engines"
+environment = { THREADS = 1, MODE = "a b" }
+setup = ["level 1"]
+
+[[opponents]]
+command = "one"
+[[opponents]]
+command = "two"
+[[test_opponents]]
+command = "three"
+[advisor]
+command = "wise"
+[referee]
+command = "fair"
+"""
+
+
+@pytest.fixture
+def full():
+    Path("project").mkdir()
+    Path("project/a.toml").write_text(FULL, encoding="utf-8")
+    return Path("project/a.toml")
+
+
+def test_every_key_is_read_and_paths_start_at_the_file(full):
+    config, home = read_config(full), Path("project").resolve()
+    variables = ("THREADS", "1"), ("MODE", "a b")
+    assert config.engine == EngineSpec(
+        "./mine --fast", "größer", home / "engines", variables, ("level 1",)
+    )
+    assert config.book == Path("project/books/bök")
+    assert config.all_opponents == tuple(
+        EngineSpec(command, folder=home) for command in ("one", "two", "three")
+    )
+    assert (config.seconds, config.move_timeout, config.placement.workers) == (5400, 20, 3)
+    assert list(config.settings.values()) == [7, 9, "japanese", None, None]
+
+
+def test_a_clusters_folders_stay_as_written():
+    path = write_config("a", "b", 'scheduler = "tcp://127.0.0.1:1"', 'folder = "there"')
+    assert [read_config(path).engine.folder, read_config(path).opponents[0].folder] == [
+        None,
+        "there",
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_windows_reads_the_same(full, encoding):
+    clean = read_config(full)
+    full.write_text(FULL, encoding=encoding, newline="\r\n")
+    assert read_config(full) == clean
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("workers", "wokers", "unknown key 'wokers'; did you mean 'workers'?"),
+        ("[advisor]", "[adviser]", "did you mean 'advisor'?"),
+        ("label", "lable", "'lable' under [engine]; did you mean 'label'?"),
+        ("label", "zzz", "the keys are command, label, folder"),
+        ("workers = 3", 'workers = "3"', "expected `int`, got `str` at `workers`"),
+        ("workers = 3", "workers = 0", "expected `int` >= 1 at `workers`"),
+        ('"two"', '["two"]', "got `array` at `opponents[1].command`"),
+        ('"fair"', '"fair"\ndepth = 4', "'depth' is under [referee]; move it above"),
+        ("[[test_opponents]]", "[test_opponents]", "write test_opponents as [[test_opponents]]"),
+        ('book = "books/bök"', "", "missing required field `book`"),
+        ('"1h30m"', '"soon"', "time: 'soon' is not a time"),
+        ("size = 7", "size = 70", "size must be a whole number from 2 to 19"),
+        ("komi = 9", "komi = nan", "komi must be"),
+        ("komi = 9", "komi = 6,5", "not valid TOML"),
+        ('"level 1"', r'"level 1\nquit"', "`engine.setup[0]`"),
+        ('"one"', r'"o\u0000"', "`opponents[0].command`"),
+    ],
+)
+def test_a_mistake_is_named(full, right, wrong, message):
+    full.write_text(FULL.replace(right, wrong), encoding="utf-8")
+    with pytest.raises(AutobookError, match=f"^project/a.toml.*{re.escape(message)}"):
+        read_config(full)
+
+
+def call_of(monkeypatch, job, *arguments):
+    """What the command line passes to its job."""
+
+    def refuse(*given, **named):
+        raise AutobookError(given, named)
+
+    monkeypatch.setattr(f"autobook.jobs.{job}.run_{job}", refuse)
+    monkeypatch.setattr("autobook.cli.match._load_books", lambda paths, _: paths)
+    outcome = CliRunner().invoke(cli, [job, "--config", "project/a.toml", *arguments])
+    assert isinstance(outcome.exception, AutobookError), outcome.output
+    given, named = outcome.exception.args
+    return *given, named
+
+
+def test_build_takes_the_file_and_what_is_typed_wins(full, monkeypatch):
+    config = read_config(full)
+    players, path, options, _ = call_of(monkeypatch, "build", "--size", "5", "--opponent", "x")
+    assert (players, path) == ((config.engine, *config.opponents, "x"), config.book)
+    assert (options.advisor, options.referee) == (config.advisor, config.referee)
+    assert (options.settings["size"], options.settings["komi"], options.seconds) == (5, 9, 5400)
+    assert (options.placement.workers, options.move_timeout) == (3, 20)
+    players, path, options, _ = call_of(monkeypatch, "build", "a", "b", "c", "--advisor", "d")
+    assert (players, path, options.advisor) == (("a", "b"), Path("c"), "d")
+
+
+def test_extend_and_match_take_the_file(full, monkeypatch):
+    config = read_config(full)
+    advisor, path, options, _ = call_of(monkeypatch, "extend", "--workers", "2")
+    assert (advisor, path, options.opponents) == (config.advisor, config.book, config.opponents)
+    assert options.placement.workers == 2
+    players, options, named = call_of(monkeypatch, "match", "--baseline")
+    assert (players, named["book"]) == ((config.engine, *config.all_opponents), config.book)
+    assert (options.referee, options.size) == (config.referee, 7)
+    players, _, named = call_of(monkeypatch, "match", "a", "b", "--book", "c")
+    assert (players, named["book"]) == (("a", "b"), Path("c"))
+
+
+@pytest.mark.parametrize(
+    ("installed", "engine", "opponents"),
+    [
+        ([], "builtin", ["builtin"]),
+        (["games/pachi", "games/gnugo"], "gnugo", ["gnugo"]),
+        (["bin/pachi", "bin/fuego", "bin/gnugo", "bin/katago"], "pachi", ["gnugo", "fuego"]),
+    ],
+)
+def test_init_writes_a_readable_file_and_replaces_none(monkeypatch, installed, engine, opponents):
+    programs = {Path(path).name: f"/usr/{path}" for path in installed}
+    monkeypatch.setattr("shutil.which", lambda name, path: programs.get(name))
+    path = Path("autobook.toml")
+    write_starter(path)
+    config, text = read_config(path), path.read_text()
+    assert config.engine.program_name == engine
+    assert [each.program_name for each in config.opponents] == opponents
+    with pytest.raises(AutobookError, match="exists already"):
+        write_starter(path)
+    assert path.read_text() == text
+    path.write_text(re.sub(r"(?m)^# (\[|\w+ = )", r"\1", text))
+    assert read_config(path).engine.label == "nightly"
+
+
+@pytest.mark.parametrize("text", ["0.25s", "45s", "2m", "2m5s", "1h", "8h20m"])
+def test_times_are_spelled_as_they_are_read(text):
+    assert spell_duration(parse_duration(text)) == text
+
+
+def test_the_command_to_play_keeps_the_engines_folder_and_environment():
+    engine = EngineSpec("./pachi -t =500", folder="my engines", environment=(("A", "b c"),))
+    front, direct = usage(engine, "Pachi", Path("book"), Path("x.fbook"))
+    start, here = "cd 'my engines' && env 'A=b c'", Path.cwd()
+    assert front.text == f"{start} autobook gtp {here}/book './pachi -t =500'"
+    assert direct.text == f"{start} ./pachi -f {here}/x.fbook -t =500"

@@ -1,0 +1,190 @@
+"""Whole runs on a simulated clock, with builds and matches that only let its time pass."""
+
+import threading
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from autobook.book.analysis import Identity
+from autobook.config.reader import read_config
+from autobook.errors import AutobookError, StoppedError
+from autobook.jobs.match import MatchProgress
+from autobook.jobs.run import Listener, run, try_engines
+from autobook.play.runner import Roster
+from autobook.runs.budget import ENOUGH_GAMES
+from autobook.runs.folder import RunFolder
+from autobook.runs.gain import Verdict
+from autobook.views.run import result_text, tryout_text
+from tests.runs.support import match_result, write_config
+from tests.support import NINE, games_after, program, write_book
+
+HOUR, START_SECONDS = 3600, 8
+NAME = '</title><img src=x onerror=alert(1)> "q" &amp; {x}' + "long" * 20
+
+
+class Night:
+    def __init__(self, monkeypatch):
+        self.now = self.building = 0.0
+        self.game_seconds, self.with_book, self.without, self.distinct = 10.0, 0.7, 0.5, 10**9
+        self.learns, self.stop_at, self.slow_from = True, None, None
+        self.folders, self.rng, self.said = defaultdict(list), Random(1), []
+        self.config = read_config(write_config("a", "b", more='[[test_opponents]]\ncommand = "c"'))
+        roster = Roster([Identity(NAME, "1", label) for label in "abc"], None, [])
+        clock = SimpleNamespace(monotonic=lambda: self.now)
+        monkeypatch.setattr("autobook.runs.clock.time", clock)
+        monkeypatch.setattr("autobook.jobs.run.time", clock)
+        monkeypatch.setattr("autobook.jobs.run._start_engines", lambda *_: (roster, 1))
+        monkeypatch.setattr("autobook.jobs.run_games.run_match", self._match)
+        monkeypatch.setattr("autobook.jobs.run_stages.run_build", self._build)
+
+    def _pass(self, seconds):
+        self.now += seconds
+        if self.stop_at is not None and self.now > self.stop_at:
+            self.stop_at = None
+            self.stop.set()
+            raise StoppedError("stopped")
+
+    def _match(self, players, options, *, book, on_progress, stop, **_):
+        self._pass(START_SECONDS)
+        games = self.folders[options.out]
+        on_progress(MatchProgress(options.out, NINE, len(games), options.games, None))
+        while len(games) < options.games and not stop.is_set():
+            slow = self.slow_from is not None and self.now > self.slow_from
+            self._pass(self.game_seconds * (1.5 if slow else 1))
+            if self.now >= self.deadline:
+                assert stop.wait(30)
+                break
+            won = self.rng.random() < (self.with_book if book else self.without)
+            games.append((self.rng.randrange(self.distinct), float(won)))
+            on_progress(MatchProgress(options.out, NINE, len(games), options.games, None))
+        return match_result(games, options.games)
+
+    def _build(self, players, path, options, *, on_progress, **_):
+        assert [each.command for each in players] == ["a", "b"]
+        if self.learns and not path.exists():
+            write_book(path, NINE, games_after("E5", 40, 5, forced=(0,)))
+        result = SimpleNamespace(played=0, games=0, book_moves=None, proven=None)
+        for _ in range(10):
+            self._pass(options.seconds / 10)
+            self.building += options.seconds / 10
+            on_progress(result)
+        return result
+
+    def run(self, hours, job=run):
+        self.stop, self.deadline = threading.Event(), self.now + hours * HOUR - 30
+        config = replace(self.config, seconds=hours * HOUR)
+        return job(config, Listener(self.said.append), self.stop)
+
+
+@pytest.fixture
+def night(monkeypatch):
+    return Night(monkeypatch)
+
+
+@pytest.mark.parametrize(("game_seconds", "least_building"), [(2, 0.72), (15, 0.58), (200, 0.5)])
+def test_most_of_a_night_builds_and_it_ends_in_time(night, game_seconds, least_building):
+    night.game_seconds = game_seconds
+    result = night.run(8)
+    assert 0.95 * 8 * HOUR < night.now <= 8 * HOUR
+    assert night.building > least_building * 8 * HOUR
+    assert (result.final.gain.after.games >= ENOUGH_GAMES) == (game_seconds < 200)
+    assert ("may miss a gain" in tryout_text(result.tryout)) == (game_seconds == 200)
+
+
+def test_stages_share_the_games_without_a_book_and_no_others(night):
+    result = night.run(8)
+    assert (result.verdict, len(result.measurements)) == (Verdict.GAIN, 4)
+    played = sum(map(len, night.folders.values()))
+    with_books = sum(each.gain.after.games for each in result.measurements)
+    assert played == with_books + result.final.gain.before.games
+
+
+def test_a_machine_that_slows_down_still_measures_every_opponent_in_time(night):
+    night.slow_from = 6.3 * HOUR
+    result = night.run(8)
+    assert night.now <= 8 * HOUR
+    assert min(each.gain.after.games for each in result.opponents) > 50
+
+
+@pytest.mark.parametrize("hour", [0.01, 0.5, 0.85, 4, 7, 7.7])
+def test_it_resumes_from_any_point_and_counts_the_time_spent(night, hour):
+    night.stop_at = hour * HOUR
+    with pytest.raises(StoppedError):
+        night.run(8)
+    night.now += 100 * HOUR
+    result = night.run(8)
+    assert 7.6 * HOUR < night.now - 100 * HOUR <= 8 * HOUR
+    assert (result.verdict, len(result.measurements)) == (Verdict.GAIN, 4)
+
+
+def test_a_finished_run_plays_on_only_with_more_time_or_other_engines(night):
+    first, ended = night.run(4), night.now
+    assert (night.run(4).final, night.now) == (first.final, ended)
+    longer = night.run(8)
+    assert 7.6 * HOUR < night.now <= 8 * HOUR
+    assert first.final.built in [each.built for each in longer.measurements[:-1]]
+    night.config = replace(night.config, engine=replace(night.config.engine, setup=("level 2",)))
+    assert night.run(1).seconds <= HOUR
+    assert "new run" in night.said[-1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrases"),
+    [
+        ({"with_book": 0.5}, ["add an [advisor]", "--time 32h"]),
+        ({"with_book": 0.3}, ["the book loses"]),
+        ({"learns": False}, ["no moves to play"]),
+        ({"with_book": 1, "without": 1}, ["scores 100%; choose a stronger opponent"]),
+        ({"distinct": 2}, ["too repetitive"]),
+    ],
+)
+def test_with_no_gain_it_says_so_first_and_what_to_try(night, changes, phrases):
+    vars(night).update(changes)
+    result = night.run(8)
+    page = result.report.read_text()
+    assert "<h1>No gain was shown" in page
+    assert result_text(result).startswith("No gain was shown")
+    for phrase in ["what to try", *phrases]:
+        assert phrase in page.lower()
+
+
+def test_a_dry_run_leaves_nothing(night):
+    assert night.run(8, try_engines).opponents[0].game_seconds == pytest.approx(10)
+    assert [path.name for path in Path().iterdir()] == ["autobook.toml"]
+
+
+def test_it_refuses_a_folder_that_is_foreign_busy_or_damaged(night):
+    Path("book-run").mkdir()
+    Path("book-run/report.html").write_text("mine")
+    with pytest.raises(AutobookError, match="something other than a run"):
+        night.run(1)
+    Path("book-run/report.html").unlink()
+    other = RunFolder(Path("book-run"))
+    with pytest.raises(AutobookError, match="another run"):
+        night.run(1)
+    other.close()
+    Path("book-run/run.json").write_text("{")
+    with pytest.raises(AutobookError, match="damaged; delete it"):
+        night.run(1)
+
+
+def test_the_report_fits_a_phone_and_keeps_names_as_text(night):
+    report = night.run(8).report.resolve().as_uri()
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        page, requests = browser.new_page(viewport={"width": 360, "height": 700}), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(report)
+        assert (requests, page.locator("img, script").count()) == ([report], 0)
+        assert NAME in page.title()
+        assert page.locator("tbody th").last.inner_text() == f"{NAME} 1 [c]\nnever met"
+        assert page.locator(".plot circle").count() == 4
+        assert page.locator(".board").first.get_attribute("aria-label").startswith("E5")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        browser.close()
