@@ -83,9 +83,13 @@ def main() -> None:
         print(f"{arguments.kind:<34}{sizes[0]:>10,}{sizes[1]:>10,}   ratio")
         for command, *more in (["show"], ["status"], ["gtp", fake()]):
             rounds = [
-                [autobook(command, book, *more, typed=FIRST_MOVE) for book in books] for _ in range(3)
+                [autobook(command, book, *more, typed=FIRST_MOVE) for book in books]
+                for _ in range(3)
             ]
-            report(command, [min(each, key=lambda c: c.cpu_seconds) for each in zip(*rounds, strict=True)])
+            report(
+                command,
+                [min(each, key=lambda c: c.cpu_seconds) for each in zip(*rounds, strict=True)],
+            )
         kind = "pachi" if of_games else "fuego"
         report(f"export for {kind}", [autobook("export", book, "--format", kind) for book in books])
         if arguments.older:

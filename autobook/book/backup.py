@@ -5,6 +5,7 @@ replies. A cost is minus the log of a chance, so costs add up along a line.
 """
 
 import math
+from collections.abc import Container
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -132,9 +133,13 @@ def _outlook(stats: PositionStats, advice: Advice, side: int, weighting: Weighti
     log_odds, length, branches, deepen, _ = expand(stats, advice, side, weighting)
     explore, broaden = deepen, NEVER
     for _, steps, below in branches:
-        deepen = min(deepen, steps[0] + below[0])
-        explore = min(explore, steps[1] + below[1])
-        broaden = min(broaden, steps[2] + below[2])
+        # This is the hottest loop of a build, and `min` would cost three calls a branch.
+        if (cost := steps[0] + below[0]) < deepen:
+            deepen = cost
+        if (cost := steps[1] + below[1]) < explore:
+            explore = cost
+        if (cost := steps[2] + below[2]) < broaden:
+            broaden = cost
     costs = round(deepen, 3), round(explore, 3), round(broaden, 3)
     if weighting.advisor not in stats.advice and stats.proof is None:
         costs = _AT_ONCE
@@ -157,8 +162,22 @@ def _results(stats: PositionStats, engine: int) -> tuple[int, float]:
     return distinct, round(sum(weight * rate for weight, rate in branches) / distinct, 5)
 
 
-def summarise(stats: PositionStats, weighting: Weighting) -> Summary:
-    """Outlooks use the latest advice whatever the trial says, so a verdict changes no summary."""
+def affected_sides(old: Summary | None, new: Summary | None) -> set[int]:
+    """The parent's outlooks that change when a move's summary does."""
+    if not (old and new and old.outlooks and new.outlooks):
+        return {BLACK, WHITE}
+    if (old.distinct, old.rates, old.proof) != (new.distinct, new.rates, new.proof):
+        return {BLACK, WHITE}
+    return {side for side in (BLACK, WHITE) if old.outlooks[side] != new.outlooks[side]}
+
+
+def summarise(
+    stats: PositionStats, weighting: Weighting, sides: Container[int] = (BLACK, WHITE)
+) -> Summary:
+    """Only the outlooks of `sides` are computed again.
+
+    They use the latest advice whatever the trial says, so a verdict changes no summary.
+    """
     black, white = _results(stats, BLACK), _results(stats, WHITE)
     distinct, rates = (black[0], white[0]), (black[1], white[1])
     advice = weighting.latest_advice(stats)
@@ -166,5 +185,8 @@ def summarise(stats: PositionStats, weighting: Weighting) -> Summary:
     if advice is None or advice is stats.advice.get(FORMAT_1_ADVISOR.id):
         ended = (Outlook(None, 0.0, _FINISHED),) * 2
         return Summary(distinct, rates, stats.proof, None, () if stats.proof is None else ended)
-    outlooks = tuple(_outlook(stats, advice, side, weighting) for side in (BLACK, WHITE))
+    outlooks = tuple(
+        _outlook(stats, advice, side, weighting) if side in sides else stats.summary.outlooks[side]
+        for side in (BLACK, WHITE)
+    )
     return Summary(distinct, rates, stats.proof, advice.lead, outlooks)

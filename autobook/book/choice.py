@@ -197,14 +197,15 @@ def _last_resort(
     stats: PositionStats, weighting: Weighting, advice: Advice | None
 ) -> Choice | None:
     """Where the book ends the engine plays as it likes, which the user may have ruled out."""
+    closed = weighting.closed_moves(stats)
 
     def first_open(moves: list[int], reason: Reason) -> Choice | None:
-        return next((Choice((m,), reason) for m in moves if weighting.is_open(stats, m)), None)
+        return next((Choice((m,), reason) for m in moves if m not in closed), None)
 
     reason = Reason.VOUCHED if weighting.advisor in weighting.sources.vouched else Reason.ADVISED
     if advice and (advised := first_open(list(advice.weights), reason)):
         return advised
-    if all(weighting.is_open(stats, move) for move in own_moves(stats)):
+    if closed.isdisjoint(own_moves(stats)):
         return None
     prior = prior_of(stats, weighting.latest_advice(stats))
     ranked = best_first(dict.fromkeys(stats.edges, 0.0) | prior)

@@ -10,7 +10,7 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from autobook.book.backup import summarise
+from autobook.book.backup import affected_sides, summarise
 from autobook.book.overview import Overview
 from autobook.book.paths import Oriented, positions_along
 from autobook.book.records import (
@@ -31,7 +31,7 @@ from autobook.book.sources import FORMAT_1_ADVISOR, author_ids
 from autobook.book.stats import Advice, PositionStats, Tally
 from autobook.book.weighting import Weighting
 from autobook.errors import IllegalMoveError, RecountError
-from autobook.go.grid import Line
+from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.position import Key, Position
 
 
@@ -240,10 +240,11 @@ class PositionGraph:
         stale, self._stale, self._linked = self._stale, {}, {}
         todo = [(-len(stats.line), key) for key, stats in stale.items()]
         heapq.heapify(todo)
+        sides = {key: {BLACK, WHITE} for key in stale}
         while todo:
             tick()
             stats = stale.pop(heapq.heappop(todo)[1])
-            stats.summary = summarise(stats, self.weighting)
+            stats.summary = summarise(stats, self.weighting, sides.pop(stats.key))
             self.changed.add(stats.key)
             for key, move in stats.parents:
                 if not isinstance(parent := self._row(key), PositionStats):
@@ -251,6 +252,7 @@ class PositionGraph:
                 edge = parent.edge(move)
                 below = stats.summary if len(parent.line) < len(stats.line) else None
                 if edge.below != below:
+                    sides.setdefault(key, set()).update(affected_sides(edge.below, below))
                     edge.below = below
                     if key not in stale:
                         stale[key] = parent

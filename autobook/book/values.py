@@ -18,6 +18,7 @@ from autobook.go.grid import PASS
 CANDIDATES = 8
 #: The rarity of a move that the advisor does not list.
 MAX_RARITY = 6.0
+_RAREST = math.exp(-MAX_RARITY)
 #: One value is noisy, so a move is marked down until preparation lies behind it: by the first
 #: figure, and by the second for each unit of rarity.
 DOUBT, RARITY_DOUBT = 0.08, 0.08
@@ -39,7 +40,8 @@ def chance(log_odds: float) -> float:
 
 def rarities(weights: Weights) -> Weights:
     top = next(iter(weights.values()), 1.0)
-    return {move: min(MAX_RARITY, math.log(top / weight)) for move, weight in weights.items()}
+    least = top * _RAREST
+    return {m: math.log(top / w) if w > least else MAX_RARITY for m, w in weights.items()}
 
 
 class Candidate(NamedTuple):
@@ -62,10 +64,10 @@ def candidates(
     lead, engine, edges = advice.lead, stats.to_move, stats.edges
     assert lead is not None
     rarity_of = rarities(advice.weights)
-    listed = (move for move in advice.weights if weighting.is_open(stats, move))
-    moves = list(islice(listed, CANDIDATES))
+    closed = weighting.closed_moves(stats)
+    moves = list(islice((move for move in advice.weights if move not in closed), CANDIDATES))
     others = [*incumbents, *(stats.moves_with_games(engine) if stats.counted else ())]
-    moves += [m for m in dict.fromkeys(others) if m not in moves and weighting.is_open(stats, m)]
+    moves += [move for move in dict.fromkeys(others) if move not in moves and move not in closed]
     found, unanalysed = list[Candidate](), weighting.log_odds(lead, engine)
     for move in moves:
         edge = edges.get(move, NO_EDGE)

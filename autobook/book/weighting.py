@@ -60,7 +60,8 @@ class Weighting:
         """Of a win for the engine, playing `side` with that lead."""
         return lead / self.calibration.scale + self.calibration.offsets[side]
 
-    def is_open(self, stats: PositionStats, move: int) -> bool:
-        """Neither banned nor proven to lose."""
-        banned = move in self.steering.banned(stats.key)
-        return not banned and stats.proof_after(move) != 1 - stats.to_move
+    def closed_moves(self, stats: PositionStats) -> set[int]:
+        """Those that are banned, or proven to lose."""
+        loser = 1 - stats.to_move
+        lost = {m for m, edge in stats.edges.items() if edge.below and edge.below.proof == loser}
+        return lost.union(self.steering.banned(stats.key))
