@@ -1,6 +1,10 @@
+import os
+
 import pytest
 from hypothesis import settings
 
+# The tests start thousands of processes, each of which would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 pytest.register_assert_rewrite("tests.support")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,7 +2,6 @@
 
 import codecs
 
-import chardet
 import webencodings
 
 from autobook.errors import AutobookError
@@ -37,6 +36,8 @@ def of_file(data: bytes) -> str:
     """The codec for bytes that declare none. chardet names none for binary data."""
     if is_plain_ascii(data):
         return "utf-8"
+    import chardet  # Slow to import, and most files never need it.
+
     found = chardet.detect(
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
     )
