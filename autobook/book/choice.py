@@ -145,7 +145,11 @@ def _by_evidence(
     """The engine's own habit is the incumbent, and a challenger needs better results."""
     engine, own = stats.to_move, own_moves(stats)
     games = {move: n for move in allowed if (n := stats.tally(move).games[engine])}
-    advised = [move for move in advice.weights if move in allowed][:1] if advice else []
+    advised = []
+    if advice:
+        # An advisor's first choice may differ from one orientation or search to the next.
+        advised = [move for move in games if stats.tally(move).advised]
+        advised = advised or [move for move in advice.weights if move in allowed][:1]
     beliefs = {move: estimator.belief(move) for move in {*games, *advised}}
     usual = {move: share for move, share in own.items() if move in games}
     bar = sum(share * beliefs[move].mean for move, share in usual.items())

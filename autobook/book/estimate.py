@@ -74,7 +74,10 @@ def prior_of(stats: PositionStats, advice: Advice | None, *, trusted: bool = Fal
     opinions = [(stats.opinions.get(kind, {}), 1) for kind in (ENGINE, FBOOK)]
     opinions += [(_free_choices(stats), 1), (popularity, 1)]
     if advice:
-        opinions.append((advice.weights, TRUSTED_WEIGHT if trusted else 1))
+        # Where only its choice is known, the games may show that it has made several.
+        chosen: Weights = {move: edge.tally.advised for move, edge in stats.edges.items()}
+        weights = chosen if len(advice.weights) == 1 and any(chosen.values()) else advice.weights
+        opinions.append((weights, TRUSTED_WEIGHT if trusted else 1))
     combined: defaultdict[int, float] = defaultdict(float)
     for opinion, weight in opinions:
         for move, share in _shares(opinion).items():

@@ -1,7 +1,7 @@
 """The facts that a book's log holds. Everything else about a book is derived from them."""
 
 import hashlib
-import os
+import secrets
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -194,7 +194,7 @@ def best_first(weights: Weights) -> list[int]:
 
 
 def fresh_id() -> str:
-    return os.urandom(12).hex()
+    return secrets.token_hex(12)
 
 
 def content_id(*parts: object) -> str:

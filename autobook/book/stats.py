@@ -36,6 +36,8 @@ class Tally(Struct, array_like=True, gc=False):
     #: Games that had a forecast further down the line, and their results less those forecasts.
     forecast_games: int = 0
     surplus_thousandths: int = 0
+    #: Games in which the move was played as an advisor's first choice.
+    advised: int = 0
 
     @property
     def all_games(self) -> int:
@@ -59,6 +61,8 @@ class Tally(Struct, array_like=True, gc=False):
         self.games[side] += 1
         if side != OTHERS and ply not in game.forced:
             self.free[side] += 1
+        elif ply in game.advised:
+            self.advised += 1
         if share is None:
             self.undecided += 1
             return

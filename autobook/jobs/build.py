@@ -13,6 +13,7 @@ from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.go.grid import COLOUR_LETTERS, Line
+from autobook.go.solver import MAX_REACH, Solver
 from autobook.jobs.books import Warn, parse_line, settings_at
 from autobook.jobs.enrolment import enrol
 from autobook.jobs.episodes import Episodes, Plan
@@ -168,7 +169,10 @@ def run_build(
             warn(f"converted the shell book; the original is {path / ORIGINAL}")
         titles = " against ".join(player.title for player in roster.players[:2])
         warn(f"building {path} ({settings.describe()}): {titles}")
-        participants = enrol(writer, roster, backend, warn, own=not shell and options.prepare != 0)
+        # Values would only delay the proof of a start that the solver can reach.
+        solvable = Solver(settings.ruleset).in_reach(settings.position(prefix), MAX_REACH)
+        own = not shell and (not solvable if options.prepare is None else options.prepare > 0)
+        participants = enrol(writer, roster, backend, warn, own=own)
         preparation = None
         if participants.advisor and participants.gives_values and options.prepare != 0:
             opponents = dict(list(enumerate(participants.players))[1:])

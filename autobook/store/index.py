@@ -99,7 +99,9 @@ class Index:
             f"{path.absolute().as_uri()}?mode={mode}" if path else "",
             BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True,
         )  # fmt: skip
-        self._file = path and _identity(path)
+        self._same_file = {_identity(path)} if path else set()
+        if mode == "ro":
+            self._same_file.add(None)
         self._seen_version: int | None = None
         self.connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF")
         if mode == "rwc":
@@ -110,7 +112,8 @@ class Index:
 
     @property
     def is_replaced(self) -> bool:
-        return self.path is not None and _identity(self.path) != self._file
+        """A reader goes on with a deleted file, which spares it a replay in mid-game."""
+        return self.path is not None and _identity(self.path) not in self._same_file
 
     def refresh(self) -> None:
         """Take in what other connections have written."""

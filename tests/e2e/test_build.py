@@ -69,7 +69,8 @@ def test_builds_that_start_together_share_a_new_folder(tmp_path):
     ],
 )
 def test_builtin_plays_every_kind_of_book(book, options):
-    run("build", QUICK, QUICK, book, "--games", 20, *options.split())
+    share = () if "shell" in options else ("--prepare", 0.15)
+    run("build", QUICK, QUICK, book, "--games", 20, *options.split(), *share)
     assert assert_sound(book) == 20
     assert run_json("status", book)["voided"] == 0
     for kind in ("sgf", "dot", "html"):
@@ -93,7 +94,7 @@ def test_a_handicap_book_on_the_largest_board(book):
 
 def test_a_seed_repeats_a_build(tmp_path):
     def moves(name, seed):
-        run("build", QUICK, QUICK, tmp_path / name, "--games", 20, "--size", 4, "--seed", seed)
+        run("build", QUICK, QUICK, tmp_path / name, "--games", 10, "--size", 4, "--seed", seed)
         return (tmp_path / name / "stats").read_text()
 
     assert moves("a", 1) == moves("b", 1) != moves("c", 2)

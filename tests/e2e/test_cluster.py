@@ -10,6 +10,7 @@ from tests.support import (
     run,
     run_json,
     start,
+    valuer,
     wait_for,
 )  # fmt: skip
 
@@ -41,6 +42,9 @@ def test_workers_join_and_die_and_the_coordinator_too(book, tmp_path):
 
         options = "--scheduler", cluster.address, "--games", 4
         assert run_json("match", engine, engine, "--book", book, *options)["book_moves"] > 0
+        preparing = "--scheduler", cluster.address, "--games", 2, "--advisor", valuer()
+        built = run_json("build", engine, engine, tmp_path / "prepared", *preparing)
+        assert (built["analysed"] > 0, assert_sound(tmp_path / "prepared")) == (True, 2)
         error = run("build", "absent-engine", engine, tmp_path / "new", *options, status=1).stderr
         assert "the worker on" in error
         assert "absent-engine" in error

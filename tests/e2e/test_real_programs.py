@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 from autobook.cli.books import load_repertoires
 from autobook.store.folder import Folder
+from tests.programs import katago
 from tests.support import (
     AUTOBOOK,
     NINE,
@@ -60,6 +62,24 @@ def test_an_engine_plays_and_advises(book, variable):
     # More than genmove's one move, though mirror images may have pooled into one entry.
     weights = suggestions(book, "advisor")
     assert len(weights) > 1 or sum(weights.values()) > 1
+
+
+def test_katago_prepares_a_book_for_a_network(book):
+    network, advisor = katago("g103"), katago("g170", "analysis")
+    options = "--opponent", network, "--positions", 40, "--trust"
+    assert run_json("extend", advisor, book, *options)["replies"] > 0
+    shown = run_json("show", book)
+    assert shown["pick"] in ("E5", "E4", "D4", "D3", "E3")
+    assert abs(shown["advice"]["score"]) < 4
+    assert run_json("build", network, network, book, "--games", 2)["played"] == assert_sound(book)
+
+
+def test_a_published_format_1_book_knows_its_real_advisor(book):
+    shutil.copytree(ROOT / "books" / "pachi-9x9", book)
+    run("check", book, "--repair")
+    for stranger in ("builtin --playouts 1", katago("grun2")):
+        assert "recorded opinions differ" in run("extend", stranger, book, status=1).stderr
+    assert run_json("extend", katago("g170"), book, "--positions", 3)["positions"] == 3
 
 
 def in_every_orientation(entries):

@@ -50,6 +50,8 @@ def answer(command, words):
     elif command in ("play", "genmove"):
         if command == "genmove" and played >= options.moves and lead() < 0.01 * (played % 2):
             return "resign"
+        if command == "genmove" and played > 2 * options.moves:
+            return "resign"
         move = grid.parse(words[1]) if words[1:] else rng.choice(ranked()[: options.choices])
         position, played = CHINESE.play(position, move), played + 1
         return "" if words[1:] else grid.names[move]

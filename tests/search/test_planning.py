@@ -144,7 +144,7 @@ def test_a_trap_that_a_strangers_good_reply_refutes_is_not_chosen():
 
 def test_exploring_finds_a_better_move_than_the_advisors_first():
     def advisor(game):
-        lead = 5.0 if game.moves[:1] == line("B1") else 0.0
+        lead = 5.0 if tuple(game.moves[:1]) == line("B1") else 0.0
         return first_points(game)._replace(score=-lead if len(game.moves) % 2 else lead)
 
     store = new_book(Settings(depth=6))

@@ -58,6 +58,22 @@ def test_a_shortened_log_is_noticed_in_format_1_too(old):
     assert "has lost" in run("build", fake(), fake(), old, "--games", 1, status=1).stderr
 
 
+def test_a_book_of_format_2_opens_whole(tmp_path):
+    book = shutil.copytree(DATA / "format-2", tmp_path / "book")
+    expected = json.loads((DATA / "format-2.json").read_text())
+    for games in (12, 14):
+        status = run_json("status", book)
+        assert (status["games"], status["imported"], status["voided"]) == (games + 3, 1, 1)
+        assert status["played"] == games
+        assert run("ban", book).stdout == "A1\n"
+        if games == 12:
+            assert run_json("sources", book) == expected["sources"]
+            assert run_json("show", book)["advice"] == expected["advice"]
+            run("check", book)
+            run("build", fake(), fake(), book, "--games", 2)
+    assert assert_sound(book) == 17
+
+
 def test_unknown_records_and_fields_are_no_damage_and_survive_a_merge(book, tmp_path):
     write_book(book, FIVE, random_games(FIVE, 5))
     later = [

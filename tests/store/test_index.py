@@ -92,6 +92,13 @@ def test_a_reader_with_a_current_index_reads_no_log(book, monkeypatch):
         assert_reads_as(reader, RECORDS)
 
 
+def test_a_reader_goes_on_when_the_index_is_deleted_under_it(book, monkeypatch):
+    monkeypatch.setattr(indexing, "build", None)
+    with opened(book) as reader:
+        (book / "index.sqlite").unlink()
+        assert_reads_as(reader, RECORDS)
+
+
 def test_an_index_that_is_behind_is_caught_up_without_a_replay(book, tmp_path, monkeypatch):
     shutil.copy(book / "index.sqlite", tmp_path / "older")
     write_book(book, FIVE, MORE)
