@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import select
+import signal
 import subprocess
 import threading
 import time
@@ -188,8 +189,18 @@ class Process:
             raise self.failure(f"sent over {MAX_REPLY_BYTES:,} bytes in reply to {command!r}")
         if self._ended:
             status = self._exit_status()
+            if status in (-signal.SIGTERM, 128 + signal.SIGTERM):
+                self._wait_for_stop()
             death = "closed its output" if status is None else _describe_exit(status)
             raise self.failure(f"{death} during {command!r}")
+
+    def _wait_for_stop(self) -> None:
+        """Slurm and systemd end a job by signalling all its processes, in no set order."""
+        deadline = time.monotonic() + QUIT_SECONDS
+        while time.monotonic() < deadline:
+            if self._stopped():
+                raise StoppedError("stopped")
+            time.sleep(POLL_MS / 1000)
 
     def _write(self, data: bytes) -> bytes:
         """Returns what did not fit in the pipe."""

@@ -2,6 +2,7 @@ import os
 import pty
 import signal
 import subprocess
+import time
 
 import pytest
 from sgfmill import sgf, sgf_grammar
@@ -181,6 +182,20 @@ def test_a_signal_leaves_no_engine_and_no_virtual_loss(book, tmp_path, number):
     else:
         assert build.returncode == 0
     assert assert_sound(book) == 0
+
+
+def test_a_scheduler_that_signals_the_engines_first_voids_no_game(book, tmp_path):
+    thinker = fake("--fault", "hang", "--pids", tmp_path / "pids")
+    build = start("build", thinker, thinker, book)
+    try:
+        wait_for(lambda: (book / "stats").exists() and run_json("status", book)["in_flight"])
+        for pid in (tmp_path / "pids").read_text().split():
+            os.kill(int(pid), signal.SIGTERM)
+        time.sleep(0.2)
+    finally:
+        build.terminate()
+    assert "voided" not in build.communicate()[1]
+    assert run_json("status", book)["voided"] == 0
 
 
 #: Black has the left four columns, and White one dead stone among them.
