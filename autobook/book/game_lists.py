@@ -20,21 +20,19 @@ class GameList:
 
 
 def game_lists(
-    settings: Settings, games: Iterable[Played], wanted: Container[Key], *, connected: bool = False
+    settings: Settings, games: Iterable[Played], wanted: Container[Key] | None = None
 ) -> dict[Key, GameList]:
-    """With `connected`, a game is followed only until it leaves the wanted positions."""
+    """For the wanted positions, or for all. Each list keeps the order of `games`."""
     lists: dict[Key, GameList] = {}
     for game in games:
         moves = settings.canonical(game.moves[: settings.depth])
         for ply, (move, here) in enumerate(
             zip(moves, positions_along(settings, moves), strict=False)
         ):
-            if here.key in wanted:
+            if wanted is None or here.key in wanted:
                 found = lists.setdefault(here.key, GameList(moves[:ply]))
                 found.line = min(found.line, moves[:ply], key=lambda line: (len(line), line))
                 found.games[here.canonical(move)].append(game)
-            elif connected:
-                break
     return lists
 
 

@@ -7,7 +7,18 @@ import sys
 import click
 
 from autobook import __version__
-from autobook.cli import build, engines, export, importing, inspect, maintain, match, run, steer
+from autobook.cli import (
+    build,
+    engines,
+    export,
+    importing,
+    inspect,
+    maintain,
+    match,
+    run,
+    serve,
+    steer,
+)
 from autobook.cli.streams import install_streams
 from autobook.cli.terminal import say
 from autobook.errors import AutobookError, EngineError, StoppedError
@@ -58,6 +69,7 @@ for command in (
     inspect.status,
     inspect.show,
     inspect.sources,
+    serve.serve,
     maintain.check,
     maintain.merge,
     steer.pin,

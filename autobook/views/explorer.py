@@ -1,137 +1,75 @@
-"""The figures about one position, which the table, the graph, the page and SGF all show."""
+"""Looks positions up in a book, and reports on them."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
 
-from autobook.book.choice import Reason, choose
-from autobook.book.estimate import Estimator
+from autobook.book.choice import Choice, Reason, choose
+from autobook.book.estimate import Estimator, own_moves
 from autobook.book.paths import Oriented, positions_along
-from autobook.book.records import Source
-from autobook.book.stats import NO_EDGE, Advice, Tally
+from autobook.book.stats import NO_EDGE, PositionStats
 from autobook.book.values import ReplyModel, chance, seen_replies
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.position import Key, Position
-from autobook.go.solver import QUICK_REACH
-from autobook.matches.rating import Estimate, wilson
+from autobook.go.solver import MAX_REACH, QUICK_REACH
 from autobook.search.playing import Chooser
+from autobook.views.position_report import MoveReport, PositionReport
+
+__all__ = ["Explorer", "MoveReport", "PositionReport"]
 
 #: A move with nothing but a smaller prior is not shown.
 LEAST_PRIOR = 0.005
 
 
-@dataclass
-class MoveReport:
-    """Wins, rates and values are for the player who makes the move."""
-
-    #: The move, and then its mirror images.
-    symmetric_moves: list[int]
-    mover: int
-    tally: Tally
-    #: Games of the book's engine, as either colour, that differ.
-    distinct: int
-    prior: float
-    #: By which the search and the export rank the move for the engine, and how widely it samples.
-    score: float
-    exploration: float
-    #: The advisor's own value of the next position, in points.
-    lead: float | None
-    #: The engine's chance of winning with the preparation behind the move, and its book moves.
-    value: float | None
-    length: float | None
-    #: How often opponents have chosen the move, and the chance that they will.
-    replies: int
-    reply_chance: float | None
-    #: Whether the book knows more of the next position than one game.
-    leads_on: bool
-    in_flight: int
-    proof: int | None
-    picked: bool
-    pinned: bool
-    banned: bool
-
-    @property
-    def move(self) -> int:
-        return self.symmetric_moves[0]
-
-    @property
-    def games(self) -> int:
-        return self.tally.all_games
-
-    @property
-    def rate(self) -> Estimate | None:
-        tally = self.tally
-        if not tally.decided:
-            return None
-        repeats = tally.games[BLACK] + tally.games[WHITE] - self.distinct
-        return wilson(tally.all_wins / tally.decided, tally.decided - repeats)
-
-    @property
-    def marks(self) -> list[str]:
-        proof = "proven win" if self.proof == self.mover else "proven loss"
-        flags = {"book move": self.picked, "pinned": self.pinned, "banned": self.banned}
-        return [name for name, on in (flags | {proof: self.proof is not None}).items() if on]
-
-
-class PositionReport(NamedTuple):
-    position: Position
-    games: int
-    #: Most played first, in the position's own orientation.
-    rows: list[MoveReport]
-    reason: Reason
-    proof: int | None
-    finished: bool
-    #: Whether the rows' scores rest on anything: games of the engine, or values.
-    has_estimates: bool
-    advice: Advice | None
-    advisor: Source | None
-    advice_in_use: bool
-
-    @property
-    def main(self) -> MoveReport | None:
-        """The book's move, or else the most played."""
-        picked = (row for row in self.rows if row.picked)
-        return next(picked, next((row for row in self.rows if row.games and not row.banned), None))
-
-
 class Explorer:
-    def __init__(self, chooser: Chooser, in_flight: Iterable[Line] = ()) -> None:
+    def __init__(
+        self,
+        chooser: Chooser,
+        in_flight: Iterable[Line] = (),
+        exported: Mapping[Key, Line] | None = None,
+    ) -> None:
+        """A solved ending may have several wins: `exported` says which the export plays."""
         self.chooser, self.book, self.settings = chooser, chooser.book, chooser.settings
+        self._exported = exported or {}
         self._in_flight: Counter[tuple[Key, int]] = Counter(
             (here.key, here.canonical(move))
             for line in in_flight
             for move, here in zip(line, positions_along(self.settings, line), strict=False)
         )
 
-    def look(self, position: Position, *, solve: bool = False) -> PositionReport:
-        """`solve` also settles every move of a small ending that no build has recorded."""
-        chooser, weighting, rules = self.chooser, self.book.weighting, self.settings.ruleset
+    def look(
+        self, position: Position, *, solve: bool = False, winner: int | None = None
+    ) -> PositionReport:
+        """`solve` also settles every move of a small ending that no build has recorded.
+
+        `winner` is for a position that is known to be proven, recorded or not.
+        """
+        chooser, weighting = self.chooser, self.book.weighting
         here, stats, mover = Oriented.of(position), self.book.find(position), position.to_move
         in_use, steering = weighting.advice_in_use(stats), weighting.steering
         advice = in_use or weighting.latest_advice(stats)
-        estimator = Estimator(stats, advice, bool(in_use), chooser.tuning)
-        choice = chooser.choice(here, stats, QUICK_REACH if solve else 0)
-        picked = [here.canonical(move) for move in choice.moves[:1]]
+        estimator, habits = Estimator(stats, advice, bool(in_use), chooser.tuning), own_moves(stats)
+        proof, proofs = self._proofs(here, stats, solve, winner)
+        choice = self._choice(here, stats, MAX_REACH if proof == mover else 0)
+        if choice.reason == Reason.PROVEN:
+            proofs[choice.moves[0]] = mover
         valued = {each.move: each for each in choose(stats, weighting, in_use).candidates}
         model = ReplyModel.of(stats, advice, weighting).opponents if advice else None
-        proof, proofs = stats.proof, {move: stats.proof_after(move) for move in stats.edges}
-        if solve and chooser.solver.in_reach(position, QUICK_REACH):
-            proof = chooser.solver.winner(position)
-            for actual in rules.legal_moves(position):
-                proofs[here.canonical(actual)] = chooser.solver.winner(rules.play(position, actual))
         rows, replies, towards = [], seen_replies(stats), steering.towards_orders(here.key)
-        for move in {*proofs, *estimator.prior, *picked, *towards}:
+        for move in {*proofs, *estimator.prior, *choice.moves, *towards}:
             edge, belief = stats.edges.get(move, NO_EDGE), estimator.belief(move)
             candidate, outlook = valued.get(move), edge.outlook(mover)
             lead = edge.below.lead if edge.below else None
             log_odds = outlook.log_odds if outlook else None
             row = MoveReport(
-                here.symmetric_moves(move), mover, edge.tally,
+                here.symmetric_moves(move), move, mover, edge.tally,
                 distinct=sum(edge.results(side, mover)[0] for side in (BLACK, WHITE)),
+                engine_distinct=edge.results(mover, mover)[0],
+                habit=habits.get(move, 0.0),
                 prior=estimator.prior.get(move, 0.0),
                 score=chance(candidate.merit) if candidate else belief.mean,
                 exploration=belief.deviation * chooser.tuning.exploration,
+                competes=move in valued if valued else edge.tally.games[mover] > 0,
                 lead=None if lead is None else 0.0 - lead,
                 value=None if log_odds is None else chance(log_odds),
                 length=1 + outlook.length if outlook and in_use else None,
@@ -140,7 +78,8 @@ class Explorer:
                 leads_on=edge.below is not None or move in towards,
                 in_flight=self._in_flight[here.key, move],
                 proof=proofs.get(move),
-                picked=move in picked,
+                picked=move in choice.moves[:1],
+                alternative=move in choice.moves[1:],
                 pinned=steering.pinned(here.key) == move,
                 banned=move in steering.banned(here.key),
             )  # fmt: skip
@@ -150,10 +89,43 @@ class Explorer:
         rows.sort(key=lambda row: (-row.games, not row.picked, -row.prior, row.move))
         author = next((each for each, given in stats.advice.items() if given is advice), "")
         return PositionReport(
-            position, stats.total.all_games, rows, choice.reason, proof, rules.finished(position),
-            bool(valued or stats.total.games[mover]), advice, weighting.sources.known.get(author),
-            bool(in_use),
+            position, stats.total.all_games, rows, choice.reason, proof,
+            self.settings.ruleset.finished(position), stats.total.games[mover], bool(valued),
+            advice, weighting.sources.known.get(author), bool(in_use),
         )  # fmt: skip
 
+    def _choice(self, here: Oriented, stats: PositionStats, reach: int) -> Choice:
+        """With canonical moves."""
+        choice = self.chooser.choice(here, stats, reach)
+        if choice.reason == Reason.PROVEN and here.key in self._exported:
+            return choice._replace(moves=self._exported[here.key])
+        return choice._replace(moves=tuple(map(here.canonical, choice.moves)))
+
+    def _proofs(
+        self, here: Oriented, stats: PositionStats, solve: bool, winner: int | None
+    ) -> tuple[int | None, dict[int, int | None]]:
+        """The winner here, and after each canonical move."""
+        position, rules, solver = here.position, self.settings.ruleset, self.chooser.solver
+        proof = winner if stats.proof is None else stats.proof
+        proofs = {move: stats.proof_after(move) for move in stats.edges}
+        if solve and solver.in_reach(position, QUICK_REACH):
+            proof = solver.winner(position)
+            for actual in rules.legal_moves(position):
+                proofs[here.canonical(actual)] = solver.winner(rules.play(position, actual))
+        elif proof == 1 - position.to_move:
+            proofs |= dict.fromkeys(map(here.canonical, rules.legal_moves(position)), proof)
+        return proof, proofs
+
+    def follow(self, line: Line) -> PositionReport:
+        """After these moves. Below a recorded proof it solves as far as the export does."""
+        solver, winner = self.chooser.solver, None
+        path = list(accumulate(line, self.settings.ruleset.play, initial=self.settings.start))
+        if solver.in_reach(path[-1], MAX_REACH) and any(
+            self.book.find(position).proof is not None for position in path
+        ):
+            winner = solver.winner(path[-1])
+        return self.look(path[-1], solve=True, winner=winner)
+
     def after(self, report: PositionReport, row: MoveReport) -> PositionReport:
-        return self.look(self.settings.ruleset.play(report.position, row.move))
+        position = self.settings.ruleset.play(report.position, row.move)
+        return self.look(position, solve=True, winner=row.proof)

@@ -1,169 +1,105 @@
-"""One self-contained HTML page. `page.js` reads the data that is laid out here."""
+"""One self-contained HTML page, joined from the files in `web/` and a book's data."""
 
 import base64
 import hashlib
-import heapq
 import html
 import json
 import re
-from collections.abc import Callable, Container
+import zlib
 from importlib.resources import files
-from typing import Any
 
-from autobook.book.game_lists import GameList
-from autobook.book.paths import Oriented
-from autobook.book.records import Played
-from autobook.formats.sgf_write import record_header
-from autobook.go.grid import Line
-from autobook.go.position import Key
-from autobook.views.explorer import Explorer, MoveReport, PositionReport
+import msgspec
 
-MAX_POSITIONS = 4000
-MAX_MOVES = 30
-PLOTTED_MOVES = 4
-PLOT_POINTS = 30
-PLOT_MIN_GAMES = 8
+from autobook.book.overview import Overview, commonest_first
+from autobook.book.settings import Settings
+from autobook.go.grid import Line, split_hashes
+from autobook.go.rules import Ko
+from autobook.views import columns
+from autobook.views.answers import Answers
+from autobook.views.charts import Chart
+from autobook.views.selection import Coverage
 
-
-class _Layout:
-    def __init__(
-        self, explorer: Explorer, reports: dict[Key, PositionReport], lists: dict[Key, GameList]
-    ) -> None:
-        self._settings, self._reports, self._lists = explorer.settings, reports, lists
-        self._numbers = {key: number for number, key in enumerate(reports)}
-        self.samples: dict[str, tuple[int, Played]] = {}
-
-    def position(self, report: PositionReport) -> dict[str, Any]:
-        here, board = Oriented.of(report.position), report.position.board
-        images = self._settings.grid.images(board)
-        rows = report.rows[:MAX_MOVES] + [row for row in report.rows[MAX_MOVES:] if row.picked]
-        listed = self._lists.get(here.key, GameList(())).games
-        games = {here.actual(move): each for move, each in listed.items()}
-        return {
-            "games": report.games,
-            "proof": report.proof,
-            "reason": report.reason,
-            "symmetries": [i for i, image in enumerate(images) if image == board],
-            "moves": [self._move(report, row) for row in rows],
-            "more": len(report.rows) - len(rows),
-            "plot": _history(games, rows[:PLOTTED_MOVES]),
-            "sample": self._sample(games, report),
-        }
-
-    def _move(self, report: PositionReport, row: MoveReport) -> list[Any]:
-        after = self._settings.ruleset.play(report.position, row.move)
-        child = None if after.passes > 1 else self._reports.get(after.key)
-        number = self._numbers[after.key] if child else None
-        # The symmetry that takes the child's own orientation to this one.
-        turn = after.grid.images(child.position.board).index(after.board) if child else 0
-        rate = [round(value, 3) for value in row.rate] if row.rate else None
-        figures = [row.games, rate, round(row.prior, 3), round(row.score, 3), row.marks]
-        return [row.move, number, turn, *figures]
-
-    def _sample(self, by_move: dict[int, list[Played]], report: PositionReport) -> int | None:
-        """A game with the main move; one that the page already holds, if possible."""
-        games = by_move.get(report.main.move) if report.main else None
-        games = games or [game for each in by_move.values() for game in each]
-        if not games:
-            return None
-        game = min(games, key=lambda game: (game.id not in self.samples, game.id))
-        return self.samples.setdefault(game.id, (len(self.samples), game))[0]
+#: They share one scope, and each may use those before it.
+SCRIPTS = "dom", "rules", "records", "book", "board", "table", "charts", "panels", "main"
 
 
-def _history(by_move: dict[int, list[Played]], rows: list[MoveReport]) -> list[list[Any]] | None:
-    """Rows of: games so far in this position, then each leading move's win rate until then."""
-    columns = {row.move: i for i, row in enumerate(rows)}
-    games = sorted(
-        (
-            game.time,
-            [pair for pair in game.details if pair[0] == "DT"],
-            game.id,
-            move,
-            game.share(rows[0].mover),
+class About(msgspec.Struct):
+    """The book as a whole. It changes while a build runs."""
+
+    title: str
+    subtitle: str
+    progress: list[Chart] = []
+
+    @classmethod
+    def of(cls, settings: Settings, overview: Overview) -> "About":
+        engines, opponents = (
+            ", ".join(commonest_first(names)) for names in (overview.engines, overview.opponents)
         )
-        for move, each in by_move.items()
-        for game in each
-    )
-    if len(games) < PLOT_MIN_GAMES:
-        return None
-    stops = {round(len(games) * step / PLOT_POINTS) for step in range(1, PLOT_POINTS + 1)}
-    counts, wins, history = [0] * len(rows), [0.0] * len(rows), []
-    for number, (*_, move, share) in enumerate(games, 1):
-        if move in columns and share is not None:
-            counts[columns[move]] += 1
-            wins[columns[move]] += share
-        if number in stops:
-            rates = [round(w / n, 3) if n else None for w, n in zip(wins, counts, strict=True)]
-            history.append([number, *rates])
-    return history
+        size = settings.size
+        title = f"{engines}: opening book" if engines else f"{size}x{size} opening book"
+        parts = []
+        if overview.games:
+            against = f" against {opponents}" if opponents else ""
+            parts.append(f"{overview.games:,} games{against}")
+        if values := sum(each.values for each in overview.contributions.values()):
+            parts.append(f"{values:,} positions valued")
+        texts = title, "; ".join([*parts, settings.describe()])
+        title, subtitle = ("".join(c if c.isprintable() else "?" for c in text) for text in texts)
+        return cls(title, subtitle)
 
 
-def _chosen(
-    explorer: Explorer, line: Line, depth: int | None, min_games: int
-) -> tuple[dict[Key, PositionReport], int]:
-    """The most-played positions that can be reached by clicking, and how many lead on from them."""
-    settings = explorer.settings
-    path = [settings.position(line[:ply]) for ply in range(len(line) + 1)]
-    chosen = {position.key: explorer.look(position) for position in path}
-    todo, order = [(0, 0, 0, path[-1])], 0
-    while todo and len(chosen) < MAX_POSITIONS:
-        _, _, below, position = heapq.heappop(todo)
-        if below and position.key in chosen:
-            continue
-        report = chosen.setdefault(position.key, explorer.look(position))
-        for row in report.rows if depth is None or below < depth else ():
-            if row.leads_on and row.games >= min_games:
-                order += 1
-                after = settings.ruleset.play(report.position, row.move)
-                heapq.heappush(todo, (-row.games - row.replies, order, below + 1, after))
-    return chosen, len({position.key for *_, position in todo} - chosen.keys())
+class Contents(msgspec.Struct):
+    about: About
+    answers: Answers
+    coverage: Coverage = Coverage.WHOLE
+    #: Where the page opens.
+    start: Line = ()
+    #: Whether the page asks `autobook serve` for each position.
+    live: bool = False
 
 
-def to_html(
-    explorer: Explorer,
-    game_lists: Callable[[Container[Key]], dict[Key, GameList]],
-    line: Line,
-    depth: int | None,
-    min_games: int,
-    title: str,
-    subtitle: str,
-) -> str:
-    settings = explorer.settings
-    reports, left_out = _chosen(explorer, line, depth, min_games)
-    layout = _Layout(explorer, reports, game_lists(reports))
-    positions = [layout.position(report) for report in reports.values()]
-    data = {
+def as_json(data: object) -> bytes:
+    # Unlike msgspec's encoder, this one takes names that are not valid Unicode.
+    return json.dumps(msgspec.to_builtins(data), separators=(",", ":")).encode()
+
+
+def _board(settings: Settings) -> dict[str, object]:
+    """With the grid's own Zobrist codes, the page finds the same keys as the book."""
+    grid, rules = settings.grid, settings.ruleset
+
+    def codes(tables: list[list[int]]) -> list[list[str]]:
+        return [[str(split_hashes(hashes)[0]) for hashes in table] for table in tables]
+
+    return {
         "size": settings.size,
+        "depth": settings.depth,
         "stones": settings.stones,
         "first": settings.start.to_move,
-        "start": line,
-        "symmetries": settings.grid.symmetries,
-        "names": settings.grid.names,
-        "positions": positions,
-        "samples": [
-            {"root": record_header(settings, game), "moves": game.moves,
-             "about": f"{game.black or 'Black'} v {game.white or 'White'}, {game.result}"}
-            for _, game in layout.samples.values()
-        ],
-    }  # fmt: skip
-    omitted = (
-        f"at least {left_out:,} less-played positions are left out"
-        if left_out
-        else "it may leave out"
-    )
-    omitted += f"{', and' * bool(left_out)} those that only one game reached"
-    script, style, page = (
-        files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8")
-        for kind in ("js", "css", "html")
-    )
+        "names": grid.names,
+        "symmetries": grid.symmetries,
+        "stoneCodes": codes(grid.stone_hashes),
+        "turnCodes": codes(grid.turn_hashes),
+        "noGo": not rules.counted,
+        "suicide": rules.suicide,
+        "superko": rules.ko is Ko.POSITIONAL,
+    }
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath("web", name).read_text(encoding="utf-8")
+
+
+def to_html(settings: Settings, contents: Contents) -> str:
+    headings = [[each.heading, each.meaning, *(each.captions or ())] for each in columns.ALL]
+    data = as_json({"board": _board(settings), "columns": headings, "contents": contents})
+    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in SCRIPTS)
     parts = {
-        "title": html.escape(title),
-        "subtitle": html.escape(subtitle),
-        "omitted": f"This page holds {len(reports):,} positions; {omitted}.",
-        "style": style,
+        "title": html.escape(contents.about.title),
+        "style": _read("style.css"),
         "script": script,
         "hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "data": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        "connect": "'self'" if contents.live else "'none'",
+        "data": base64.b64encode(zlib.compress(data)).decode(),
     }
     # One pass, so that nothing in a name is taken for a placeholder.
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], page)
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], _read("page.html"))

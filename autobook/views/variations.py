@@ -4,16 +4,24 @@ from autobook.book.settings import Settings
 from autobook.formats.sgf_write import move_node, point, prop, root_node
 from autobook.go.grid import COLOUR_NAMES, PASS
 from autobook.views.branches import Branch
-from autobook.views.explorer import MoveReport
+from autobook.views.columns import ENGINE, basis_of, headline
+from autobook.views.position_report import MoveReport
+from autobook.views.reasons import explain
 
 
 def _figures(settings: Settings, row: MoveReport) -> str:
-    parts = [f"{row.games:,} games"]
+    parts = [f"{row.games:,} games"] if row.games else []
     if rate := row.rate:
         parts.append(
             f"{COLOUR_NAMES[row.mover]} wins {rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
         )
-    return f"{settings.grid.names[row.move]}: {', '.join(parts + row.marks)}"
+    if row.engine_games:
+        parts.append(f"engine {ENGINE.cell(row)}")
+    if row.value is not None and row.lead is not None:
+        parts.append(f"value {row.value:.1%}, lead {row.lead:+.1f}")
+    if row.replies:
+        parts.append(f"replies {row.replies:,}")
+    return f"{settings.grid.names[row.move]}: {', '.join(parts + row.marks) or 'no figures'}"
 
 
 def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
@@ -23,12 +31,18 @@ def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
     rows = [child.row for child in children if child.row]
     remarks = [heading, "Transposes to another line."] if branch.transposes else [heading]
     remarks += ["", *(_figures(settings, row) for row in rows)] if rows else []
-    text = prop("C", "\n".join(remarks))
+    report, basis = branch.report, basis_of(branch.report)
+    if report.pick:
+        name = settings.grid.names[report.pick.move]
+        remarks += ["", f"The book plays {name}: {explain(settings, report)}"]
     labels = [
-        f"{point(settings, row.move)}:{row.rate.value * 100:.0f}"
+        f"{point(settings, row.move)}:{figure.share * 100:.0f}"
         for row in rows
-        if row.rate and row.move != PASS
+        if (figure := headline(basis, row)) and row.move != PASS
     ]
+    if labels:
+        remarks.append(f"Labels: {basis.heading_in(report)}, in percent.")
+    text = prop("C", "\n".join(remarks))
     text += prop("LB", *labels) if labels else ""
     below = [
         move_node(settings, len(branch.line), row.move)
@@ -40,5 +54,5 @@ def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
 
 def to_sgf(settings: Settings, top: Branch, title: str) -> str:
     opening = "".join(move_node(settings, ply, move) for ply, move in enumerate(top.line))
-    heading = f"{title}\n{top.report.games:,} games. Labels are win rates for the player to move."
+    heading = f"{title}\n{top.report.games:,} games. Figures are for the player who makes the move."
     return f"({root_node(settings)}{opening}{_sequence(settings, top, heading)})\n"

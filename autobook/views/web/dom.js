@@ -1,0 +1,24 @@
+// Making elements and words. Text is never parsed as HTML.
+
+const SVG = "http://www.w3.org/2000/svg";
+const $ = (selector) => document.querySelector(selector);
+
+function add(parent, tag, attributes = {}, text = "") {
+  const node = document.createElementNS(tag === "svg" ? SVG : parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.textContent = text;
+  return parent.appendChild(node);
+}
+
+function emptied(selector) {
+  const node = $(selector);
+  node.replaceChildren();
+  return node;
+}
+
+/** The names whose flags are set, as a class attribute. */
+const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A fault in what the user gave, or in reaching the book. The page shows its message. */
+class Problem extends Error {}

@@ -1,0 +1,61 @@
+import http.client
+import json
+import signal
+import subprocess
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import NINE, games_after, run, snapshot, start, write_book
+
+
+@pytest.fixture
+def server(book):
+    write_book(book, NINE, games_after("C4 G6", 3, 1))
+    with start("serve", book, "--port", 0, stdout=subprocess.PIPE) as process:
+        try:
+            yield SimpleNamespace(process=process, url=process.stdout.readline().strip())
+        finally:
+            process.kill()
+
+
+def ask(server, path, method="GET", **headers):
+    connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=60)
+    connection.request(method, path, headers=headers)
+    with connection.getresponse() as response:
+        return response.status, response.read().decode()
+
+
+def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
+    before, port = snapshot(book), urlsplit(server.url).port
+    assert server.url == f"http://127.0.0.1:{port}/"
+    status, text = ask(server, "/position?moves=c4", Host=f"localhost:{port}")
+    (answer,) = json.loads(text)["answers"]["positions"].values()
+    assert (status, answer["games"]) == (200, 4)
+    for host in ("other.example", f"localhost.other.example:{port}", ""):
+        assert ask(server, "/", Host=host)[0] == ask(server, "/position", Host=host)[0] == 403
+    assert {ask(server, path)[0] for path in ("/book.json", "/games/", "/../book/stats")} == {404}
+    assert ask(server, "/", "POST")[0] == 501
+    assert ask(server, "/position?moves=E5,E5") == (400, "move 2 is illegal: E5 is occupied\n")
+    assert "it is in use; choose another" in run("serve", book, "--port", port, status=1).stderr
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(60) == 0
+    assert "Traceback" not in server.process.stderr.read()
+    assert snapshot(book) == before
+
+
+def test_the_page_follows_a_build_and_says_when_the_server_is_gone(desktop, server, book):
+    assert desktop.open(server.url, "#G6")["turn"] == "White to play · 4 games"
+    assert desktop.click("#forward")["address"] == "#G6-C4"
+    assert desktop.click("#forward")["turn"] == "White to play · 1 game"
+    assert desktop.open(server.url, "#E5")["verdict"] == "The book has nothing on this position."
+    write_book(book, NINE, games_after("E5 C3", 2, 0, engine=1))
+    expect(desktop.page.locator("#verdict")).to_contain_text("The book plays C3", timeout=60_000)
+    server.process.kill()
+    server.process.wait()
+    assert "does not answer" in desktop.click("#back")["notice"]
+    desktop.page.goto("about:blank")
+    # The browser logs each request that fails.
+    desktop.troubles[:] = [each for each in desktop.troubles if "net::ERR" not in str(each)]
