@@ -65,12 +65,12 @@ def replies_note(report: PositionReport, name: Namer) -> str:
     return f"Opponents chose {name(usual)} in {usual.replies:,} of their {total:,} replies here."
 
 
-def _games(count: int, kind: str = "") -> str:
+def count_of_games(count: int, kind: str = "") -> str:
     return f"{count:,} {kind}{'game' if count == 1 else 'games'}"
 
 
 def _results(row: MoveReport) -> str:
-    return f"{row.engine_rate:.0%} of {_games(row.engine_games)}"
+    return f"{row.engine_rate:.0%} of {count_of_games(row.engine_games)}"
 
 
 def _by_values(pick: MoveReport, rivals: list[MoveReport], name: Namer) -> str:
@@ -96,7 +96,9 @@ def _by_games(report: PositionReport, pick: MoveReport, name: Namer) -> str:
     won = f" The engine won {_results(pick)} with it." if pick.engine_games else ""
     match report.reason:
         case Reason.MOST_PLAYED:
-            return f"it is the most played, in {pick.games:,} of {_games(report.games)}.{won}"
+            return (
+                f"it is the most played, in {pick.games:,} of {count_of_games(report.games)}.{won}"
+            )
         case Reason.IMPORTED:
             return f"an imported fbook plays it.{won}"
         case Reason.VOUCHED:
@@ -118,7 +120,7 @@ def _higher_rate(pick: MoveReport, rivals: list[MoveReport], name: Namer) -> lis
         return []
     for row in sorted(rivals, key=lambda row: -row.engine_games):
         if row.engine_rate is not None and row.engine_rate > pick.engine_rate:
-            distinct = _games(row.engine_distinct, "distinct ")
+            distinct = count_of_games(row.engine_distinct, "distinct ")
             text = f"{name(row)} has a higher rate, {row.engine_rate:.0%}, but"
             if row.score < pick.score:
                 scores = f"{row.score:.1%} against {pick.score:.1%}"
@@ -141,15 +143,16 @@ def _what_is_lacking(settings: Settings, report: PositionReport) -> str:
         lack = f"no game goes on from here within the book's depth of {settings.depth} moves"
     elif report.reason == Reason.NO_EVIDENCE:
         lack = (
-            f"in {_games(report.engine_games)} as {mover} the engine has repeated no open move "
-            f"of its own, no other move has {TUNING.warm_up} distinct games and a better score"
+            f"in {count_of_games(report.engine_games)} as {mover} the engine has repeated no "
+            f"open move of its own, no other move has {TUNING.warm_up} distinct games and a "
+            "better score"
         )
     elif all(row.games == row.tally.games[OTHERS] for row in rows):
         lack = f"no open move was played in {FEW_GAMES} of the imported games"
     else:
         lack = (
             f"the engine had {mover} in {report.engine_games or 'none'} of the "
-            f"{_games(report.games)} here, where it needs {FEW_GAMES}"
+            f"{count_of_games(report.games)} here, where it needs {FEW_GAMES}"
         )
     if report.advice is None:
         return f"{lack}, and no advisor has analysed the position."

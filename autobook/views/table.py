@@ -11,7 +11,7 @@ from autobook.book.settings import Settings
 from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, COLUMNS, PASS, Line
 from autobook.views import columns
 from autobook.views.position_report import MoveReport, PositionReport
-from autobook.views.reasons import advice_note, explain, replies_note
+from autobook.views.reasons import advice_note, count_of_games, explain, replies_note
 
 #: No `o` or `x`: those would read as stones.
 LETTERS = "abcdefghijklmnpqrstuvwyz"
@@ -102,7 +102,7 @@ def render(settings: Settings, line: Line, report: PositionReport) -> Group:
         if report.finished
         else f"{mover} ({'XO'[report.position.to_move]}) to play"
     )
-    parts: list[Text | Table] = [Text(f"{where}: {turn}, {report.games:,} games\n", "bold")]
+    parts: list[Text | Table] = [Text(f"{where}: {turn}, {count_of_games(report.games)}\n", "bold")]
     parts.append(_board(settings, line, report, rows))
     notes, names = [], settings.grid.names
     if len(report.rows) > len(rows):

@@ -6,11 +6,11 @@ from autobook.go.grid import COLOUR_NAMES, PASS
 from autobook.views.branches import Branch
 from autobook.views.columns import ENGINE, basis_of, headline
 from autobook.views.position_report import MoveReport
-from autobook.views.reasons import explain
+from autobook.views.reasons import count_of_games, explain
 
 
 def _figures(settings: Settings, row: MoveReport) -> str:
-    parts = [f"{row.games:,} games"] if row.games else []
+    parts = [count_of_games(row.games)] if row.games else []
     if rate := row.rate:
         parts.append(
             f"{COLOUR_NAMES[row.mover]} wins {rate.value:.1%} ({rate.low:.0%} to {rate.high:.0%})"
