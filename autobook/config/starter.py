@@ -10,7 +10,7 @@ from autobook.errors import AutobookError, EngineStartError
 _GNU_GO = "gnugo --mode gtp --chinese-rules --positional-superko"
 #: At these settings the three are quick, and about level on 9x9.
 _KNOWN = (
-    EngineSpec("pachi -d 0 --nopatterns -t =500 threads=1"),
+    EngineSpec("pachi -d 0 --nopatterns --nojoseki -t =500 threads=1"),
     EngineSpec(f"{_GNU_GO} --level 1"),
     EngineSpec(
         "fuego --quiet --nobook",

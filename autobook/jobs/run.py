@@ -141,17 +141,18 @@ def _state(
     engines = config.engine, config.opponents, config.test_opponents, config.advisor, config.referee
     names = [each.title for each in (*roster.players, roster.advisor) if each]
     setup, state = content_id(repr(engines), names, settings.as_dict())[:8], folder.load()
+    new = State.new(setup, fresh_id()[:8], len(config.all_opponents))
     if state is None:
-        pass
-    elif state.setup != setup:
+        return new
+    if state.setup != setup:
         warn("the engines or settings have changed, so this is a new run on the same book")
-    elif any(stage.positions for stage in state.stages) and not Folder.find(config.book):
+        return new
+    if any(stage.positions for stage in state.stages) and not Folder.find(config.book):
         warn(f"{config.book} is gone, so this is a new run")
-    elif _is_over(state, seconds):
+        return new
+    if _is_over(state, seconds):
         limit = spell_duration(state.closed_for or seconds)
         warn(f"this run has had its {limit}; a longer --time builds on")
-        return state
     else:
         warn(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")
-        return state
-    return State.new(setup, fresh_id()[:8], len(config.all_opponents))
+    return state

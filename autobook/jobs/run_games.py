@@ -112,7 +112,5 @@ class Measurer:
             if result.played:
                 (stage.performances if stage else state.baselines)[index] = result.performance
             if after > before:
-                timing = state.timings[index]
-                timing.seconds += ended - began
-                timing.games += after - before
+                state.timings[index].add(after - before, ended - began)
             state.start_seconds = began - called

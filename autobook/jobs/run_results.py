@@ -62,6 +62,7 @@ def result_of(stages: Stages) -> RunResult:
         seconds=state.spent,
         games=exports.games,
         values=exports.values,
+        solved=exports.solved,
         measurements=tuple(Measurement.of(stage, state) for stage in state.stages),
         opponents=tuple(
             OpponentResult(

@@ -25,6 +25,8 @@ from autobook.store.folder import Folder
 LEAST_GROWTH = 1.4
 #: The exports are given this many times the last reading of the book, which has since doubled.
 EXPORT_FACTOR = 8
+#: The final games come in rounds, which start the engines again and leave a little time over.
+JUDGING_FACTOR = 1.1
 
 
 @dataclass
@@ -88,7 +90,7 @@ class Stages:
         judging = state.costs.to_reach(games, games_played(state.baselines))
         judging += state.costs.to_reach(games, [0] * len(state.baselines))
         exporting = max(self.seconds / 100, EXPORT_FACTOR * state.reading_seconds)
-        return self._deadline - judging - exporting
+        return self._deadline - JUDGING_FACTOR * judging - exporting
 
     def _build(self, seconds: float, deadline: float) -> bool:
         """False if the game is solved, so that nothing is left to build."""

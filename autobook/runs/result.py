@@ -144,6 +144,8 @@ class RunResult:
     #: What the book was built from.
     games: int
     values: int
+    #: Whether the winner is proven from the start.
+    solved: bool
     #: Oldest first. The last is of the final book.
     measurements: tuple[Measurement, ...]
     opponents: tuple[OpponentResult, ...]
@@ -173,6 +175,7 @@ class RunResult:
             "seconds": self.seconds,
             "games": self.games,
             "values": self.values,
+            "solved": self.solved,
             "opponents": [each.as_json() for each in self.opponents],
             "measurements": [each.as_json() for each in self.measurements],
             "growth": self.growth and self.growth.as_json(),

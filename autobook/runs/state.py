@@ -30,6 +30,7 @@ class Exports(msgspec.Struct):
 
     games: int = 0
     values: int = 0
+    solved: bool = False
     lines: list[Line] = []
     #: By opponent: whether this run's build or an earlier one has met it.
     met: list[bool] = []
@@ -40,8 +41,13 @@ class Exports(msgspec.Struct):
 
 
 class Timing(msgspec.Struct):
-    games: int = 0
+    games: float = 0.0
     seconds: float = 0.0
+
+    def add(self, games: int, seconds: float) -> None:
+        """Earlier matches count for less, because a machine's load changes."""
+        self.games = self.games / 2 + games
+        self.seconds = self.seconds / 2 + seconds
 
 
 class State(msgspec.Struct):

@@ -22,7 +22,8 @@ def usage(engine: EngineSpec, name: str, book: Path, fbook: Path | None) -> tupl
         change_folder = f"cd {shlex.quote(str(engine.folder))} && "
     front = shlex.join([*prefix, "autobook", "gtp", str(book), engine.command])
     ways = [Usage("As a GTP engine", change_folder + front)]
-    if fbook and name.lower().startswith("pachi"):
+    # With a wrapper around Pachi, the place for the option is unknown.
+    if fbook and name.lower().startswith("pachi") and "pachi" in engine.program_name:
         program, *arguments = engine.words
         direct = shlex.join([*prefix, program, "-f", str(fbook), *arguments])
         ways.append(Usage("With Pachi's own loader", change_folder + direct))

@@ -14,6 +14,8 @@ WIDTH, HEIGHT = 380, 220
 LEFT, RIGHT, TOP, BOTTOM = 44, 356, 10, 180
 #: The least distance between two labels of the time axis.
 LABEL_WIDTH = 44
+#: Between the lines of a board. Browsers misplace text in much smaller units.
+SPACING = 20
 
 
 def element(name: str, /, *content: Element | str, **attributes: object) -> Element:
@@ -78,17 +80,17 @@ def gain_plot(measurements: Sequence[Measurement]) -> Element:
 def diagram(settings: Settings, line: Line) -> Element:
     """The position after `line`, with each stone's move number."""
     size, numbers = settings.size, {move: number for number, move in enumerate(line, 1)}
-    grid = "".join(f"M1 {n}H{size}M{n} 1V{size}" for n in range(1, size + 1))
+    span, margin = SPACING * (size - 1), 0.7 * SPACING
+    grid = "".join(f"M0 {at}h{span}M{at} 0v{span}" for at in range(0, span + 1, SPACING))
     parts = [element("path", d=grid, class_="grid")]
     for point, colour in enumerate(settings.position(line).board):
         if colour not in (BLACK, WHITE):
             continue
         kind = "black" if colour == BLACK else "white"
-        column, row = point % size + 1, size - point // size
-        parts.append(element("circle", cx=column, cy=row, r=0.47, class_=kind))
+        x, y = SPACING * (point % size), span - SPACING * (point // size)
+        parts.append(element("circle", cx=x, cy=y, r=0.47 * SPACING, class_=kind))
         if point in numbers:
-            parts.append(element("text", str(numbers[point]), x=column, y=row, class_=f"on-{kind}"))
-    return element(
-        "svg", *parts, viewBox=f"0.3 0.3 {size + 0.4} {size + 0.4}", class_="board", role="img",
-        aria_label=settings.grid.spell(line),
-    )  # fmt: skip
+            parts.append(element("text", str(numbers[point]), x=x, y=y, class_=f"on-{kind}"))
+    box = f"{-margin} {-margin} {span + 2 * margin} {span + 2 * margin}"
+    moves = settings.grid.spell(line)
+    return element("svg", *parts, viewBox=box, class_="board", role="img", aria_label=moves)

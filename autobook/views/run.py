@@ -12,10 +12,11 @@ from autobook.views.status import LOPSIDED
 FEWEST_TO_JUDGE = 10
 #: A smaller share of distinct games is too repetitive.
 VARIED = 0.7
+HUGE_GAIN = 400
 _TRENDS = {
     Trend.RISING: "more time is still paying",
     Trend.LEVEL: "more time has stopped paying",
-    Trend.UNCLEAR: "too few games to tell whether more time is paying",
+    Trend.UNCLEAR: "unclear whether more time pays",
 }
 
 
@@ -89,8 +90,10 @@ def tryout_text(tryout: Tryout) -> str:
     lines = [f"{name:<10} {text}" for name, text in [*rows, ("plan", plan)]]
     warnings = _all_pairing_problems(tryout)
     if games < ENOUGH_GAMES:
+        least = visible_gain(games)
+        missed = f"a gain under {least:.0f} Elo" if least < HUGE_GAIN else "any gain"
         warnings.append(
-            f"so few games may miss a gain under {visible_gain(games):.0f} Elo; to show 100, "
+            f"so few games may miss {missed}; to show 100 Elo, "
             f"give --time {spell_duration(tryout.seconds_needed)} or more workers"
         )
     return "\n".join(lines + [f"warning: {warning}" for warning in warnings])
@@ -114,7 +117,7 @@ def measurement_line(measurement: Measurement, growth: Growth | None) -> str:
 def progress_note(now: RunProgress) -> str:
     parts = _book_parts(now.latest, now.book_moves)
     if now.book_games is not None:
-        parts.insert(0, f"{now.book_games:,} games in the book")
+        parts.insert(0, f"book games {now.book_games:,}")
     if now.growth:
         parts.append(_TRENDS[now.growth.trend])
     return f"{now.activity}: {', '.join(parts)}" if parts else now.activity
@@ -123,7 +126,7 @@ def progress_note(now: RunProgress) -> str:
 def headline(result: RunResult) -> str:
     gain = result.final.gain
     if gain and result.verdict is Verdict.GAIN:
-        return f"The book gains {signed(gain.elo.value)} Elo"
+        return f"The book gains {gain.elo.value:.0f} Elo"
     if gain and result.verdict is Verdict.LOSS:
         return f"No gain was shown: the book loses {-gain.elo.value:.0f} Elo"
     return "No gain was shown"
@@ -147,7 +150,9 @@ def advice(result: RunResult) -> list[str]:
     """What to try, where no gain was shown. Otherwise only the warnings."""
     tryout, gain = result.tryout, result.final.gain
     found = [*_all_pairing_problems(tryout), *result.warnings]
-    if result.verdict is not Verdict.GAIN:
+    if result.verdict is not Verdict.GAIN and result.solved:
+        found.append("the game is solved, so a longer --time only measures more games")
+    elif result.verdict is not Verdict.GAIN:
         if not tryout.advisor or not tryout.has_values:
             found.append("add an [advisor] that is much stronger than the engine and gives values")
         elif result.verdict is Verdict.LOSS:

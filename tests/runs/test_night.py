@@ -86,14 +86,14 @@ def night(monkeypatch):
     return Night(monkeypatch)
 
 
-@pytest.mark.parametrize(("game_seconds", "least_building"), [(2, 0.72), (15, 0.58), (200, 0.5)])
+@pytest.mark.parametrize(("game_seconds", "least_building"), [(2, 0.7), (15, 0.55), (200, 0.5)])
 def test_most_of_a_night_builds_and_it_ends_in_time(night, game_seconds, least_building):
     night.game_seconds = game_seconds
     result = night.run(8)
     assert 0.95 * 8 * HOUR < night.now <= 8 * HOUR
     assert night.building > least_building * 8 * HOUR
     assert (result.final.gain.after.games >= ENOUGH_GAMES) == (game_seconds < 200)
-    assert ("may miss a gain" in tryout_text(result.tryout)) == (game_seconds == 200)
+    assert ("may miss" in tryout_text(result.tryout)) == (game_seconds == 200)
 
 
 def test_stages_share_the_games_without_a_book_and_no_others(night):
@@ -131,6 +131,15 @@ def test_a_finished_run_plays_on_only_with_more_time_or_other_engines(night):
     night.config = replace(night.config, engine=replace(night.config.engine, setup=("level 2",)))
     assert night.run(1).seconds <= HOUR
     assert "new run" in night.said[-1]
+
+
+def test_a_limit_that_is_already_spent_exports_and_claims_nothing(night):
+    night.stop_at = 5 * HOUR
+    with pytest.raises(StoppedError):
+        night.run(8)
+    stopped, result = night.now, night.run(1)
+    assert (night.now, result.verdict, result.fbook.exists()) == (stopped, Verdict.UNCLEAR, True)
+    assert "time ran out" in result_text(result)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +182,11 @@ def test_it_refuses_a_folder_that_is_foreign_busy_or_damaged(night):
         night.run(1)
 
 
+def middle(element):
+    box = element.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
 def test_the_report_fits_a_phone_and_keeps_names_as_text(night):
     report = night.run(8).report.resolve().as_uri()
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -186,5 +200,7 @@ def test_the_report_fits_a_phone_and_keeps_names_as_text(night):
         assert page.locator("tbody th").last.inner_text() == f"{NAME} 1 [c]\nnever met"
         assert page.locator(".plot circle").count() == 4
         assert page.locator(".board").first.get_attribute("aria-label").startswith("E5")
+        stone, number = (page.locator(f".board {tag}").first for tag in ("circle", "text"))
+        assert middle(number) == pytest.approx(middle(stone), abs=1)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         browser.close()
