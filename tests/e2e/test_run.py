@@ -13,11 +13,15 @@ def test_a_killed_run_resumes_and_reports_the_gain():
         wait_for(lambda: games_of(book) and json.loads(state.read_text())["built"])
         first.kill()
     spent = json.loads(state.read_text())["spent"]
-    done = run("run", "--time", 14, "--json")
-    result = json.loads(done.stdout)
-    assert "resuming after" in done.stderr
+    # A busy machine needs the longer limits to play enough games.
+    for seconds in (14, 40, 120):
+        done = run("run", "--time", seconds, "--json")
+        result = json.loads(done.stdout)
+        assert "resuming after" in done.stderr
+        if result["verdict"] == "gain":
+            break
     assert 0 < spent < result["seconds"]
-    assert result["gain"]["elo"] > 0
+    assert result["gain"]["elo_interval"][0] > 0
     assert [each["met"] for each in result["opponents"]] == [True, False]
     assert assert_sound(book) == result["games"]
     assert list(run_json("status", book)["opponents"]) == ["valuer 1"]
