@@ -69,7 +69,8 @@ def cut(
     waiting: list[tuple[float, int, float, Branch, MoveReport]] = []
 
     def offer(branch: Branch) -> None:
-        key = branch.report.position.key, branch.report.position.passes
+        # An ending is known to be proven only when it is reached from its proof.
+        key = branch.report.position.key, branch.report.position.passes, branch.report.proof
         branch.transposes = key in seen and bool(branch.report.rows)
         seen.add(key)
         if branch.transposes or len(branch.line) - len(line) >= (depth or math.inf):

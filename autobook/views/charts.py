@@ -80,9 +80,8 @@ def _progress(outcomes: list[_Outcome]) -> list[Chart]:
     if len(outcomes) < 2 * MIN_GAMES:
         return []
     # Wider steps for more games, so that the intervals narrow as well.
-    stops = _stops(len(outcomes), max(MIN_GAMES, round(3 * len(outcomes) ** 0.5) // 2 * 2))
-    if len(stops) == 2:
-        stops = _stops(len(outcomes), len(outcomes) // 2)
+    count = len(outcomes)
+    stops = _stops(count, max(MIN_GAMES, min(count // 6, round(3 * count**0.5))))
     steps = [(end, outcomes[start:end]) for start, end in pairwise(stops)]
     charts = []
     for colour in (BLACK, WHITE):

@@ -120,12 +120,13 @@ class Explorer:
         """After these moves. Below a recorded proof it solves as far as the export does."""
         solver, winner = self.chooser.solver, None
         path = list(accumulate(line, self.settings.ruleset.play, initial=self.settings.start))
-        if solver.in_reach(path[-1], MAX_REACH) and any(
-            self.book.find(position).proof is not None for position in path
-        ):
-            winner = solver.winner(path[-1])
+        if solver.in_reach(path[-1], MAX_REACH):
+            *earlier, recorded = (self.book.find(position).proof for position in path)
+            if recorded is None and any(proof is not None for proof in earlier):
+                winner = solver.winner(path[-1])
         return self.look(path[-1], solve=True, winner=winner)
 
     def after(self, report: PositionReport, row: MoveReport) -> PositionReport:
+        """As in the export, an ending is solved only below a proof."""
         position = self.settings.ruleset.play(report.position, row.move)
-        return self.look(position, solve=True, winner=row.proof)
+        return self.look(position, winner=row.proof)

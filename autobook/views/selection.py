@@ -47,7 +47,7 @@ def _meeting_points(explorer: Explorer, games: Iterable[Played]) -> Iterator[Pos
         for here in positions_along(explorer.settings, game.moves):
             visits[here.key] += 1
             if visits[here.key] == 2 and not previous_was_shared and here.position.passes < 2:
-                yield explorer.look(here.position, solve=True)
+                yield explorer.look(here.position)
             previous_was_shared = visits[here.key] > 1
 
 
@@ -69,8 +69,16 @@ def select(
     reports: dict[Key, PositionReport] = {}
     waiting: list[tuple[float, int, int, PositionReport, MoveReport]] = []
 
+    def is_new(key: Key, proof: int | None) -> bool:
+        # An ending is known to be proven only when it is reached from its proof.
+        return key not in reports or (proof is not None and reports[key].proof is None)
+
     def take(report: PositionReport, chance: float, below: int) -> None:
-        if report.position.passes > 1 or report.position.key in reports or report.is_blank:
+        if (
+            report.position.passes > 1
+            or report.is_blank
+            or not is_new(report.position.key, report.proof)
+        ):
             return
         if below and _is_single_game(report) and not keep_singles:
             return
@@ -84,7 +92,7 @@ def select(
     def spread() -> None:
         while waiting and len(reports) < most:
             priority, _, below, parent, row = heapq.heappop(waiting)
-            if settings.ruleset.play(parent.position, row.move).key not in reports:
+            if is_new(settings.ruleset.play(parent.position, row.move).key, row.proof):
                 take(explorer.after(parent, row), -priority, below)
 
     take(explorer.follow(line), 1.0, 0)

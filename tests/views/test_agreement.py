@@ -5,12 +5,15 @@ from random import Random
 import pytest
 from sgfmill import sgf
 
+from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import PASS
 from autobook.jobs import viewing
 from autobook.jobs.books import load_repertoires, reading
 from autobook.jobs.inspection import look
+from autobook.search.playing import Chooser
+from autobook.views.explorer import Explorer
 from autobook.views.table import as_json
 from tests.support import FIVE, games_after, random_line, run, write_book
 from tests.views.support import address, exported, mixed_records, page_of
@@ -126,3 +129,13 @@ def test_the_page_knows_the_rules_and_the_keys(desktop, book, rules):
     for line, answer in zip(lines, found, strict=True):
         game = settings.game(line)
         assert answer == [str(game.position.key), list(filter(game.allows, [*range(9), PASS]))]
+
+
+def test_endings_that_the_book_has_not_proven_are_not_spelled_out(book):
+    settings = Settings(3, 0.0, "nogo")
+    write_book(book, settings, [Played("one", moves := (4, 0, 8, 2), "B+R", engine=0)])
+    with reading(book, print) as reader:
+        explorer = Explorer(Chooser(reader))
+        start = explorer.look(settings.start)
+        assert explorer.after(start, start.rows[0]).proof is None
+        assert explorer.follow(moves[:1]).proof is not None
