@@ -21,7 +21,7 @@ demo: $(VENV)/core demo/autobook.toml
 	$(BIN)/autobook run demo/autobook.toml
 
 test: $(VENV)/dev
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q -n 4 --dist worksteal
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

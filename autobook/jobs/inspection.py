@@ -6,7 +6,8 @@ from autobook.errors import DamagedError
 from autobook.go.grid import Line
 from autobook.search.playing import Chooser
 from autobook.store.reader import Reader
-from autobook.views.explorer import Explorer, PositionReport
+from autobook.views.explorer import Explorer
+from autobook.views.position_report import PositionReport
 from autobook.views.status import Status
 
 
@@ -20,5 +21,4 @@ def look(book: Reader, line: Line) -> PositionReport:
     in_flight = {}
     with contextlib.suppress(DamagedError):
         in_flight = book.folder.live(book.folder.read(()).reservations)
-    explorer = Explorer(Chooser(book), in_flight.values())
-    return explorer.look(book.settings.position(line), solve=True)
+    return Explorer(Chooser(book), in_flight.values()).follow(line)

@@ -29,12 +29,7 @@ def view_of(
     settings, chooser = book.settings, Chooser(book)
     line = parse_line(settings, moves)
     most = MAX_GRAPH_POSITIONS if min_games else GRAPH_POSITIONS
-    solved = None
-    if chooser.solver.applies:
-        # The export of a solved board can take minutes, and a graph needs only its first lines.
-        needed = most if kind == "dot" else PAGE_MOVES
-        solved = _exported(book, chooser, depth and len(line) + depth, needed)
-    explorer = Explorer(chooser, exported=solved)
+    explorer = Explorer(chooser)
     if explorer.follow(line).is_blank:
         where = f"after {settings.grid.spell(line)}; `build --line` plays some" if line else "yet"
         raise AutobookError(f"nothing to export: the book has no games {where}")
@@ -53,10 +48,10 @@ def view_of(
     return graph.to_dot(settings, top, left_out, title), summary
 
 
-def _exported(book: Reader, chooser: Chooser, depth: int | None, most: int) -> dict[Key, Line]:
+def _exported(book: Reader, chooser: Chooser, depth: int | None) -> dict[Key, Line]:
     """The export's moves, in canonical orientation."""
     moves = {}
-    for entry in chosen_entries(book, chooser, depth, most):
+    for entry in chosen_entries(book, chooser, depth, PAGE_MOVES):
         here = Oriented.of(book.settings.position(entry.line))
         moves[here.key] = tuple(map(here.canonical, entry.replies))
     return moves
@@ -74,7 +69,7 @@ def _page(
     for report in reports.values():
         answers.add(settings, report, lists)
     if coverage is Coverage.PART:
-        exported = _exported(book, explorer.chooser, depth and len(line) + depth, PAGE_MOVES)
+        exported = _exported(book, explorer.chooser, depth and len(line) + depth)
         for key, moves in exported.items():
             answers.add_moves(key, moves)
         if not depth and len(exported) < PAGE_MOVES:

@@ -62,14 +62,19 @@ class Chooser:
 
     def _winning_move(self, here: Oriented, reach: int) -> int | None:
         """The log keeps only where a solved ending starts; its moves are found again."""
-        solver, position, rules = self.solver, here.position, self.settings.ruleset
-        if not solver.in_reach(position, reach) or solver.winner(position) != position.to_move:
+        solver, rules, grid = self.solver, self.settings.ruleset, self.settings.grid
+        if not solver.in_reach(here.position, reach):
             return None
-        banned = self.book.weighting.steering.banned(here.key)
+        # The solver's choice among several wins depends on the board's orientation.
+        board = grid.images(here.position.board)[grid.symmetries.index(here.onto[0])]
+        position = Position.of(grid, board, here.position.to_move)
+        if solver.winner(position) != position.to_move:
+            return None
+        banned, turned = self.book.weighting.steering.banned(here.key), Oriented.of(position)
         for move in (solver.winning_move(position), *rules.legal_moves(position)):
             wins = solver.winner(rules.play(position, move)) == position.to_move
-            if wins and here.canonical(move) not in banned:
-                return move
+            if wins and turned.canonical(move) not in banned:
+                return here.actual(turned.canonical(move))
         return None
 
     def replies(self, game: Game) -> Line:

@@ -1,7 +1,7 @@
 """Looks positions up in a book, and reports on them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import accumulate
 
 from autobook.book.choice import Choice, Reason, choose
@@ -15,22 +15,13 @@ from autobook.go.solver import MAX_REACH, QUICK_REACH
 from autobook.search.playing import Chooser
 from autobook.views.position_report import MoveReport, PositionReport
 
-__all__ = ["Explorer", "MoveReport", "PositionReport"]
-
 #: A move with nothing but a smaller prior is not shown.
 LEAST_PRIOR = 0.005
 
 
 class Explorer:
-    def __init__(
-        self,
-        chooser: Chooser,
-        in_flight: Iterable[Line] = (),
-        exported: Mapping[Key, Line] | None = None,
-    ) -> None:
-        """A solved ending may have several wins: `exported` says which the export plays."""
+    def __init__(self, chooser: Chooser, in_flight: Iterable[Line] = ()) -> None:
         self.chooser, self.book, self.settings = chooser, chooser.book, chooser.settings
-        self._exported = exported or {}
         self._in_flight: Counter[tuple[Key, int]] = Counter(
             (here.key, here.canonical(move))
             for line in in_flight
@@ -97,8 +88,6 @@ class Explorer:
     def _choice(self, here: Oriented, stats: PositionStats, reach: int) -> Choice:
         """With canonical moves."""
         choice = self.chooser.choice(here, stats, reach)
-        if choice.reason == Reason.PROVEN and here.key in self._exported:
-            return choice._replace(moves=self._exported[here.key])
         return choice._replace(moves=tuple(map(here.canonical, choice.moves)))
 
     def _proofs(

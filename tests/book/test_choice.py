@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from autobook.book.records import Opinion, Proof, Steer
 from autobook.book.settings import Settings
 from autobook.formats import fbook
+from autobook.search.playing import Chooser
 from tests.memory import MemoryStore
 from tests.support import FIVE, NINE, games_after, line, random_games, trusting_games
 
@@ -105,6 +106,15 @@ def test_a_deep_pin_is_exported_with_the_moves_that_lead_to_it():
     book = MemoryStore(NINE, [*OWN, Steer("s", line("B2 C2 D2 E2 F2"), "pin", 1)]).export()
     found = {NINE.grid.spell(entry.line): NINE.grid.spell(entry.replies) for entry in book}
     assert found.items() >= {"": "E5", "B2 C2": "D2", "B2 C2 D2 E2": "F2"}.items()
+
+
+def test_a_solved_ending_gets_the_same_move_in_every_orientation():
+    nogo = Settings(3, 0.0, "nogo")
+    chooser, moves = Chooser(MemoryStore(nogo, [Proof("p", (), 0)]).book), set()
+    for symmetry in nogo.symmetries:
+        game = nogo.game(tuple(symmetry[move] for move in line("B1 A1", nogo)))
+        moves.add(game.position.identify(*chooser.replies(game)))
+    assert len(moves) == 1
 
 
 def test_a_proof_outranks_any_count():
