@@ -33,10 +33,12 @@ def build(book: Path, arguments: list[str], cpu_seconds: float) -> dict:
     process, used = psutil.Popen(command, stdout=subprocess.PIPE), dict[int, float]()
     while process.poll() is None and sum(used.values()) < cpu_seconds:
         time.sleep(0.5)
-        for each in [process, *process.children(recursive=True)]:
-            with contextlib.suppress(psutil.NoSuchProcess):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for each in [process, *process.children(recursive=True)]:
                 used[each.pid] = sum(each.cpu_times()[:2])
-    process.send_signal(signal.SIGINT)
+    # A build that has proven its start, or has failed, is gone already.
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process.send_signal(signal.SIGINT)
     output = process.communicate()[0]
     if process.returncode:
         sys.exit("the build failed")
