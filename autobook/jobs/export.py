@@ -73,9 +73,11 @@ def _for_engines(book: Reader, options: ExportOptions) -> Export:
         summary = f"{text.count(':8,'):,} patterns"
     else:
         write = fbook.for_fuego if kind == "fuego" else fbook.for_pachi
-        text = write(Repertoire(settings, chosen))
         longest = max((len(entry.line) + 1 for entry in chosen), default=0)
         summary = f"{len(chosen):,} positions, up to {longest} moves deep,"
+        packed = Repertoire(settings, chosen)
+        del chosen  # Several times as large as the packed book.
+        text = write(packed)
     if not text:
         raise AutobookError(f"nothing to export: {_why_empty(book, chooser)}")
     remarks += [f"warning: {warning}" for warning in Status.of(book, book.overview).warnings]

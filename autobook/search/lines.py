@@ -31,7 +31,7 @@ def entries(
     `depth` is the most moves in a line, its reply included. `most` keeps the likeliest positions.
     An imported fbook may have gaps, and keeps them: `imported` gives its lines.
     """
-    found = dict(islice(_walk(chooser, depth), most))
+    found = {key: _canonical(chooser, entry) for key, entry in islice(_walk(chooser, depth), most)}
     settings = chooser.settings
     for line in sorted(imported, key=lambda line: (len(line), line)):
         if len(found) == most or (depth is not None and len(line) >= depth):
@@ -39,10 +39,10 @@ def entries(
         here = Oriented.of(settings.position(line))
         moves = chooser.choice(here, chooser.book.find(here.position)).moves
         if moves and here.key not in found:
-            found[here.key] = Entry(line, moves)
-    turned = [_canonical(chooser, entry) for entry in found.values()]
-    turned.sort(key=lambda entry: (len(entry.line), entry.line))
-    return turned
+            found[here.key] = _canonical(chooser, Entry(line, moves))
+    ordered = sorted(found.values())
+    ordered.sort(key=lambda entry: len(entry.line))
+    return ordered
 
 
 def main_line(chooser: Chooser, most: int = 8) -> Line:
