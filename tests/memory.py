@@ -3,7 +3,6 @@
 from autobook.book.graph import PositionGraph
 from autobook.book.overview import Overview
 from autobook.book.records import FBOOK, Opinion
-from autobook.book.repertoire import Repertoire
 from autobook.book.stats import PositionStats
 from autobook.book.tree import Node
 from autobook.errors import RecountError
@@ -54,5 +53,4 @@ class MemoryStore:
     def export(self, depth=None, most=None, **options):
         opinions = (r for r in self.records.values() if isinstance(r, Opinion))
         imported = [r.moves for r in opinions if r.kind == FBOOK]
-        found = entries(Chooser(self.book, **options), depth, most=most, imported=imported)
-        return Repertoire(self.settings, found)
+        return entries(Chooser(self.book, **options), depth, most=most, imported=imported)

@@ -1,5 +1,6 @@
 """A finished book: the moves to play in each position, and nothing about why."""
 
+import struct
 from array import array
 from collections.abc import Iterable, Iterator
 from random import Random
@@ -36,6 +37,18 @@ class Repertoire:
     def add(self, key: Key, entry: Entry) -> None:
         """`key` is that of the position after the entry's line."""
         self._entries[key] = array("h", (len(entry.line), *entry.line, *entry.replies)).tobytes()
+
+    def sort(self) -> None:
+        """Shortest line first, and then by its moves."""
+
+        def order(key: Key) -> bytes:
+            length, *moves = array("h", self._entries[key])
+            return struct.pack(f">{1 + length}H", length, *(move + 1 for move in moves[:length]))
+
+        self._entries = {key: self._entries[key] for key in sorted(self._entries, key=order)}
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._entries
 
     def __len__(self) -> int:
         return len(self._entries)

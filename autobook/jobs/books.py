@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from autobook.book.records import FBOOK
-from autobook.book.repertoire import Entry, Repertoire
+from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.grid import Line
@@ -36,7 +36,7 @@ def reading(path: Path, warn: Warn, tick: Tick = no_progress) -> Iterator[Reader
 
 def chosen_entries(
     book: Reader, chooser: Chooser, depth: int | None = None, most: int | None = None
-) -> list[Entry]:
+) -> Repertoire:
     imported = () if chooser.min_games else (opinion.moves for opinion in book.opinions(FBOOK))
     return entries(chooser, depth, most=most, imported=imported)
 
@@ -56,7 +56,7 @@ def load_repertoires(
         return load_fbook(path, wanted)
     with reading(path, warn, tick) as book:
         book.folder.require(wanted)
-        return [Repertoire(book.settings, chosen_entries(book, Chooser(book, vary=vary)))]
+        return [chosen_entries(book, Chooser(book, vary=vary))]
 
 
 def settings_at(path: Path, wanted: Mapping[str, Any]) -> Settings:

@@ -1,13 +1,13 @@
 """`export` and `games`: joins a book to each format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 from autobook.book.game_lists import frequent_positions
 from autobook.book.records import Played, Voided
-from autobook.book.repertoire import Entry, Repertoire
+from autobook.book.repertoire import Entry
 from autobook.book.stats import OTHERS
 from autobook.errors import AutobookError
 from autobook.formats import fbook, gnugo_db
@@ -75,9 +75,7 @@ def _for_engines(book: Reader, options: ExportOptions) -> Export:
         write = fbook.for_fuego if kind == "fuego" else fbook.for_pachi
         longest = max((len(entry.line) + 1 for entry in chosen), default=0)
         summary = f"{len(chosen):,} positions, up to {longest} moves deep,"
-        packed = Repertoire(settings, chosen)
-        del chosen  # Several times as large as the packed book.
-        text = write(packed)
+        text = write(chosen)
     if not text:
         raise AutobookError(f"nothing to export: {_why_empty(book, chooser)}")
     remarks += [f"warning: {warning}" for warning in Status.of(book, book.overview).warnings]
@@ -90,7 +88,9 @@ def _evidence(book: Reader) -> str:
     return f"{games} and {values:,} values" if values else games
 
 
-def _for_gnu_go(book: Reader, chooser: Chooser, chosen: list[Entry], options: ExportOptions) -> str:
+def _for_gnu_go(
+    book: Reader, chooser: Chooser, chosen: Iterable[Entry], options: ExportOptions
+) -> str:
     settings, steering, thresholds = book.settings, book.weighting.steering, options.thresholds
     imported = book.find(settings.start).total.games[OTHERS]
     if not chooser.min_games:

@@ -39,7 +39,7 @@ def write_exports(book: Reader, players: Sequence[Identity], folder: RunFolder) 
         games=status.games,
         values=status.advisor.values,
         solved=status.proven is not None,
-        lines=main_lines(chosen_entries(book, Chooser(book), most=LIKELY_POSITIONS)),
+        lines=main_lines(list(chosen_entries(book, Chooser(book), most=LIKELY_POSITIONS))),
         met=[Source.of(Role.OPPONENT, each).id in known for each in players[1:]],
         fbook=None if book.settings.handicap else write(FBOOK, fbook_format(players[0].name)),
         explorer=write(EXPLORER, "html"),

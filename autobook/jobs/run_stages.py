@@ -140,7 +140,7 @@ class Stages:
             state.exports = Exports(met=[False] * len(state.baselines))
         if Folder.find(self.config.book):
             with reading(self.config.book, self.warn) as book:
-                entries = chosen_entries(book, Chooser(book))
+                entries = list(chosen_entries(book, Chooser(book)))
                 state.reading_seconds = self.clock.now() - began
                 if final:
                     state.exports = write_exports(book, self.roster.players, self.folder)

@@ -7,7 +7,7 @@ from itertools import count, islice
 
 from autobook.book.choice import Reason
 from autobook.book.paths import Oriented
-from autobook.book.repertoire import Entry
+from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.stats import PositionStats
 from autobook.book.values import ReplyModel
 from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow
@@ -25,24 +25,24 @@ def entries(
     *,
     most: int | None = None,
     imported: Iterable[Line] = (),
-) -> list[Entry]:
+) -> Repertoire:
     """Shortest first, each in its canonical orientation.
 
     `depth` is the most moves in a line, its reply included. `most` keeps the likeliest positions.
     An imported fbook may have gaps, and keeps them: `imported` gives its lines.
     """
-    found = {key: _canonical(chooser, entry) for key, entry in islice(_walk(chooser, depth), most)}
     settings = chooser.settings
+    found = Repertoire(settings)
+    for key, entry in islice(_walk(chooser, depth), most):
+        found.add(key, _canonical(chooser, entry))
     for line in sorted(imported, key=lambda line: (len(line), line)):
         if len(found) == most or (depth is not None and len(line) >= depth):
             break
-        here = Oriented.of(settings.position(line))
-        moves = chooser.choice(here, chooser.book.find(here.position)).moves
-        if moves and here.key not in found:
-            found[here.key] = _canonical(chooser, Entry(line, moves))
-    ordered = sorted(found.values())
-    ordered.sort(key=lambda entry: len(entry.line))
-    return ordered
+        position = settings.position(line)
+        if position.key not in found and (moves := chooser.at(position).moves):
+            found.add(position.key, _canonical(chooser, Entry(line, moves)))
+    found.sort()
+    return found
 
 
 def main_line(chooser: Chooser, most: int = 8) -> Line:
@@ -76,19 +76,21 @@ def _walk(chooser: Chooser, depth: int | None) -> Iterator[tuple[Key, Entry]]:
     """Every position that the engine can meet while it keeps to the book, the likeliest first."""
     book, rules, order = chooser.book, chooser.settings.ruleset, count()
     start = chooser.settings.start
-    # Each item has the position before its line's last move. The flag: `side` has a proven win,
-    # so every answer to it is followed, played or not.
-    todo: list[tuple[float, int, int, Line, Position, bool]] = [
-        (0.0, next(order), side, (), start, False) for side in (BLACK, WHITE)
+    # An item is a move, with the line and the position that it shares with its siblings. The flag:
+    # `side` has a proven win, so every answer to it is followed, played or not.
+    todo: list[tuple[float, int, int, Line, Position, int | None, bool]] = [
+        (0.0, next(order), side, (), start, None, False) for side in (BLACK, WHITE)
     ]
     seen: tuple[set[Key], set[Key]] = set(), set()
     while todo:
-        cost, _, side, line, position, won = heapq.heappop(todo)
-        here = Oriented.of(rules.play(position, line[-1]) if line else position)
+        cost, _, side, line, position, move, won = heapq.heappop(todo)
+        if move is not None:
+            line, position = (*line, move), rules.play(position, move)
+        here = Oriented.of(position)
         if here.key in seen[side] or len(line) == depth:
             continue
         seen[side].add(here.key)
-        stats, position = book.find(here.position), here.position
+        stats = book.find(position)
         won = stats.proof == side or (won and stats.proof is None)
         if position.to_move != side:
             onward = _replies(chooser, here, stats)
@@ -107,7 +109,7 @@ def _walk(chooser: Chooser, depth: int | None) -> Iterator[tuple[Key, Entry]]:
             followed = [(move, 0.0, won) for move in choice.moves]
             followed += [(move, 0.0, False) for move in others]
         for move, step, still_won in followed:
-            item = cost + step, next(order), side, (*line, move), position, still_won
+            item = cost + step, next(order), side, line, position, move, still_won
             heapq.heappush(todo, item)
 
 
