@@ -145,12 +145,8 @@ def _by_evidence(
     """The engine's own habit is the incumbent, and a challenger needs better results."""
     engine, own = stats.to_move, own_moves(stats)
     games = {move: n for move in allowed if (n := stats.tally(move).games[engine])}
-    advised = []
-    if advice:
-        # An advisor's first choice may differ from one orientation or search to the next.
-        advised = [move for move in games if stats.tally(move).advised]
-        advised = advised or [move for move in advice.weights if move in allowed][:1]
-    beliefs = {move: estimator.belief(move) for move in {*games, *advised}}
+    advised = [move for move in games if advice and stats.tally(move).advised]
+    beliefs = {move: estimator.belief(move) for move in games}
     usual = {move: share for move, share in own.items() if move in games}
     bar = sum(share * beliefs[move].mean for move, share in usual.items())
     bar /= sum(usual.values()) or 1

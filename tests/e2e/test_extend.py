@@ -24,6 +24,10 @@ def positions(book):
     return run_json("status", book)["advisor"]["positions"]
 
 
+def keys(fbook):
+    return {NINE.position(line(row[1:].partition("|")[0])).key for row in fbook.splitlines()}
+
+
 def test_it_adds_exactly_so_many_positions_which_survive_merge_and_repair(book, tmp_path):
     write_book(book, NINE, trusting_games())
     nodes, before = run_json("status", book)["nodes"], run("export", book, "--format", "fuego")
@@ -31,7 +35,7 @@ def test_it_adds_exactly_so_many_positions_which_survive_merge_and_repair(book, 
     assert (positions(book), assert_sound(book)) == (40, 120)
     assert run_json("status", book)["nodes"] == nodes
     after = run("export", book, "--format", "fuego").stdout
-    assert len(after.splitlines()) >= len(before.stdout.splitlines()) + 40
+    assert len(keys(after) - keys(before.stdout)) >= 40
     run("merge", book, book, tmp_path / "merged")
     shutil.rmtree(tmp_path / "merged" / "E5")
     run("check", tmp_path / "merged", "--repair")

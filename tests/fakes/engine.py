@@ -159,7 +159,7 @@ if "banner" in quirks:
 for line in first_line_of_each_read() if "forgetful" in quirks else sys.stdin:
     note(options.log, line.strip())
     name, *arguments = line.split()
-    if name == "lz-analyze":
+    if name == "lz-analyze" and options.lz_analyze:
         stream_analysis()
         continue
     try:
