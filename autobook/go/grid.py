@@ -123,13 +123,18 @@ def narrow(symmetries: Sequence[Symmetry], move: int) -> tuple[int, Sequence[Sym
     return image, [symmetry for symmetry in symmetries if symmetry[move] == image]
 
 
-def canonical_line(symmetries: Sequence[Symmetry], line: Sequence[int]) -> Line:
-    """The one line that stands for all of this line's mirror images."""
+def onto_canonical(symmetries: Sequence[Symmetry], line: Sequence[int]) -> Sequence[Symmetry]:
+    """Those that turn the line into its least mirror image."""
     for move in line:
         if len(symmetries) == 1:
             break
         _, symmetries = narrow(symmetries, move)
-    symmetry = symmetries[0]
+    return symmetries
+
+
+def canonical_line(symmetries: Sequence[Symmetry], line: Sequence[int]) -> Line:
+    """The one line that stands for all of this line's mirror images."""
+    symmetry = onto_canonical(symmetries, line)[0]
     return tuple([symmetry[move] for move in line])
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from autobook.go.grid import PASS, Grid, Line, Symmetry, preimage, split_hashes
+from autobook.go.grid import PASS, Grid, Symmetry, split_hashes
 
 # A board holds a colour or EMPTY at each point.
 EMPTY = 2
@@ -46,13 +46,6 @@ class Position(NamedTuple):
         """The same for every mirror image of this move in this position."""
         key, onto = self.canonical()
         return key, min(symmetry[move] for symmetry in onto)
-
-    def look_up(self, table: dict[Key, set[int]]) -> Line:
-        """The moves that `identify` filed under this position, in its own orientation."""
-        if not table:
-            return ()
-        key, onto = self.canonical()
-        return tuple(preimage(onto[0], move) for move in sorted(table.get(key, ())))
 
 
 def breathes(board: bytes | bytearray, grid: Grid, start: int) -> bool:

@@ -10,7 +10,7 @@ from autobook.book.paths import Oriented
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.stats import PositionStats
 from autobook.book.values import ReplyModel
-from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow
+from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow, onto_canonical
 from autobook.go.position import Key, Position
 from autobook.go.solver import MAX_REACH
 from autobook.search.playing import Chooser
@@ -63,11 +63,7 @@ def main_line(chooser: Chooser, most: int = 8) -> Line:
 
 
 def _canonical(chooser: Chooser, entry: Entry) -> Entry:
-    symmetries = chooser.settings.symmetries
-    for move in entry.line:
-        if len(symmetries) == 1:
-            break
-        symmetries = list(narrow(symmetries, move)[1])
+    symmetries = onto_canonical(chooser.settings.symmetries, entry.line)
     line = tuple([symmetries[0][move] for move in entry.line])
     return Entry(line, tuple([narrow(symmetries, move)[0] for move in entry.replies]))
 
