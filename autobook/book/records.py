@@ -61,6 +61,8 @@ class Played(Record, frozen=True, tag="game"):
     #: The chance with which the trial would have advised this game.
     advice_share: float = 0.0
     forecast: Forecast | None = None
+    #: Whether the book's engine played it outside a build, as in a tournament.
+    real: bool = False
 
     def share(self, colour: int) -> float | None:
         """The colour's part of the point, or None if unknown."""
