@@ -15,6 +15,7 @@ from autobook.book.overview import Overview
 from autobook.book.paths import Oriented, positions_along
 from autobook.book.records import (
     ADVISOR,
+    OPENINGS,
     Counts,
     Declaration,
     Opinion,
@@ -114,6 +115,8 @@ class PositionGraph:
             tick()
             self.overview.credit(record)
             if not self.weighting.sources.counts(record):
+                continue
+            if isinstance(record, Opinion) and record.kind == OPENINGS:
                 continue
             if isinstance(record, Played | Counts):
                 self._add_game(record)

@@ -12,6 +12,8 @@ from autobook.go.grid import BLACK, Line
 
 #: Kinds of opinion.
 ENGINE, ADVISOR, FBOOK, WIN_RATES = "engine", "advisor", "fbook", "win-rates"
+#: Asked for a suite of openings. These stay out of the figures, so the book plays as before.
+OPENINGS = "openings"
 
 
 class Role(StrEnum):
@@ -19,6 +21,7 @@ class Role(StrEnum):
     OPPONENT = "opponent"
     ADVISOR = "advisor"
     IMPORT = "import"
+    OPENINGS = "openings"
 
 
 class Record(Struct, frozen=True, omit_defaults=True, tag_field="type"):
