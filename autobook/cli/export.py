@@ -17,7 +17,7 @@ _output_option = click.option(
 )
 
 
-def _deliver(text: str, output: Path | None) -> None:
+def deliver(text: str, output: Path | None) -> None:
     from autobook.store.files import write_durably
 
     if output is None or str(output) == "-":
@@ -83,7 +83,7 @@ def export(
     )  # fmt: skip
     with reading(bookdir) as book:
         text, remarks = job.export(book, chosen)
-    _deliver(text, output)
+    deliver(text, output)
     for remark in remarks:
         say(remark)
 
@@ -107,5 +107,5 @@ def games(bookdir: Path, voided: bool, split: Path | None, output: Path | None) 
         for number, text in enumerate(texts, 1):
             (split / f"{number:06}.sgf").write_text(text, encoding="utf-8")
     else:
-        _deliver("".join(texts), output)
+        deliver("".join(texts), output)
     say(f"{len(texts):,} {'voided games' if voided else 'games'}")
