@@ -18,7 +18,7 @@ from autobook.book.records import (
     Unknown,
     Voided,
 )
-from autobook.book.sources import FORMAT_1_ADVISOR, authors
+from autobook.book.sources import FORMAT_1_ADVISOR, REAL_GAMES, authors
 from autobook.book.trial import ADVISED, UNADVISED, Trial
 
 #: Leads beyond this many points are calibrated as this.
@@ -92,7 +92,9 @@ class Overview(Struct):
     def count_game(self, game: Played, engine: int, *, inherited: bool) -> None:
         """Count a game of a build, none of whose sources is retired."""
         names, points = (game.black, game.white), game.share(engine) or 0.0
-        counted = [(self.engines, names[engine]), (self.opponents, names[1 - engine])]
+        # A server has hundreds of opponents. Each is a source, but here they are one entry.
+        opponent = REAL_GAMES.name if game.real else names[1 - engine]
+        counted = [(self.engines, names[engine]), (self.opponents, opponent)]
         counted += [(self.scored_by, game.scored_by), *((self.notes, n) for n in game.notes)]
         for counts, name in counted:
             counts[name] = counts.get(name, 0) + 1

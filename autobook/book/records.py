@@ -66,6 +66,9 @@ class Played(Record, frozen=True, tag="game"):
     forecast: Forecast | None = None
     #: Whether the book's engine played it outside a build, as in a tournament.
     real: bool = False
+    #: Ids of later accounts of this game, such as a server's record, that were worked into it.
+    #: Of two records with one id, the one that has added to this list stands.
+    absorbed: tuple[str, ...] = ()
 
     def share(self, colour: int) -> float | None:
         """The colour's part of the point, or None if unknown."""

@@ -40,6 +40,8 @@ def unlabelled(role: Role, title: str) -> Source:
 FORMAT_1_ADVISOR = unlabelled(Role.ADVISOR, "(unnamed)")
 FORMAT_1_IMPORT = unlabelled(Role.IMPORT, "(unnamed)")
 SHELL_SCRIPTS = unlabelled(Role.IMPORT, "Pachi's shell scripts")
+#: A third author of every real game, so that one decision retires them all.
+REAL_GAMES = unlabelled(Role.IMPORT, "real games")
 
 
 def authors(record: Record) -> list[Source | str]:
@@ -48,10 +50,11 @@ def authors(record: Record) -> list[Source | str]:
         if record.engine is None:
             return [record.source or FORMAT_1_IMPORT]
         names = record.black, record.white
-        return [
+        players: list[Source | str] = [
             record.source or unlabelled(Role.ENGINE, names[record.engine]),
             record.opponent or unlabelled(Role.OPPONENT, names[1 - record.engine]),
         ]
+        return [*players, REAL_GAMES] if record.real else players
     if isinstance(record, Opinion | Replies) and record.source:
         return [record.source]
     if isinstance(record, Opinion) and record.kind in (ADVISOR, FBOOK):

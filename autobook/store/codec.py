@@ -49,6 +49,9 @@ def encode_record(grid: Grid, record: Record) -> bytes:
         data[name] = grid.spell(data[name])
     if isinstance(record, Opinion):
         data["weights"] = {grid.names[move]: weight for move, weight in record.weights.items()}
+    if "absorbed" in data:
+        # The least text stands. In this place, a longer list sorts before a shorter one or none.
+        data = {name: data[name] for name in ("type", "id", "absorbed")} | data
     body = _dumps(data).encode()[:-1]
     return b'%s,"crc":"%08x"}' % (body, zlib.crc32(body))
 
