@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 @click.argument("paths", nargs=-1, required=True, type=shared.PATH, metavar="SOURCE...")
 @shared.bookdir_argument
 @shared.game_options
+@click.option(
+    "--as-engine", metavar="NAME", multiple=True,
+    help="Take only this player's games, as the book's engine's own. May be repeated.",
+)  # fmt: skip
 @click.option("--any-komi", is_flag=True, help="Take games whatever their komi.")
 @click.option("--min-rank", metavar="RANK", help="For both players: 5k, 3d, 1p.")
 @click.option("--min-moves", type=click.IntRange(min=0), default=0, help="Skip shorter games.")
@@ -46,6 +50,7 @@ def import_(paths: tuple[Path, ...], bookdir: Path, **options: Any) -> None:
         filters=Filters(options["any_komi"], rank, options["min_moves"]),
         encoding=options["encoding"],
         report=options["report"],
+        as_engine=options["as_engine"],
     )
     with counting("importing", "records") as step:
         result = import_records(paths, bookdir, chosen, warn=say, tick=step)
@@ -57,6 +62,7 @@ def import_(paths: tuple[Path, ...], bookdir: Path, **options: Any) -> None:
                 "imported": counts.games,
                 "positions": counts.positions,
                 "duplicates": counts.duplicates,
+                "corrected": counts.corrected,
                 "skipped": counts.skipped.total(),
                 "reasons": counts.skipped,
                 "report": str(result.report) if result.report else None,
@@ -73,6 +79,8 @@ def _summarise(result: "ImportResult") -> None:
         f"imported {counts.games:,} games{positions} ({result.settings.describe()}); "
         f"{counts.duplicates:,} duplicates, {counts.skipped.total():,} skipped"
     )
+    if counts.corrected:
+        say(f"corrected {counts.corrected:,} games that the book held already")
     for kind, count in counts.skipped.most_common():
         say(f"{count:8,} {kind}{', such as' if count > 1 else ' at'} {counts.examples[kind]}")
     if counts.maybe_misdecoded:

@@ -28,6 +28,8 @@ class SgfGame(NamedTuple):
     unreadable_move: RecordError | None = None
     #: As in `GameText`.
     charset_certain: bool = True
+    #: The time left after each move, as written.
+    clocks: tuple[bytes, ...] = ()
 
     def text(self, name: str) -> str:
         raw = self.header.get(name, [b""])[0]
@@ -100,11 +102,18 @@ def read_game(game: GameText) -> SgfGame:
     turns, unreadable = read_turns(size, nodes[first:])
     if len(turns) > MAX_MOVES:
         raise RecordError("too large", f"a game has over {MAX_MOVES:,} moves")
-    record = SgfGame(size, tuple(sorted(stones)), turns, header, unreadable, game.charset_certain)
-    return _with_handicap(record, read_handicap(record.text("HA")))
+    clocks = _clocks(nodes) if "BL" in header or "WL" in header else ()
+    record = SgfGame(
+        size, tuple(sorted(stones)), turns, header, unreadable, game.charset_certain, clocks
+    )
+    return with_handicap(record, read_handicap(record.text("HA")))
 
 
-def _with_handicap(game: SgfGame, handicap: int) -> SgfGame:
+def _clocks(nodes: list[Properties]) -> tuple[bytes, ...]:
+    return tuple(left for node in nodes for left in node.get("BL") or node.get("WL") or ())
+
+
+def with_handicap(game: SgfGame, handicap: int) -> SgfGame:
     """Handicap stones may be set up, played as Black's first moves, or merely declared."""
     stones, turns = game.stones, game.turns
     if not stones:

@@ -1,5 +1,6 @@
 """Writing SGF. Every value is escaped, so names stay text."""
 
+import re
 from collections.abc import Iterable
 
 from sgfmill import sgf_grammar, sgf_properties
@@ -7,6 +8,9 @@ from sgfmill import sgf_grammar, sgf_properties
 from autobook.book.records import Played, Voided
 from autobook.book.settings import Settings
 from autobook.go.grid import COLOUR_LETTERS, PASS, Line
+
+APPLICATION = "autobook"
+_BOOK_MOVES = "Book moves:"
 
 
 def prop(name: str, *values: str) -> str:
@@ -24,7 +28,7 @@ def point(settings: Settings, move: int) -> str:
 
 def root_node(settings: Settings, pairs: Iterable[tuple[str, ...]] = ()) -> str:
     """`pairs` add to the settings' own properties, or replace them. Empty values are left out."""
-    properties = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": "autobook", "SZ": str(settings.size)}
+    properties = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": APPLICATION, "SZ": str(settings.size)}
     properties["RU"] = settings.ruleset.sgf_name
     if settings.ruleset.counted:
         properties["KM"] = f"{settings.komi:g}"
@@ -53,9 +57,15 @@ def record_header(settings: Settings, game: Played | Voided) -> str:
         remarks = [f"Scored by {game.scored_by}."] if game.scored_by else []
         remarks += [f"Note: {note}." for note in game.notes]
         if game.forced:
-            remarks.append(f"Book moves: {' '.join(str(ply + 1) for ply in game.forced)}.")
+            remarks.append(f"{_BOOK_MOVES} {' '.join(str(ply + 1) for ply in game.forced)}.")
         pairs += [("RE", game.result), ("C", " ".join(remarks)), *game.details]
     return root_node(settings, pairs)
+
+
+def book_plies(comment: bytes) -> tuple[int, ...]:
+    """Read back the game's `forced` from the comment that `record_header` wrote."""
+    listed = re.search(rb"%s((?: [1-9]\d{0,3})+)\." % _BOOK_MOVES.encode(), comment)
+    return tuple(int(number) - 1 for number in listed[1].split()) if listed else ()
 
 
 def record_text(settings: Settings, game: Played | Voided) -> str:

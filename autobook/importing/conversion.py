@@ -41,7 +41,7 @@ def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
             if rank is None or rank < filters.min_rank:
                 kind = "rank unknown" if rank is None else "rank too low"
                 raise RecordError(kind, f"{name}[{game.text(name)}]")
-    moves = _legal_moves(game, settings)
+    moves = legal_moves(game, settings)
     played = len(moves) - moves.count(PASS)
     if played < max(1, filters.min_moves):
         raise RecordError("too few moves", str(played))
@@ -81,7 +81,7 @@ def _komi(game: SgfGame, settings: Settings, filters: Filters) -> float | None:
     return komi
 
 
-def _legal_moves(game: SgfGame, settings: Settings) -> Line:
+def legal_moves(game: SgfGame, settings: Settings) -> Line:
     """Turned so that its handicap stones are the book's. Superko is left to the record's rules.
 
     A fault past the book's depth does no harm, so the game is kept up to there.
@@ -131,10 +131,16 @@ class Duplicates:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._by_signature: dict[Line, list[Line]] = {}
+        #: Their ids stand for an occasion, and not for their moves.
+        self._real_games: set[Line] = set()
 
     def seen_before(self, game: Played) -> bool:
         """Also remembers the game. One too short for a signature matches only by its id."""
         line = essence(self._settings, game.moves)
+        if line in self._real_games:
+            return True
+        if game.real:
+            self._real_games.add(line)
         if len(line) <= max(DYER_PLIES):
             return False
         known = self._by_signature.setdefault(tuple(line[ply] for ply in DYER_PLIES), [])

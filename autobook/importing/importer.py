@@ -148,6 +148,8 @@ class ImportCounts:
     games: int = 0
     positions: int = 0
     duplicates: int = 0
+    #: Games that the book held, and that are now the engine's or have gained a result or a name.
+    corrected: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     #: The first example of each kind.
     examples: dict[str, str] = field(default_factory=dict)
@@ -168,13 +170,18 @@ class Importer:
         self.counts.examples.setdefault(error.kind, f"{where}: {error}")
         self._report(f"{where}: {error}")
 
-    def records(self, items: Iterable[Item]) -> Iterator[tuple[str, Record]]:
+    def records(
+        self,
+        items: Iterable[Item],
+        amend: Callable[[str, SgfGame, Played], Played] = lambda where, sgf, game: game,
+    ) -> Iterator[tuple[str, Record]]:
+        """`amend` may change a converted game, or refuse it with RecordError."""
         for where, item in items:
             try:
                 if isinstance(item, RecordError):
                     raise item
                 if isinstance(item, SgfGame):
-                    yield where, convert(item, self._settings, self._filters)
+                    yield where, amend(where, item, convert(item, self._settings, self._filters))
                 else:
                     yield from self._suggestions(item)
             except RecordError as error:
@@ -217,8 +224,11 @@ class Importer:
             elif not duplicates.seen_before(record) and offer(record):
                 self.counts.games += 1
             else:
-                self.counts.duplicates += 1
-                self._report(f"{where}: duplicate")
+                self.note_duplicate(where)
+
+    def note_duplicate(self, where: str) -> None:
+        self.counts.duplicates += 1
+        self._report(f"{where}: duplicate")
 
 
 def _suggestion(settings: Settings, entry: Entry) -> Opinion:

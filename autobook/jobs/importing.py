@@ -1,7 +1,7 @@
 """Adding game records and fbooks to a book."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from itertools import chain
@@ -11,12 +11,16 @@ from typing import IO
 import msgspec
 
 from autobook.book.analysis import Identity
-from autobook.book.records import Record, Role, Source
+from autobook.book.records import Played, Record, Role, Source
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.formats import charsets
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import ImportCounts, Importer, read_items, settings_for
+from autobook.importing.occasions import Occasions
+from autobook.importing.players import EngineNames
+from autobook.importing.real_games import KnownGames, engine_source, with_sources
+from autobook.store.codec import Logged
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.intake import Intake, intake
@@ -36,6 +40,8 @@ class ImportOptions:
     encoding: str | None = None
     #: Where to list what is left out. By default a temporary file, kept if it lists anything.
     report: Path | None = None
+    #: Our engine's names in the records. If any are given, only its games are taken, as its own.
+    as_engine: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,22 +70,56 @@ def import_records(
     items = read_items(paths, encoding, tick)
     if folder := Folder.find(bookdir):
         folder.require(wanted)
+    names = EngineNames(options.as_engine) if options.as_engine else None
+    if names:
+        selected = names.select(items)
+        items = chain([next(selected)], selected)  # A wrong name fails before any file is made.
+    if folder:
         settings = folder.settings
     else:
         settings, items = settings_for(items, wanted, options.filters.any_komi)
     with _open_report(options.report) as file:
         importer = Importer(settings, options.filters, partial(_write_line, file))
-        records = importer.records(items)
+        records = (
+            importer.records(items, Occasions(names).own_game) if names else importer.records(items)
+        )
         # No book is made until there is something to put in it.
         if first := next(records, None):
             with intake(bookdir, settings, warn, lambda: None) as book:
-                offer = partial(_offer, book, _source_of(paths))
-                importer.take(chain([first], records), book.book.records(GAME), offer)
+                if names:
+                    _take_own_games(importer, chain([first], records), book, names)
+                else:
+                    offer = partial(_offer, book, _source_of(paths))
+                    importer.take(chain([first], records), book.book.records(GAME), offer)
+    if names and (complaint := names.complaint()):
+        warn(f"warning: {complaint}")
     counts, report = importer.counts, Path(file.name)
     if counts.skipped or counts.duplicates or options.report:
         return ImportResult(settings, counts, first is not None, report)
     report.unlink()
     return ImportResult(settings, counts, first is not None, None)
+
+
+def _take_own_games(
+    importer: Importer, games: Iterable[tuple[str, Record]], book: Intake, names: EngineNames
+) -> None:
+    reader = book.book
+    known = KnownGames(reader.settings, names, reader.records(GAME))
+    sources = reader.weighting.sources
+    engine = engine_source(reader.overview, sources, names.first)
+    for where, game in games:
+        assert isinstance(game, Played)
+        if (record := known.add(game)) is None:
+            importer.note_duplicate(where)
+            continue
+        # A learnt game stays with the engine that played it.
+        record, authors = with_sources(record, sources.known.get(record.source, engine))
+        for author in authors:
+            book.offer(author)
+        if book.unite(Logged.of(reader.settings.grid, record)):
+            importer.counts.games += 1
+        else:
+            importer.counts.corrected += 1
 
 
 def _source_of(paths: Sequence[Path]) -> Source:
