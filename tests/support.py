@@ -20,6 +20,7 @@ from autobook.book.settings import Settings
 from autobook.store.check import check
 from autobook.store.folder import Folder, no_progress
 from autobook.store.writer import Writer
+from tests import warm
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -35,10 +36,20 @@ def valuer(*options):
     return shlex.join([sys.executable, str(ROOT / "tests/fakes/valuer.py"), *map(str, options)])
 
 
+def _environment():
+    return {name: text for name, text in os.environ.items() if not name.startswith("PYTEST_")}
+
+
+_USUAL_ENVIRONMENT = _environment()
+
+
 def run(*arguments, status=0, prefix=(), **keywords):
     """Run autobook, which must exit with `status` and never show a traceback."""
     command = [*prefix, *AUTOBOOK, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=240, **keywords)
+    if prefix or keywords or _environment() != _USUAL_ENVIRONMENT:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=240, **keywords)
+    else:
+        done = subprocess.CompletedProcess(command, *warm.run(command[len(AUTOBOOK) :], 240))
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr + done.stdout
     return done

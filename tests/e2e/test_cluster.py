@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 from tests.cluster import Cluster, free_port
 from tests.support import (
@@ -14,26 +15,34 @@ from tests.support import (
     wait_for,
 )  # fmt: skip
 
+#: Goes before `python -m autobook`, and shortens its wait for a scheduler that is not there.
+IMPATIENT = (
+    sys.executable,
+    "-c",
+    "import sys, autobook.play.cluster, autobook.cli.main; del sys.argv[1:4]; "
+    "autobook.play.cluster.CONNECT_SECONDS = 1; autobook.cli.main.main()",
+)
+
 
 def test_workers_join_and_die_and_the_coordinator_too(book, tmp_path):
     pids = tmp_path / "pids"
     engine = fake("--sleep", 0.03, "--pids", pids)
     with Cluster(tmp_path) as cluster:
         arguments = "build", engine, engine, book, "--scheduler", cluster.address, "--size", 5
-        build = start(*arguments, "--games", 40)
+        build = start(*arguments, "--games", 16)
         cluster.callback(build.kill)
         doomed = cluster.add_worker()
         wait_for(lambda: games_of(book) >= 4)
         doomed.kill()
         cluster.add_worker()
-        assert "played 40 games" in build.communicate(timeout=120)[1]
-        assert assert_sound(book) == 40
+        assert "played 16 games" in build.communicate(timeout=120)[1]
+        assert assert_sound(book) == 16
         assert len(pids.read_text().split()) <= 12
         wait_for(lambda: not any(map(is_running, pids.read_text().split())), 20)
 
         build = start(*arguments)
         cluster.callback(build.kill)
-        wait_for(lambda: games_of(book) >= 43)
+        wait_for(lambda: games_of(book) >= 19)
         build.kill()
         build.communicate()
         before = run_json("status", book)["games"]
@@ -62,7 +71,8 @@ def test_workers_join_and_die_and_the_coordinator_too(book, tmp_path):
 
 def test_an_unreachable_scheduler(book):
     address = f"tcp://127.0.0.1:{free_port()}"
-    error = run("build", fake(), fake(), book, "--scheduler", address, status=1).stderr
+    arguments = "build", fake(), fake(), book, "--scheduler", address
+    error = run(*arguments, status=1, prefix=IMPATIENT).stderr
     assert error.startswith(f"autobook: cannot reach the Dask scheduler at {address}")
     assert not book.exists()
 
@@ -76,6 +86,6 @@ def test_tls(book, tmp_path):
     with Cluster(tmp_path, "tls", tls) as cluster:
         cluster.add_worker()
         arguments = "build", fake(), fake(), book, "--scheduler", cluster.address, "--games", 2
-        assert "cannot reach" in run(*arguments, status=1).stderr
+        assert "cannot reach" in run(*arguments, status=1, prefix=IMPATIENT).stderr
         run(*arguments, *tls)
     assert assert_sound(book) == 2

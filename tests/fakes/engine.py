@@ -8,7 +8,6 @@ import argparse
 import itertools
 import os
 import select
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -153,6 +152,8 @@ def first_line_of_each_read():
 
 note(options.pids, os.getpid())
 if "child" in quirks:
+    import subprocess
+
     note(options.pids, subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid)
 if "banner" in quirks:
     print("======\nFake 1.0 = ready?\n\n", flush=True)

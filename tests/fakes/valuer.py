@@ -6,6 +6,7 @@ at random among the first --choices points by worth. After --moves moves the sid
 
 import argparse
 import sys
+from functools import cache
 from random import Random
 
 from autobook.go.grid import grid_of
@@ -24,8 +25,13 @@ grid = grid_of(9)
 position, played = CHINESE.start(grid), 0
 
 
+@cache
+def worths(grid):
+    return [Random(min(images)).uniform(0, 3) for images in zip(*grid.symmetries, strict=True)]
+
+
 def worth(point):
-    return Random(min(symmetry[point] for symmetry in grid.symmetries)).uniform(0, 3)
+    return worths(grid)[point]
 
 
 def lead():

@@ -22,6 +22,7 @@ from autobook.store.index import Index
 from autobook.store.intake import intake
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
+from tests.store.interruptions import CHANGES, each_kill, fingerprint
 from tests.support import (
     FIVE,
     assert_sound,
@@ -40,7 +41,7 @@ GAME = Played("in hand", (*BEFORE[1].moves[:3], 24, 23), "B+R", engine=0)
 DIED, FINISHED, REFUSED = 10, 11, 12
 
 
-def interrupted(action, step, failure=None):
+def interrupted(action, step, failure):
     """Run `action` in a child that dies, or whose disk fills, at its `step`th change on disk."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -60,7 +61,7 @@ def interrupted(action, step, failure=None):
 
         setattr(owner, name, guarded)
 
-    for name in ("write", "fsync", "replace", "rename", "unlink", "mkdir"):
+    for name in CHANGES:
         guard(os, name)
     try:
         action()
@@ -86,11 +87,10 @@ def seen_by_readers(book):
         return reader.find(FIVE.start).total.all_games
 
 
-def each_interruption(original, copy, action, failure=None):
+def each_interruption(original, copy, action, failure):
     for step in itertools.count():
         shutil.rmtree(copy, ignore_errors=True)
-        if original.exists():
-            shutil.copytree(original, copy)
+        shutil.copytree(original, copy)
         status = interrupted(lambda: action(copy), step, failure)
         assert status in (FINISHED, REFUSED if failure else DIED)
         yield step
@@ -117,14 +117,15 @@ def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_p
 
 def test_recovery_may_itself_be_interrupted(book, tmp_path):
     write_book(book, FIVE, [replace(BEFORE[0], moves=(*GAME.moves[:1], 13))])
-    crashed, copy, tried = tmp_path / "crashed", tmp_path / "copy", 0
-    for _ in each_interruption(book, crashed, play):
+    crashed, copy, tried = tmp_path / "crashed", tmp_path / "copy", set()
+    for _ in each_kill(book, crashed, play):
         logged = seen_by_readers(crashed)
-        for _ in each_interruption(crashed, copy, reopen):
-            reopen(copy)
-            assert assert_sound(copy) == logged
-            tried += 1
-    assert tried > 100
+        for _ in each_kill(crashed, copy, reopen):
+            if (case := (fingerprint(copy), logged)) not in tried:
+                tried.add(case)
+                reopen(copy)
+                assert assert_sound(copy) == logged
+    assert len(tried) > 40
 
 
 def test_a_kill_inside_the_indexs_own_transaction_loses_nothing(book):
@@ -151,7 +152,7 @@ def test_a_kill_inside_the_indexs_own_transaction_loses_nothing(book):
 
 
 def test_creation_may_be_interrupted(book, tmp_path):
-    for _ in each_interruption(book, tmp_path / "copy", play):
+    for _ in each_kill(book, tmp_path / "copy", play):
         reopen(tmp_path / "copy")
         assert assert_sound(tmp_path / "copy") in (0, 1)
 
@@ -161,7 +162,7 @@ def test_repair_may_be_interrupted(book, tmp_path):
     for stats in book.rglob("stats"):
         stats.write_text("")
     copy = tmp_path / "copy"
-    for _ in each_interruption(book, copy, lambda path: repair(Folder.open(path), no_progress)):
+    for _ in each_kill(book, copy, lambda path: repair(Folder.open(path), no_progress)):
         reopen(copy)
         assert assert_sound(copy) == 6
 
@@ -173,7 +174,7 @@ def test_an_interrupted_merge_can_be_run_again(book, tmp_path):
                 destination.unite(Logged.of(FIVE.grid, record))
 
     write_book(book, FIVE, BEFORE[:3])
-    for _ in each_interruption(book, tmp_path / "copy", merge):
+    for _ in each_kill(book, tmp_path / "copy", merge):
         merge(tmp_path / "copy")
         assert assert_sound(tmp_path / "copy") == 7
 

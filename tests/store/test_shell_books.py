@@ -1,7 +1,7 @@
 import tarfile
 
 from autobook.store.writer import Writer
-from tests.store.test_crashes import each_interruption
+from tests.store.interruptions import each_kill
 from tests.support import NINE, assert_sound, fake, run, run_json, snapshot, third_party
 
 #: Ten games, four won by White. C3 and G7 are mirror images; A1 and B2 hold only priors.
@@ -38,7 +38,7 @@ def test_priors_are_not_games_and_reading_changes_nothing(book):
 
 def test_conversion_keeps_the_original_wherever_it_is_interrupted(book, tmp_path):
     original, copy = snapshot(make(book)), tmp_path / "copy"
-    for step in each_interruption(book, copy, lambda path: Writer(path, NINE).close()):
+    for step in each_kill(book, copy, lambda path: Writer(path, NINE).close()):
         Writer(copy, NINE).close()
         assert assert_sound(copy) == 10
         with tarfile.open(copy / "shell-original.tar.gz") as archive:
