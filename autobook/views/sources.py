@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from autobook.book.overview import Overview
 from autobook.book.records import Role, Source
 from autobook.book.weighting import Weighting
+from autobook.views.text_table import aligned
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,4 @@ def as_text(reports: list[SourceReport]) -> str:
         counts = (f"{n:,}" for n in (each.games, each.opinions, each.values, each.replies))
         name = f"{each.name} {each.version}".strip()
         rows.append([each.id, each.role, name, each.label or "-", *counts, each.standing])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligned = (
-        "  ".join(
-            f"{cell:{side}{width}}"
-            for cell, side, width in zip(row, "<<<<>>>><", widths, strict=True)
-        )
-        for row in rows
-    )
-    return "".join(f"{line.rstrip()}\n" for line in aligned)
+    return "".join(f"{line}\n" for line in aligned(rows, "<<<<>>>><"))

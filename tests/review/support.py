@@ -1,7 +1,8 @@
 """Made-up records and books."""
 
+from autobook.book.records import Steer
 from autobook.go.grid import PASS
-from tests.support import NINE, line
+from tests.support import NINE, line, write_book
 
 
 def nodes(moves, settings=NINE, after=""):
@@ -22,3 +23,9 @@ def saved(path, *texts):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(texts))
     return path
+
+
+def pinned_book(path, *lines, settings=NINE, records=()):
+    """A book that plays the last move of each line."""
+    pins = [Steer(text, line(text, settings), "pin", 1) for text in lines]
+    return write_book(path, settings, [*records, *pins])

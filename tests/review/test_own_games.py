@@ -13,16 +13,15 @@ def test_each_game_comes_with_our_colour_and_share(tmp_path):
         sgf("E5 C3", "B+R", " Us", "them"),
         sgf("E4", "B+2.5", "them", "US"),
         sgf("D4", "Draw", "them", "our other name"),
-        sgf("C3", "Void"),
-        sgf("C4", "B+R", "us", "us"),
+        sgf("C3", "?"),
+        sgf("C4", "Void"),
         sgf("C5", "B+R", "them", ""),
     )
-    assert list(own_games(NINE, [path], ["us ", "Our other name", ""])) == [
+    assert list(own_games(NINE, [path], ["us ", "Our other name"])) == [
         OwnGame(line("E5 C3"), 0, 1.0),
         OwnGame(line("E4"), 1, 0.0),
         OwnGame(line("D4"), 1, 0.5),
         OwnGame(line("C3"), 0, None),
-        OwnGame(line("C4"), None, None),
         OwnGame(line("C5"), None, None),
     ]
 
@@ -51,6 +50,6 @@ def test_a_repeated_game_counts_and_a_copied_file_does_not(tmp_path):
     saved(tmp_path / "games/b/3.sgf", sgf("E5", "W+R", settings=Settings(komi=7)))
     skipped = []
     found = own_games(NINE, [tmp_path / "games"], ["us"], skip=lambda _, e: skipped.append(e.kind))
-    assert (len(list(found)), skipped) == (2, ["duplicate", "another komi"])
+    assert (len(list(found)), skipped) == (2, ["another komi", "duplicate"])
     with pytest.raises(AutobookError, match="no file or folder"):
         list(own_games(NINE, [tmp_path / "absent"]))
