@@ -9,9 +9,10 @@ from collections.abc import Container
 from enum import IntEnum
 from typing import NamedTuple
 
-from autobook.book.choice import Choice, choose
+from autobook.book.choice import Choice, Reason, choose
+from autobook.book.real_games import exposure
 from autobook.book.sources import FORMAT_1_ADVISOR
-from autobook.book.stats import NO_EDGE, Advice, Outlook, PositionStats, Summary
+from autobook.book.stats import NO_EDGE, Advice, Exposure, Outlook, PositionStats, Summary
 from autobook.book.values import MAX_RARITY, ReplyModel, chance, rarities
 from autobook.book.weighting import Weighting
 from autobook.go.grid import BLACK, PASS, WHITE
@@ -42,6 +43,8 @@ OPTIMISM = 0.6
 #: The part of a position's value that comes from strangers' replies.
 STRANGER_SHARE = 0.2
 PROVEN_LOG_ODDS = 6.0
+#: Summaries are rounded to these fractions, so that a change too small to matter goes no further.
+LOG_ODDS_STEPS, LENGTH_STEPS, COST_STEPS = 250, 50, 20
 
 
 class Branch(NamedTuple):
@@ -140,10 +143,21 @@ def _outlook(stats: PositionStats, advice: Advice, side: int, weighting: Weighti
             explore = cost
         if (cost := steps[2] + below[2]) < broaden:
             broaden = cost
-    costs = round(deepen, 3), round(explore, 3), round(broaden, 3)
+    costs = tuple([round(cost * COST_STEPS) / COST_STEPS for cost in (deepen, explore, broaden)])
     if weighting.advisor not in stats.advice and stats.proof is None:
         costs = _AT_ONCE
-    return Outlook(None if log_odds is None else round(log_odds, 4), round(length, 3), costs)
+    if log_odds is not None:
+        log_odds = round(log_odds * LOG_ODDS_STEPS) / LOG_ODDS_STEPS
+    return Outlook(log_odds, round(length * LENGTH_STEPS) / LENGTH_STEPS, costs)
+
+
+def _exposure(stats: PositionStats, side: int, weighting: Weighting) -> Exposure:
+    followed = list(stats.edges.values())
+    if side == stats.to_move:
+        choice = choose(stats, weighting, weighting.latest_advice(stats))
+        if choice.moves or choice.reason == Reason.AVOIDS_LOSSES:
+            followed = [stats.edges.get(move, NO_EDGE) for move in choice.moves[:1]]
+    return exposure(stats, side, followed)
 
 
 def _results(stats: PositionStats, engine: int) -> tuple[int, float]:
@@ -168,6 +182,8 @@ def affected_sides(old: Summary | None, new: Summary | None) -> set[int]:
         return {BLACK, WHITE}
     if (old.distinct, old.rates, old.proof) != (new.distinct, new.rates, new.proof):
         return {BLACK, WHITE}
+    if old.exposures != new.exposures:
+        return {BLACK, WHITE}
     return {side for side in (BLACK, WHITE) if old.outlooks[side] != new.outlooks[side]}
 
 
@@ -180,13 +196,15 @@ def summarise(
     """
     black, white = _results(stats, BLACK), _results(stats, WHITE)
     distinct, rates = (black[0], white[0]), (black[1], white[1])
-    advice = weighting.latest_advice(stats)
+    advice, exposures = weighting.latest_advice(stats), tuple[Exposure, ...]()
+    if stats.total.real:
+        exposures = _exposure(stats, BLACK, weighting), _exposure(stats, WHITE, weighting)
     # Format 1 advice has no values, and its advisor will be asked again under its own name.
     if advice is None or advice is stats.advice.get(FORMAT_1_ADVISOR.id):
-        ended = (Outlook(None, 0.0, _FINISHED),) * 2
-        return Summary(distinct, rates, stats.proof, None, () if stats.proof is None else ended)
+        ended = () if stats.proof is None else (Outlook(None, 0.0, _FINISHED),) * 2
+        return Summary(distinct, rates, stats.proof, None, ended, exposures)
     outlooks = tuple(
         _outlook(stats, advice, side, weighting) if side in sides else stats.summary.outlooks[side]
         for side in (BLACK, WHITE)
     )
-    return Summary(distinct, rates, stats.proof, advice.lead, outlooks)
+    return Summary(distinct, rates, stats.proof, advice.lead, outlooks, exposures)

@@ -5,11 +5,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from autobook.book.estimate import TUNING, Estimator, Tuning, evidence, own_moves, prior_of
+from autobook.book.real_games import losses_to_avoid
 from autobook.book.records import FBOOK, best_first
 from autobook.book.stats import NO_EDGE, OTHERS, Advice, PositionStats
 from autobook.book.values import Candidate, candidates
 from autobook.book.weighting import Weighting
-from autobook.go.grid import Line, preimage
+from autobook.go.grid import PASS, Line, preimage
 
 #: A move seen less often than this says nothing about anyone's habits.
 FEW_GAMES = 2
@@ -33,6 +34,7 @@ class Reason(StrEnum):
     IMPORTED = "imported"
     TOWARDS_PIN = "on the way to a pin"
     OWN_MOVE_RULED_OUT = "the engine's own move is ruled out"
+    AVOIDS_LOSSES = "the usual line keeps losing in real games"
     FEW_GAMES = "too few games"
     NO_EVIDENCE = "no move has enough games and a better win rate"
     CANNOT_HOLD = "the format cannot hold the best move"
@@ -69,11 +71,36 @@ def choose(
         choice = _by_results(stats, weighting, allowed, advice, tuning)
         if advice and advice.lead is not None:
             choice = _by_values(stats, weighting, advice, choice, tuning)
-    if choice.moves:
-        return choice
-    if onward := steering.towards_pins(key):
+    if not choice.moves and (onward := steering.towards_pins(key)):
         return Choice((onward[0],), Reason.TOWARDS_PIN)
-    return choice if min_games else _last_resort(stats, weighting, advice) or choice
+    if min_games:
+        return choice
+    if not choice.moves:
+        choice = _last_resort(stats, weighting, advice) or choice
+    return _avoiding_losses(stats, weighting, choice) if stats.total.real else choice
+
+
+def _avoiding_losses(stats: PositionStats, weighting: Weighting, choice: Choice) -> Choice:
+    """Where no other move is known the loss passes up, and an earlier move changes instead."""
+    beaten = {move for move, edge in stats.edges.items() if losses_to_avoid(edge, stats.to_move)}
+    if choice.candidates:
+        # Their merits allow for the losses already.
+        best = max(choice.candidates, key=lambda each: each.log_odds).move
+        avoided = best in beaten and choice.moves[0] not in beaten
+        return choice._replace(reason=Reason.AVOIDS_LOSSES) if avoided else choice
+    own = best_first(own_moves(stats))
+    usual = choice.moves or own[:1]
+    if beaten.isdisjoint(usual):
+        return choice
+    if others := tuple(move for move in choice.moves if move not in beaten):
+        return choice._replace(moves=others)
+    advice, closed = weighting.latest_advice(stats), beaten | weighting.closed_moves(stats)
+    estimator = Estimator(stats, advice, trusted=False)
+    known = sorted({*estimator.prior, *stats.moves_with_games(stats.to_move)} - closed - {PASS})
+    if known:
+        best = max(known, key=lambda move: estimator.belief(move).mean)
+        return Choice((best,), Reason.AVOIDS_LOSSES)
+    return Choice((), Reason.AVOIDS_LOSSES) if beaten.isdisjoint(own) else choice
 
 
 def _by_games(stats: PositionStats, weighting: Weighting, moves: list[int]) -> Line:
@@ -182,7 +209,8 @@ def _by_values(
         incumbents = earlier.moves
     elif earlier.moves:
         tally = stats.tally(earlier.moves[0])
-        without_values = tally.games[stats.to_move] - tally.forecast_games
+        real = tally.real.decided[stats.to_move] if tally.real else 0
+        without_values = tally.games[stats.to_move] - tally.forecast_games - real
         if without_values >= max(tuning.warm_up, tally.forecast_games):
             incumbents = earlier.moves[:1]
     ranked = tuple(candidates(stats, advice, weighting, incumbents))

@@ -125,7 +125,8 @@ class PositionGraph:
             elif isinstance(record, Steer):
                 self._linked.clear()
                 for order in self.overview.orders.values():
-                    self._link_line(order.moves[:-1])
+                    for ply in range(len(order.moves)):
+                        self._link_line(order.moves[:ply])
         self.weighting = Weighting(self.settings, self.overview)
         self._back_up(tick)
         if self.weighting.basis != basis:
@@ -203,18 +204,29 @@ class PositionGraph:
             self._stale[key] = row
 
     def _link_line(self, line: Line) -> tuple[Oriented, PositionStats]:
+        """The figures at the line's end, to be changed. Those on the way change only if new."""
         known = len(line)
         while known and line[:known] not in self._linked:
             known -= 1
         here = self._linked[line[:known]] if known else Oriented.of(self.settings.start)
-        stats = self._stats(here, line[:known])
         for ply in range(known, len(line)):
             after = Oriented.of(self.settings.ruleset.play(here.position, line[ply]))
-            stats.edge(here.canonical(line[ply]))
-            stats = self._stats(after, line[: ply + 1])
-            _add_parent(stats, here, line[ply])
+            if not self._is_linked(here, after, line[: ply + 1]):
+                self._stats(here, line[:ply]).edge(here.canonical(line[ply]))
+                _add_parent(self._stats(after, line[: ply + 1]), here, line[ply])
             here = self._linked[line[: ply + 1]] = after
-        return here, stats
+        return here, self._stats(here, line)
+
+    def _is_linked(self, parent: Oriented, child: Oriented, line: Line) -> bool:
+        """Whether the line adds nothing: its last move is known, and so is a line as short."""
+        above, row, move = self._row(parent.key), self._row(child.key), parent.canonical(line[-1])
+        return (
+            isinstance(above, PositionStats)
+            and isinstance(row, PositionStats)
+            and move in above.edges
+            and (parent.key, move) in row.parents
+            and (len(row.line), row.line) <= (len(line), line)
+        )
 
     def _add_at_line(self, record: Opinion | Replies | Proof | Transposition) -> None:
         try:

@@ -20,15 +20,30 @@ OTHERS = 2
 POINTS_PER_LOG_ODDS = 5.0
 
 
+class RealGames(Struct, array_like=True, gc=False):
+    """The games through one move that the engine played outside a build, by its colour."""
+
+    games: list[int] = field(default_factory=lambda: [0, 0])
+    #: Those of the present engine that have a result, and its points in them.
+    decided: list[int] = field(default_factory=lambda: [0, 0])
+    points: list[float] = field(default_factory=lambda: [0.0, 0.0])
+
+    def count(self, game: Played, engine: int, inherited: bool) -> None:
+        self.games[engine] += 1
+        if not inherited and (share := game.share(engine)) is not None:
+            self.decided[engine] += 1
+            self.points[engine] += share
+
+
 class Tally(Struct, array_like=True, gc=False):
     """The games through one move."""
 
     games: list[int] = field(default_factory=lambda: [0, 0, 0])
     #: For the player who made the move.
     wins: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
-    #: Games in which the player chose the move unforced.
+    #: Games in which the player chose the move unforced. A real opponent's are under `real`.
     free: list[int] = field(default_factory=lambda: [0, 0])
-    #: Other players' games with no known winner.
+    #: Games with no known winner. They count as other players' games.
     undecided: int = 0
     #: The rest are about games in which the book's engine made the move.
     inherited_games: int = 0
@@ -38,6 +53,7 @@ class Tally(Struct, array_like=True, gc=False):
     surplus_thousandths: int = 0
     #: Games in which the move was played as an advisor's first choice.
     advised: int = 0
+    real: RealGames | None = None
 
     @property
     def all_games(self) -> int:
@@ -57,9 +73,13 @@ class Tally(Struct, array_like=True, gc=False):
             self.games[OTHERS] += game.games
             self.wins[OTHERS] += game.black_wins if mover == BLACK else game.games - game.black_wins
             return
-        side, share = OTHERS if game.engine is None else game.engine, game.share(mover)
+        share = game.share(mover)
+        side = OTHERS if game.engine is None or share is None else game.engine
         self.games[side] += 1
-        if side != OTHERS and ply not in game.forced:
+        if game.real and game.engine is not None:
+            self.real = self.real or RealGames()
+            self.real.count(game, game.engine, inherited)
+        if side != OTHERS and ply not in game.forced and (side == mover or not game.real):
             self.free[side] += 1
         elif ply in game.advised:
             self.advised += 1
@@ -109,6 +129,18 @@ class Outlook(Struct, frozen=True, array_like=True, gc=False):
     costs: tuple[float, ...]
 
 
+class Exposure(Struct, frozen=True, array_like=True, gc=False):
+    """The real games that the book's present moves would allow again, for one colour."""
+
+    games: int = 0
+    points: float = 0.0
+    #: The most times that any one of them was lost, less the times that it was won.
+    repeats: int = 0
+
+
+NO_EXPOSURE = Exposure()
+
+
 class Summary(Struct, frozen=True, array_like=True, gc=False):
     """What a position passes up to the moves that lead to it. Pairs go by the engine's colour."""
 
@@ -122,6 +154,8 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     lead: float | None = None
     #: Empty until an advisor has analysed the position.
     outlooks: tuple[Outlook, ...] = ()
+    #: Empty until a real game has come here.
+    exposures: tuple[Exposure, ...] = ()
 
 
 class Edge(Struct, array_like=True, omit_defaults=True, gc=False):

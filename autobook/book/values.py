@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from autobook.book.analysis import Weights
+from autobook.book.real_games import losses_to_avoid, surpluses
 from autobook.book.stats import NO_EDGE, Advice, Outlook, PositionStats
 from autobook.book.weighting import Weighting
 from autobook.go.grid import PASS
@@ -26,6 +27,10 @@ DOUBT, RARITY_DOUBT = 0.08, 0.08
 INCUMBENT_MARGIN = 0.25
 #: The number of games whose results weigh as much as the advisor's value.
 VALUE_GAMES = 60
+#: What the book gives up to avoid a line, for each time that it has been beaten there.
+AVOIDANCE = 0.25
+#: A reply in a real game counts as this many of a sparring partner's.
+REAL_REPLIES = 4
 #: The chance of a reply that the advisor does not list, where none has been seen.
 UNLISTED = 0.05
 #: Strangers stray further from the advisor than the opponents do, by this factor on its power.
@@ -88,17 +93,32 @@ def candidates(
             # Near an even game, log-odds change four times as fast as the win rate.
             merit += 4 * novelty * tally.surplus_thousandths / 1000 / (games + VALUE_GAMES)
         found.append(Candidate(merit, move, value, rarity, outlook, games))
+    if stats.total.real:
+        found = _with_real_games(stats, found)
     return sorted(found, key=lambda candidate: -candidate.merit)
 
 
-def seen_replies(stats: PositionStats) -> dict[int, int]:
+def _with_real_games(stats: PositionStats, found: list[Candidate]) -> list[Candidate]:
+    surplus = surpluses(stats, {each.move: chance(each.log_odds) for each in found}, VALUE_GAMES)
+
+    def correction(move: int) -> float:
+        losses = losses_to_avoid(stats.edges.get(move, NO_EDGE), stats.to_move)
+        return 4 * surplus.get(move, 0.0) - AVOIDANCE * losses
+
+    return [each._replace(merit=each.merit + correction(each.move)) for each in found]
+
+
+def seen_replies(stats: PositionStats, real_weight: int = 1) -> dict[int, int]:
     """What the opponents have chosen here, in games and when asked."""
-    engine = 1 - stats.to_move
-    return {
-        move: count
-        for move, edge in stats.edges.items()
-        if (count := edge.asked + edge.tally.free[engine])
-    }
+    engine, seen = 1 - stats.to_move, {}
+    for move, edge in stats.edges.items():
+        count = edge.asked
+        if tally := edge.counted:
+            count += tally.free[engine]
+            count += real_weight * tally.real.games[engine] if tally.real else 0
+        if count:
+            seen[move] = count
+    return seen
 
 
 def modelled(weights: Weights, power: float) -> Weights:
@@ -112,17 +132,19 @@ class ReplyModel(NamedTuple):
 
     opponents: Weights
     strangers: Weights
-    #: How many replies have been seen.
+    #: How many replies the builds' opponents have given.
     seen: int
 
     @classmethod
     def of(cls, stats: PositionStats, advice: Advice, weighting: Weighting) -> "ReplyModel":
-        calibration, seen = weighting.calibration, seen_replies(stats)
+        calibration, seen = weighting.calibration, seen_replies(stats, REAL_REPLIES)
         count, weight = sum(seen.values()), calibration.model_replies
         share = weight / (count + weight)
         opponents = {m: p * share for m, p in modelled(advice.weights, calibration.power).items()}
         for move, times in seen.items():
             opponents[move] = opponents.get(move, 0.0) + times / (count + weight)
+        if stats.total.real:
+            count = sum(seen_replies(stats, real_weight=0).values())
         votes = dict(advice.weights)
         if count or stats.counted:
             played = count + stats.total.all_games + HABIT_REPLIES

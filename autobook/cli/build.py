@@ -37,6 +37,13 @@ _depth_option = click.option(
 )  # fmt: skip
 @click.option("--line", default="", metavar="MOVES", help='Play every game from here: "E5 C3".')
 @click.option(
+    "--from", "from_games", type=click.Path(exists=True, path_type=Path), multiple=True,
+    metavar="SOURCE", help="Work on the lines of these games, lost ones first. May be repeated.",
+)  # fmt: skip
+@click.option(
+    "--as-engine", metavar="NAME", multiple=True, help="The engine's name in those games."
+)
+@click.option(
     "--policy", type=click.Choice(["thompson", "shell"]), default="thompson",
     help="The tree search; shell is the original scripts' UCT.",
 )  # fmt: skip
@@ -66,10 +73,11 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
         opponents = config.opponents
     players = engine, *opponents, *options["opponents"]
     names = "games", "seconds", "advisor", "referee", "prepare", "line", "policy", "vary", "twogtp"
+    sources = "from_games", "as_engine"
     chosen = BuildOptions(
         shared.wanted_settings(options),
         placement=placement_of(options),
-        **{name: options[name] for name in (*names, "move_timeout", "seed", "gtp_log")},
+        **{name: options[name] for name in (*names, *sources, "move_timeout", "seed", "gtp_log")},
     )
     with stop_on_signals() as stop, progress(chosen.games, chosen.seconds, "games") as update:
         result = run_build(

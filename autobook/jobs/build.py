@@ -17,9 +17,11 @@ from autobook.go.solver import MAX_REACH, Solver
 from autobook.jobs.books import Warn, parse_line, settings_at
 from autobook.jobs.enrolment import enrol
 from autobook.jobs.episodes import Episodes, Plan
+from autobook.jobs.focusing import read_focus
 from autobook.jobs.preparation import Preparation
 from autobook.play.backend import GameRunner, Placement, open_backend, run_workers
 from autobook.play.runner import EngineSpecs
+from autobook.search.focus import Focus
 from autobook.search.lines import main_line
 from autobook.search.playing import Chooser
 from autobook.search.policy import Shell, Thompson
@@ -52,6 +54,9 @@ class BuildOptions:
     seed: int | None = None
     placement: Placement = field(default_factory=Placement)
     gtp_log: Path | None = None
+    #: Records of games on whose lines the effort is spent, and the engine's names in them.
+    from_games: Sequence[Path] = ()
+    as_engine: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,9 @@ class _Schedule:
         writer: Writer,
         episodes: Episodes,
         preparation: Preparation | None,
+        focus: Focus | None,
     ) -> None:
-        self._options, self._writer = options, writer
+        self._options, self._writer, self._focus = options, writer, focus
         self._episodes, self._preparation = episodes, preparation
         self._preparing = self._playing = 0.0
         self.started = time.monotonic()
@@ -109,9 +115,11 @@ class _Schedule:
         due = self._preparing <= self._share() * (self._preparing + self._playing)
         if due and self._preparation and (answers := self._preparation.step(runner)):
             self._preparing += self._cost(began, answers)
-            return True
-        answers = self._episodes.play_one(runner)
-        self._playing += self._cost(began, answers)
+        else:
+            answers = self._episodes.play_one(runner)
+            self._playing += self._cost(began, answers)
+        if self._focus:
+            self._focus.note_answers(self._writer.book, answers)
         return bool(answers)
 
     def result(self) -> BuildResult:
@@ -136,6 +144,10 @@ def _checked_prefix(settings: Settings, options: BuildOptions) -> Line:
     prefix, counted = parse_line(settings, options.line), settings.ruleset.counted
     if len(prefix) >= settings.depth or (counted and settings.game(prefix).finished):
         raise AutobookError(f"--line must leave moves to play within the depth of {settings.depth}")
+    if prefix and options.from_games:
+        raise AutobookError("--line and --from both say where to work; give one")
+    if options.as_engine and not options.from_games:
+        raise AutobookError("--as-engine names a player in the games of --from, which is missing")
     if options.twogtp and not counted:
         raise AutobookError(f"gogui-twogtp cannot referee {settings.ruleset.game}; leave it out")
     return prefix
@@ -164,6 +176,9 @@ def run_build(
         backend = open_backend(specs, options.placement, stop, warn)
         stack.callback(backend.close)
         roster, before = backend.open(), Folder.find(path)
+        focus = None
+        if paths := options.from_games:
+            focus = read_focus(settings, paths, options.as_engine, roster.players[0], warn)
         writer = stack.enter_context(Writer(path, settings, warn))
         if before and before.is_shell:
             warn(f"converted the shell book; the original is {path / ORIGINAL}")
@@ -173,21 +188,25 @@ def run_build(
         solvable = Solver(settings.ruleset).in_reach(settings.position(prefix), MAX_REACH)
         own = not shell and (not solvable if options.prepare is None else options.prepare > 0)
         participants = enrol(writer, roster, backend, warn, own=own)
+        if focus:
+            focus.update(writer.book)
         preparation = None
         if participants.advisor and participants.gives_values and options.prepare != 0:
             opponents = dict(list(enumerate(participants.players))[1:])
             preparation = Preparation(
-                writer, participants.advisor, opponents, warn, prefix=prefix, seed=options.seed
-            )
+                writer, participants.advisor, opponents, warn,
+                prefix=prefix, focus=focus, seed=options.seed,
+            )  # fmt: skip
             warn(f"preparing with the values of {participants.advisor.title}")
         elif options.prepare:
             raise AutobookError("--prepare needs an --advisor that gives win rates or scores")
         plan = Plan(
             Shell() if shell else Thompson(vary=options.vary), participants, options.games,
             options.seconds and time.monotonic() + options.seconds, prefix, options.seed,
-            prepares=preparation is not None,
+            prepares=preparation is not None, focus=focus,
         )  # fmt: skip
-        schedule = _Schedule(options, writer, Episodes(plan, writer, stop, warn), preparation)
+        episodes = Episodes(plan, writer, stop, warn)
+        schedule = _Schedule(options, writer, episodes, preparation, focus)
         run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress, warn))
         return schedule.result()
 

@@ -21,6 +21,7 @@ from autobook.jobs.enrolment import Participants
 from autobook.play.backend import Failures, GameRunner
 from autobook.play.runner import Outcome, Pairing
 from autobook.search.cursor import Cursor
+from autobook.search.focus import Focus
 from autobook.search.policy import Policy
 from autobook.search.walk import NEW_MOVES, Walk
 
@@ -47,6 +48,8 @@ class Plan:
     seed: int | None = None
     #: Whether preparation, rather than the games, asks the advisor about new positions.
     prepares: bool = False
+    #: If given, it chooses each game's first moves and the engine's colour.
+    focus: Focus | None = None
 
 
 @dataclass(frozen=True)
@@ -103,12 +106,15 @@ class Episodes:
                 return 0
             ticket, self._tickets = self._tickets, self._tickets + 1
         rng = Random(None if plan.seed is None else f"{plan.seed} {self._earlier} {ticket}")
-        engine = (ticket + self._first_colour) % 2
+        engine, prefix = (ticket + self._first_colour) % 2, plan.prefix
         opponent = 1 + (self._earlier + ticket) // 2 % (len(plan.participants.players) - 1)
-        players = (opponent, 0) if engine == WHITE else (0, opponent)
         while not self._is_out_of_time() and not self._is_proven():
             self._check_stop()
-            if length := self._episode(runner, Pairing(players, rng.getrandbits(62)), engine, rng):
+            if plan.focus:
+                engine, _, prefix, _ = plan.focus.draw(rng)
+            players = (opponent, 0) if engine == WHITE else (0, opponent)
+            pairing = Pairing(players, rng.getrandbits(62))
+            if length := self._episode(runner, pairing, engine, prefix, rng):
                 return length
         return 0
 
@@ -125,7 +131,9 @@ class Episodes:
             return 0.0
         return weighting.trials[advisor].advice_share(in_use=advisor in weighting.in_use)
 
-    def _episode(self, runner: GameRunner, pairing: Pairing, engine: int, rng: Random) -> int:
+    def _episode(
+        self, runner: GameRunner, pairing: Pairing, engine: int, prefix: Line, rng: Random
+    ) -> int:
         plan, store = self._plan, self._store
         cursor = Cursor(store.book, store, rng)
         share = self._advice_share(cursor)
@@ -136,7 +144,7 @@ class Episodes:
         )  # fmt: skip
         reservation = ""
         try:
-            if not walk.descend(plan.prefix):
+            if not walk.descend(prefix):
                 store.add(walk.found)
                 return 0
             found, walk.found = walk.found, []

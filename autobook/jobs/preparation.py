@@ -23,6 +23,7 @@ from autobook.go.position import Key
 from autobook.jobs.books import Warn
 from autobook.play.backend import MAX_FAILURES, GameRunner
 from autobook.search.calibration import recalibrate
+from autobook.search.focus import Focus, starts_after
 from autobook.search.opinions import MAX_CANDIDATES, opinion_of
 from autobook.search.planning import Need, Question, plan
 from autobook.store.writer import Writer
@@ -30,7 +31,7 @@ from autobook.store.writer import Writer
 #: How the effort is shared between the aims, where there are opponents to ask.
 SHARES = {Aim.EXPLORE: 0.45, Aim.DEEPEN: 0.3, Aim.BROADEN: 0.25}
 #: A batch costs one sync, and a kill loses it.
-BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 1.5, 96, 8
+BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 3.0, 192, 8
 #: Beyond the first moves, the engine's own turn needs only its few best candidates.
 WIDE_PLIES, OWN_CANDIDATES = 6, 8
 #: The calibration is fitted again when the evidence has grown by this factor.
@@ -48,12 +49,14 @@ class Preparation:
         warn: Warn,
         *,
         prefix: Line = (),
+        focus: Focus | None = None,
         seed: int | None = None,
         most_positions: int | None = None,
     ) -> None:
         """`opponents` go by their index among the runner's players."""
         self._writer, self._advisor, self._opponents = writer, advisor, opponents
-        self._warn, self._prefix, self._most_positions = warn, prefix, most_positions
+        self._warn, self._focus, self._most_positions = warn, focus, most_positions
+        self._starts = starts_after(writer.settings, prefix)
         self._seeded, self._rng = seed is not None, Random(seed)
         self._lock = threading.Lock()
         self._spent = dict.fromkeys(Aim, 0)
@@ -115,7 +118,8 @@ class Preparation:
         def choose(book: BookReader, taken: Collection[Key]) -> list[Question]:
             if book.weighting.advisor != self._advisor.id:
                 return []  # Another run has appointed another, or the user has retired ours.
-            return plan(book, aim, most, {*taken, *self._failed}, self._prefix)
+            starts = self._focus.starts if self._focus else self._starts
+            return plan(book, aim, most, {*taken, *self._failed}, starts)
 
         return self._writer.reserve_questions(choose) if most else ("", [])
 

@@ -25,7 +25,7 @@ LEAST_LOSS, MOST_LOSS = -3.0, 15.0
 #: Before any game: worse players turn a lead into a win less surely.
 BASE_SCALE, SCALE_PER_LOSS, MAX_SCALE = 1.5, 3.0, 40.0
 #: The priors' standard deviations: of the slope as a share of itself, and of an offset.
-SLOPE_DOUBT, OFFSET_DOUBT = 0.4, 0.4
+SLOPE_DOUBT, OFFSET_DOUBT = 0.25, 0.4
 #: A new calibration makes every position be backed up again, so it must differ by this share.
 MATERIAL = 0.15
 

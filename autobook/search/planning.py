@@ -5,7 +5,7 @@ straight down to the frontier, whatever the size of the book.
 """
 
 import heapq
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from itertools import count
 from typing import NamedTuple
@@ -14,11 +14,15 @@ from autobook.book.backup import NEVER, Aim, expand
 from autobook.book.choice import choose
 from autobook.book.graph import BookReader
 from autobook.book.paths import Oriented
-from autobook.go.grid import BLACK, WHITE, Line
+from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.search.focus import Start, starts_after
 
 #: One batch takes no question that costs this much more than its first.
 WINDOW = 1.2
+#: Questions whose costs fall in one band of this width are taken depth first. Neighbours share
+#: most of their lines, which makes them far cheaper to find and to back up.
+BAND = 0.4
 #: Positions that cost less than these get the efforts 4 and 2; the others get 1.
 EFFORT_COSTS = 2.5, 5.0
 LEAST_REPLIES, MOST_REPLIES = 2, 16
@@ -66,12 +70,16 @@ class _Step(NamedTuple):
 
 
 def plan(
-    book: BookReader, aim: Aim, most: int, taken: Collection[Key] = (), prefix: Line = ()
+    book: BookReader,
+    aim: Aim,
+    most: int,
+    taken: Collection[Key] = (),
+    starts: Sequence[Start] | None = None,
 ) -> list[Question]:
     """Up to `most` questions, best first, about none of the positions that are `taken`."""
     questions: dict[Key, Question] = {}
     limit = NEVER
-    for priority, question in _questions(book, aim, prefix):
+    for priority, question in _questions(book, aim, starts or starts_after(book.settings)):
         if priority >= limit:
             break
         if question.key not in taken and question.key not in questions:
@@ -82,19 +90,33 @@ def plan(
     return list(questions.values())
 
 
-def _questions(book: BookReader, aim: Aim, prefix: Line) -> Iterator[tuple[float, Question]]:
-    settings, weighting, order = book.settings, book.weighting, count()
-    start = Oriented.of(settings.position(prefix))
-    before = tuple(settings.position(prefix[:ply]).hashes for ply in range(len(prefix)))
-    todo: list[tuple[float, int, _Step | Question]] = [
-        (0.0, next(order), _Step(side, 0.0, prefix, start, before, None)) for side in (BLACK, WHITE)
-    ]
+def _first_step(start: Start) -> _Step:
+    side, cost, line, path = start
+    if not line:
+        return _Step(side, cost, line, path[0], (), None)
+    earlier = tuple([each.position.hashes for each in path[:-2]])
+    return _Step(side, cost, line[:-1], path[-2], earlier, path[-2].canonical(line[-1]))
+
+
+def _questions(
+    book: BookReader, aim: Aim, starts: Sequence[Start]
+) -> Iterator[tuple[float, Question]]:
+    settings, weighting, order = book.settings, book.weighting, count(step=-1)
+    todo: list[tuple[float, int, Start | _Step | Question]] = []
+    for start in reversed(starts):
+        outlooks = book.find(start.path[-1].position).summary.outlooks
+        below = outlooks[start.side].costs[aim] if outlooks else 0.0
+        todo.append(((start.cost + below) // BAND, next(order), start))
+    heapq.heapify(todo)
     seen: set[tuple[Key, int]] = set()
     while todo:
-        priority, _, step = heapq.heappop(todo)
+        band, _, step = heapq.heappop(todo)
+        priority = band * BAND
         if isinstance(step, Question):
             yield priority, step
             continue
+        if isinstance(step, Start):
+            step = _first_step(step)
         side, cost, line, here, earlier, move = step
         if move is not None:
             if not settings.ruleset.is_legal(here.position, actual := here.actual(move)):
@@ -114,11 +136,16 @@ def _questions(book: BookReader, aim: Aim, prefix: Line) -> Iterator[tuple[float
         elif advice and (here.key, side) not in seen:
             seen.add((here.key, side))
             expansion = expand(stats, advice, side, weighting)
+            totals = [
+                (total, reached, onward)
+                for onward, steps, below in expansion.branches
+                if (total := (reached := cost + steps[aim]) + below[aim]) < NEVER
+            ]
+            # Within a band the last one in comes out first.
+            for total, reached, onward in sorted(totals, reverse=True):
+                later = _Step(side, reached, line, here, earlier, onward)
+                heapq.heappush(todo, (total // BAND, next(order), later))
             if aim != Aim.BROADEN and expansion.asking < NEVER:
                 replies = min(MOST_REPLIES, max(LEAST_REPLIES, expansion.replies // 2))
                 question = Question(Need.REPLIES, line, here, side, cost, replies)
-                heapq.heappush(todo, (cost + expansion.asking, next(order), question))
-            for onward, steps, below in expansion.branches:
-                if (total := (reached := cost + steps[aim]) + below[aim]) < NEVER:
-                    later = _Step(side, reached, line, here, earlier, onward)
-                    heapq.heappush(todo, (total, next(order), later))
+                heapq.heappush(todo, ((cost + expansion.asking) // BAND, next(order), question))

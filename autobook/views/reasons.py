@@ -16,6 +16,7 @@ _PLAIN = {
     Reason.PROVEN: "it is a proven win.",
     Reason.TOWARDS_PIN: "it leads to a pinned move.",
     Reason.OWN_MOVE_RULED_OUT: "the engine's own move is banned or proven to lose.",
+    Reason.AVOIDS_LOSSES: "the line that it would otherwise play keeps losing in real games.",
 }
 
 
@@ -135,6 +136,8 @@ def _what_is_lacking(settings: Settings, report: PositionReport) -> str:
         return "the game is over."
     if report.reason == Reason.CANNOT_HOLD:
         return "its best move is a pass, which it leaves to the engine."
+    if report.reason == Reason.AVOIDS_LOSSES:
+        return "its only move keeps losing in real games, so the engine chooses."
     if rows and not any(row.is_open for row in rows):
         return "every move that it knows is banned or proven to lose."
     if not report.games:
