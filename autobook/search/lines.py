@@ -52,7 +52,7 @@ def main_line(chooser: Chooser, most: int = 8) -> Line:
     while len(game.moves) < most:
         here, stats = Oriented.of(game.position), chooser.book.find(game.position)
         if len(game.moves) % 2:
-            costs = _replies(chooser, here, stats)
+            costs = reply_costs(chooser, here, stats)
             moves: Sequence[int] = sorted(costs, key=costs.__getitem__)
         else:
             moves = chooser.choice(here, stats).moves
@@ -89,7 +89,7 @@ def _walk(chooser: Chooser, depth: int | None) -> Iterator[tuple[Key, Entry]]:
         stats = book.find(position)
         won = stats.proof == side or (won and stats.proof is None)
         if position.to_move != side:
-            onward = _replies(chooser, here, stats)
+            onward = reply_costs(chooser, here, stats)
             if won:
                 onward = dict.fromkeys(rules.legal_moves(position), 0.0)
             followed = [(move, step, won) for move, step in onward.items()]
@@ -101,7 +101,7 @@ def _walk(chooser: Chooser, depth: int | None) -> Iterator[tuple[Key, Entry]]:
             won = choice.reason == Reason.PROVEN
             others = [*map(here.actual, book.weighting.steering.towards_pins(here.key))]
             if chooser.min_games and not won:
-                others += _replies(chooser, here, stats)
+                others += reply_costs(chooser, here, stats)
             followed = [(move, 0.0, won) for move in choice.moves]
             followed += [(move, 0.0, False) for move in others]
         for move, step, still_won in followed:
@@ -109,7 +109,7 @@ def _walk(chooser: Chooser, depth: int | None) -> Iterator[tuple[Key, Entry]]:
             heapq.heappush(todo, item)
 
 
-def _replies(chooser: Chooser, here: Oriented, stats: PositionStats) -> dict[int, float]:
+def reply_costs(chooser: Chooser, here: Oriented, stats: PositionStats) -> dict[int, float]:
     """The actual moves that the book should be ready for, each with minus the log of its chance."""
     weighting, least = chooser.book.weighting, chooser.min_games
     moves = {*weighting.steering.towards_orders(here.key)}
