@@ -56,6 +56,13 @@ class Repertoire:
     def __iter__(self) -> Iterator[Entry]:
         return map(_unpacked, self._entries.values())
 
+    def items(self) -> Iterator[tuple[Key, Entry]]:
+        return zip(self._entries, self, strict=True)
+
+    def entry(self, key: Key) -> Entry:
+        """KeyError if the book lacks the position."""
+        return _unpacked(self._entries[key])
+
     def replies(self, game: Game) -> Line:
         """The book's legal moves, best first. On a symmetric board, one mirror image of each."""
         key, onto = game.position.canonical()
@@ -75,7 +82,7 @@ class Repertoire:
 
     def _legal(self, game: Game, key: Key, onto: Symmetry) -> Line:
         """`onto` turns the game's position into its canonical orientation."""
-        entry = _unpacked(self._entries[key])
+        entry = self.entry(key)
         _, (from_entry, *_) = self.settings.position(entry.line).canonical()
         moves = (preimage(onto, from_entry[move]) for move in entry.replies)
         return tuple(filter(game.allows, moves))

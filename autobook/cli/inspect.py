@@ -1,6 +1,7 @@
 """`autobook status`, `autobook show` and `autobook sources`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,27 +27,37 @@ def status(bookdir: Path, as_json: bool) -> None:
 
 
 @click.command()
-@shared.bookdir_argument
+@click.argument("path", type=shared.PATH, metavar="BOOK")
 @click.argument("moves", nargs=-1, metavar="[MOVE...]")
+@shared.game_options
 @shared.json_option
-def show(bookdir: Path, moves: tuple[str, ...], as_json: bool) -> None:
-    """Draw the position after the MOVEs, and say what the book knows there."""
+def show(path: Path, moves: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Draw the position after the MOVEs, and say what BOOK, a BOOKDIR or an fbook, knows there."""
     from rich.console import Console
 
     from autobook.cli.books import reading
-    from autobook.jobs.books import parse_line
+    from autobook.jobs.books import load_one_size, parse_line
     from autobook.jobs.inspection import look
-    from autobook.views import table
+    from autobook.views import fbook_position, table
 
-    with reading(bookdir) as book:
-        line = parse_line(book.settings, moves)
-        report = look(book, line)
+    wanted = shared.wanted_settings(options)
+    if path.exists() and not path.is_dir():
+        fbook = load_one_size(path, wanted, say)
+        found = fbook_position.FbookPosition.of(fbook, parse_line(fbook.settings, moves))
+        data, drawing = fbook_position.as_json(found), fbook_position.render(found)
+    else:
+        with reading(path) as book:
+            book.folder.require(wanted)
+            line = parse_line(book.settings, moves)
+            report = look(book, line)
+        data = table.as_json(book.settings, line, report)
+        drawing = table.render(book.settings, line, report)
     if as_json:
-        emit_json(table.as_json(book.settings, line, report))
+        emit_json(data)
     else:
         console = Console(highlight=False)
         console.width = console.width if console.is_terminal else 120
-        console.print(table.render(book.settings, line, report))
+        console.print(drawing)
 
 
 @click.command()

@@ -71,6 +71,7 @@ for command in (
     inspect.show,
     inspect.sources,
     review.review,
+    review.diff,
     serve.serve,
     maintain.check,
     maintain.merge,

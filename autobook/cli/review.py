@@ -1,4 +1,4 @@
-"""`autobook review`."""
+"""`autobook review` and `autobook diff`."""
 
 from pathlib import Path
 from typing import Any
@@ -54,3 +54,25 @@ def review(book: Path, sources: tuple[Path, ...], **options: Any) -> None:
         emit_json(as_json(report, options["limit"]))
     else:
         emit(plain(as_text(report, options["limit"] or TEXT_LIMIT)))
+
+
+@click.command()
+@click.argument("old", type=shared.PATH)
+@click.argument("new", type=shared.PATH)
+@shared.game_options
+@limit_option
+@shared.json_option
+def diff(old: Path, new: Path, limit: int | None, as_json: bool, **options: Any) -> None:
+    """List the moves that differ between two books, the likeliest first.
+
+    Each is a BOOKDIR or an fbook. Mirror images and transpositions are not changes.
+    """
+    from autobook.jobs.diff import diff_books
+    from autobook.views import diff as view
+
+    with counting("comparing", "steps") as step:
+        report = diff_books(old, new, shared.wanted_settings(options), say, step)
+    if as_json:
+        emit_json(view.as_json(report, limit))
+    else:
+        emit(view.as_text(report, limit or TEXT_LIMIT))

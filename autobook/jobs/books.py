@@ -59,6 +59,15 @@ def load_repertoires(
         return [chosen_entries(book, Chooser(book, vary=vary))]
 
 
+def load_one_size(path: Path, wanted: Mapping[str, Any], warn: Warn) -> Repertoire:
+    """An fbook's lines for the wanted size, or else for its first."""
+    first, *others = load_repertoires(path, wanted, warn)
+    if others:
+        sizes = ", ".join(str(other.settings.size) for other in others)
+        warn(f"reading size {first.settings.size} of {path}; --size chooses another: {sizes}")
+    return first
+
+
 def settings_at(path: Path, wanted: Mapping[str, Any]) -> Settings:
     """The book's own, which must agree with those wanted, or else a new book's."""
     if folder := Folder.find(path):

@@ -15,7 +15,7 @@ from autobook.errors import AutobookError, RecordError
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.importing.players import LISTED_NAMES, name_key
-from autobook.jobs.books import Tick, Warn, load_repertoires, reading
+from autobook.jobs.books import Tick, Warn, load_one_size, reading
 from autobook.jobs.own_games import (
     attributed,
     guess_names,
@@ -58,7 +58,7 @@ def _opened(path: Path, options: ReviewOptions, warn: Warn, tick: Tick) -> Itera
             names = names_of_engine(book.weighting.sources)
             yield _Book(book.settings, replies, names, has_komi=True, depth=book.settings.depth)
     else:
-        fbook = load_repertoires(path, options.settings, warn, tick)[0]
+        fbook = load_one_size(path, options.settings, warn)
         has_komi = options.settings.get("komi") is not None
         yield _Book(fbook.settings, fbook.replies, (), has_komi, MAX_DEPTH)
 

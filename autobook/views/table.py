@@ -1,5 +1,6 @@
 """`show`: a position in the terminal, or as JSON."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from rich import box
@@ -9,6 +10,7 @@ from rich.text import Text
 
 from autobook.book.settings import Settings
 from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, COLUMNS, PASS, Line
+from autobook.go.position import Position
 from autobook.views import columns
 from autobook.views.position_report import MoveReport, PositionReport
 from autobook.views.reasons import advice_note, count_of_games, explain, replies_note
@@ -77,9 +79,11 @@ def _style(row: MoveReport) -> str:
     return "bold green" if row.picked else "cyan" if row.is_open and is_tried else "dim"
 
 
-def _board(settings: Settings, line: Line, report: PositionReport, rows: list[MoveReport]) -> Text:
-    size, board = settings.size, report.position.board
-    marks = {row.move: (letter, _style(row)) for row, letter in zip(rows, LETTERS, strict=False)}
+def board_text(
+    settings: Settings, line: Line, position: Position, marks: Mapping[int, tuple[str, str]]
+) -> Text:
+    """Each mark is a character and its style."""
+    size, board = settings.size, position.board
     last = line[-1] if line else PASS
     text = Text(f"    {' '.join(COLUMNS[:size])}\n", no_wrap=True)
     for rank in reversed(range(size)):
@@ -94,16 +98,19 @@ def _board(settings: Settings, line: Line, report: PositionReport, rows: list[Mo
     return text
 
 
+def heading(settings: Settings, line: Line, position: Position) -> str:
+    where = f"After {settings.grid.spell(line)}" if line else "The start"
+    if settings.ruleset.finished(position):
+        return f"{where}: the game is over"
+    return f"{where}: {COLOUR_NAMES[position.to_move]} ({'XO'[position.to_move]}) to play"
+
+
 def render(settings: Settings, line: Line, report: PositionReport) -> Group:
     mover, rows = COLOUR_NAMES[report.position.to_move], report.ranked[: len(LETTERS)]
-    where = f"After {settings.grid.spell(line)}" if line else "The start"
-    turn = (
-        "the game is over"
-        if report.finished
-        else f"{mover} ({'XO'[report.position.to_move]}) to play"
-    )
-    parts: list[Text | Table] = [Text(f"{where}: {turn}, {count_of_games(report.games)}\n", "bold")]
-    parts.append(_board(settings, line, report, rows))
+    title = f"{heading(settings, line, report.position)}, {count_of_games(report.games)}\n"
+    marks = {row.move: (letter, _style(row)) for row, letter in zip(rows, LETTERS, strict=False)}
+    parts: list[Text | Table] = [Text(title, "bold")]
+    parts.append(board_text(settings, line, report.position, marks))
     notes, names = [], settings.grid.names
     if len(report.rows) > len(rows):
         notes.append(f"{len(report.rows) - len(rows)} more moves are in --json.")
@@ -127,8 +134,8 @@ def _table(settings: Settings, report: PositionReport, rows: list[MoveReport]) -
         if column is columns.GAMES or (column.in_terminal and column.applies(report))
     ]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in ("", "Move"):
-        table.add_column(heading, no_wrap=True)
+    for title in ("", "Move"):
+        table.add_column(title, no_wrap=True)
     for column in shown:
         table.add_column(column.heading_in(report), justify="right", no_wrap=True)
     table.add_column("")
