@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from autobook.config.clocks import parse_clock
 from autobook.go.grid import COLOUR_LETTERS
 from autobook.jobs import books, inspection
 from autobook.jobs.build import BuildOptions, BuildResult, run_build
@@ -125,6 +126,7 @@ def build(
     komi: float | None = None,
     rules: str | None = None,
     handicap: int | None = None,
+    clock: str | None = None,
     workers: int = 1,
     seed: int | None = None,
     on_progress: Callable[[BuildResult], None] | None = None,
@@ -134,6 +136,7 @@ def build(
     options = BuildOptions(
         {"size": size, "komi": komi, "rules": rules, "handicap": handicap},
         games, seconds, advisor, referee, seed=seed, placement=Placement(workers),
+        clock=None if clock is None else parse_clock(clock),
     )  # fmt: skip
     players = [engine, *([opponents] if isinstance(opponents, str) else opponents)]
     return run_build(
@@ -149,11 +152,13 @@ def match(
     book: PathLike | None = None,
     games: int = 100,
     baseline: bool = False,
+    time_baseline: bool = False,
     referee: str | None = None,
     size: int | None = None,
     komi: float | None = None,
     rules: str | None = None,
     handicap: int | None = None,
+    clock: str | None = None,
     workers: int = 1,
     seed: int | None = None,
     out: PathLike | None = None,
@@ -165,6 +170,7 @@ def match(
     options = MatchOptions(
         size=size, komi=komi, rules=rules, handicap=handicap, games=games, baseline=baseline,
         referee=referee, seed=seed, out=None if out is None else Path(out),
-        placement=Placement(workers),
+        placement=Placement(workers), time_baseline=time_baseline,
+        clock=None if clock is None else parse_clock(clock),
     )  # fmt: skip
     return run_match([engine, opponent], options, book=loaded, warn=_log.info, stop=stop)

@@ -23,6 +23,10 @@ class RefusalError(EngineError):
     """The engine answered `?` and is still usable. `stderr` holds its reason."""
 
 
+class NoAnswerError(EngineError):
+    """The engine was still running, but had not answered by the deadline."""
+
+
 class EngineStartError(AutobookError):
     """The engine cannot run at all, so trying again is pointless."""
 

@@ -1,10 +1,13 @@
 """`builtin` as a GTP engine."""
 
+import math
+import time
 from collections.abc import Callable
 from random import Random
 
 from autobook import __version__
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
+from autobook.builtin.timing import Timing
 from autobook.engines.board import Board
 from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
@@ -12,9 +15,12 @@ from autobook.go.counting import black_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points
 from autobook.go.playout import Scratch
+from autobook.go.position import EMPTY
 from autobook.go.rules import RULES, Scoring
 
 RESIGN_BELOW = 0.04
+#: A search that the clock cut shorter than this is too weak a reason to resign.
+FEWEST_TO_RESIGN = 20
 CANDIDATES = 8
 ANALYSIS_MOVES = 24
 #: For each unit of effort, an analysis searches this many times as long as a move.
@@ -27,7 +33,7 @@ class Builtin:
     ) -> None:
         self._board = Board(RULES[rules], 9)
         self._playouts, self._rng, self._thrifty = playouts, Random(seed), thrifty
-        self._komi = 7.5
+        self._komi, self._timing = 7.5, Timing()
         self._commands: dict[str, Callable[[list[str]], object]] = {
             "protocol_version": lambda _: 2,
             "name": lambda _: "autobook builtin",
@@ -36,7 +42,7 @@ class Builtin:
             "list_commands": lambda _: "\n".join(self._commands),
             "quit": lambda _: None,
             "boardsize": self._resize,
-            "clear_board": lambda _: self._board.clear(),
+            "clear_board": self._clear,
             "komi": self._set_komi,
             "fixed_handicap": self._fixed_handicap,
             "place_free_handicap": self._fixed_handicap,
@@ -47,6 +53,10 @@ class Builtin:
             "genmove": self._genmove,
             "final_score": lambda _: self._score(),
             "set_random_seed": lambda words: self._rng.seed(int(words[0])),
+            "time_settings": self._timing.time_settings,
+            "kgs-time_settings": self._timing.named_settings,
+            "kata-time_settings": self._timing.named_settings,
+            "time_left": self._timing.time_left,
             "autobook-rules": self._set_rules,
             "autobook-candidates": self._candidates,
             "autobook-analyze": self._analyze,
@@ -62,6 +72,10 @@ class Builtin:
         if not MIN_SIZE <= int(words[0]) <= MAX_SIZE:
             raise AutobookError("unacceptable size")
         self._board = Board(self._board.rules, int(words[0]))
+
+    def _clear(self, _: list[str]) -> None:
+        self._board.clear()
+        self._timing.new_game()
 
     def _set_rules(self, words: list[str]) -> None:
         if words[0] not in RULES:
@@ -104,7 +118,8 @@ class Builtin:
             return False
         return self._black_lead(game) * (1 if game.position.to_move == BLACK else -1) > 0
 
-    def _search(self, game: Game, factor: int = 1) -> Branch | None:
+    def _search(self, game: Game, factor: int = 1, deadline: float = math.inf) -> Branch | None:
+        """A deadline replaces the default number of playouts, but not one that was asked for."""
         scratch, points = Scratch(game.position), len(game.position.board)
         variant: Variant
         if game.rules.counted:
@@ -115,17 +130,21 @@ class Builtin:
                 min(200, max(40, 16000 // points)),
             )
         moves = game.allowed_among(variant.moves(scratch))
-        playouts = factor * (self._playouts or playouts)
-        return search(scratch, moves, variant, playouts, self._rng) if moves else None
+        if not moves:
+            return None
+        most = factor * (self._playouts or (playouts if deadline == math.inf else math.inf))
+        return search(scratch, moves, variant, most, self._rng, lambda: time.monotonic() > deadline)
 
     def _genmove(self, words: list[str]) -> str:
-        colour = parse_colour(words[0])
+        colour, began = parse_colour(words[0]), time.monotonic()
         game = self._board.game_for(colour)
-        root = None if self._wins_by_passing(game) else self._search(game)
+        seconds = self._timing.seconds_for_move(colour, game.position.board.count(EMPTY))
+        root = None if self._wins_by_passing(game) else self._search(game, deadline=began + seconds)
+        self._timing.spend(colour, time.monotonic() - began)
         if game.rules.counted:
             move = root.children[0].move if root and root.children else PASS
             late = game.position.board.count(colour) > len(game.position.board) / 8
-            if root and late and move != PASS and 1 - root.wins / root.visits < RESIGN_BELOW:
+            if root and late and move != PASS and self._is_hopeless(root):
                 return "resign"
         elif root and root.children:
             move = root.children[0].move
@@ -133,6 +152,10 @@ class Builtin:
             return "resign"
         self._board.play(colour, move)
         return self._board.grid.names[move]
+
+    def _is_hopeless(self, root: Branch) -> bool:
+        fewest = min(FEWEST_TO_RESIGN, self._playouts or FEWEST_TO_RESIGN)
+        return root.visits >= fewest and 1 - root.wins / root.visits < RESIGN_BELOW
 
     def _candidates(self, words: list[str]) -> str:
         root = self._search(self._board.game_for(parse_colour(words[0])))

@@ -1,5 +1,6 @@
 """Monte Carlo tree search with RAVE, which also proves wins and losses where rules allow."""
 
+from collections.abc import Callable
 from random import Random
 from typing import Protocol
 
@@ -90,14 +91,20 @@ class Branch:
 
 
 def search(
-    start: Scratch, moves: list[int], variant: Variant, playouts: int, rng: Random
+    start: Scratch,
+    moves: list[int],
+    variant: Variant,
+    playouts: float,
+    rng: Random,
+    out_of_time: Callable[[], bool] = bool,
 ) -> Branch:
     """The root of a search over `moves`, which must not be empty; its children come best first."""
     root = Branch(PASS)
     _expand(root, start, moves, variant, rng)
-    for _ in range(playouts):
-        if root.proven is None:
-            _simulate(root, start.copy(), variant, rng)
+    while root.proven is None and root.visits < playouts:
+        _simulate(root, start.copy(), variant, rng)
+        if out_of_time():
+            break
     assert root.children
     ranks = {True: 1, None: 0, False: -1}
     root.children.sort(key=lambda b: (ranks[b.proven], b.wins, b.urgency()), reverse=True)

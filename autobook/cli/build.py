@@ -54,6 +54,7 @@ _depth_option = click.option(
 @click.option("--twogtp", metavar="PATH", help="Play the games with this gogui-twogtp.")
 @shared.game_options
 @_depth_option
+@shared.clock_option
 @shared.playing_options
 @shared.json_option
 def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
@@ -78,6 +79,7 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
         shared.wanted_settings(options),
         placement=placement_of(options),
         **{name: options[name] for name in (*names, *sources, "move_timeout", "seed", "gtp_log")},
+        clock=options["clock"],
     )
     with stop_on_signals() as stop, progress(chosen.games, chosen.seconds, "games") as update:
         result = run_build(
@@ -125,6 +127,7 @@ def _summarise(result: "BuildResult", line: str) -> None:
 @click.option("--trust", is_flag=True, help="Vouch for the advisor, so that no games are needed.")
 @shared.game_options
 @_depth_option
+@shared.clock_option
 @shared.playing_options
 @shared.json_option
 def extend(advisor: str, bookdir: Path, **options: Any) -> None:
@@ -143,6 +146,7 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
     chosen = ExtendOptions(
         shared.wanted_settings(options),
         placement=placement_of(options),
+        clock=options["clock"],
         **{name: options[name] for name in names},
     )
     with stop_on_signals() as stop, progress(chosen.positions, chosen.seconds, "positions") as show:

@@ -42,6 +42,7 @@ def _shared_defaults(config: "Config") -> Defaults:
         "workers": workers,
         "scheduler": scheduler,
         "move_timeout": config.move_timeout,
+        "clock": config.clock,
         "seconds": config.seconds,
         "bookdir": config.book,
     }

@@ -40,6 +40,10 @@ _ELO = NumberRange(-800, 800)
     help="For each pairing.  [default: 100, or each opening twice; --sprt: 10000]",
 )  # fmt: skip
 @click.option("--baseline", is_flag=True, help="Play it without A's book too; report the gain.")
+@click.option(
+    "--time-baseline", is_flag=True,
+    help="Play it with A's book saving no time too; report what the saved time is worth.",
+)  # fmt: skip
 @click.option("--sprt", is_flag=True, help="Stop once the gain is known to be --elo0 or --elo1.")
 @click.option("--elo0", type=_ELO, default=0.0, help="The test's low gain.")
 @click.option("--elo1", type=_ELO, default=50.0, help="Its high gain.")
@@ -54,6 +58,7 @@ _ELO = NumberRange(-800, 800)
 )  # fmt: skip
 @click.option("--out", type=shared.PATH, help="Folder for the games.  [default: ./match-HASH]")
 @shared.game_options
+@shared.clock_option
 @shared.playing_options
 @shared.json_option
 def match(players: tuple[str, ...], as_json: bool, **values: Any) -> None:
@@ -77,6 +82,8 @@ def match(players: tuple[str, ...], as_json: bool, **values: Any) -> None:
         paths.setdefault(1, config.book)
     if values["baseline"] and 1 not in paths:
         raise click.UsageError("--baseline compares with and without a book, so it needs --book")
+    if values["time_baseline"] and 1 not in paths:
+        raise click.UsageError("--time-baseline measures what a book saves, so it needs --book")
     options = _match_options(values)
     books = _load_books(paths, options)
     with stop_on_signals() as stop, _showing_progress() as on_progress:
@@ -117,7 +124,7 @@ def _match_options(values: dict[str, Any]) -> "MatchOptions":
         raise click.UsageError("--elo1 must be above --elo0")
     same_name = (
         "games", "size", "komi", "rules", "handicap", "any_komi", "baseline", "vary", "openings",
-        "referee", "move_timeout", "seed", "out", "gtp_log",
+        "referee", "move_timeout", "seed", "out", "gtp_log", "clock", "time_baseline",
     )  # fmt: skip
     try:
         return MatchOptions(

@@ -32,6 +32,20 @@ class Duration(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             self.fail(str(error), param, ctx)
 
 
+class Clock(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """A time control: 5m, 5m+2s, 5m+3x30s, 5m+25/10m."""
+
+    name = "clock"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from autobook.config.clocks import parse_clock
+
+        try:
+            return parse_clock(str(value))
+        except AutobookError as error:
+            self.fail(str(error), param, ctx)
+
+
 class Engine(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     """A command, or the EngineSpec that --config gives in its place."""
 
@@ -66,6 +80,12 @@ def game_options(function: F) -> F:
 gtp_log_option = click.option(
     "--gtp-log", type=click.Path(path_type=Path, file_okay=False), metavar="DIR",
     help="Keep each engine process's traffic and stderr here.",
+)  # fmt: skip
+
+
+clock_option = click.option(
+    "--clock", type=Clock(),
+    help="Each player's time: 5m, 5m+2s (increment), 5m+3x30s (byo-yomi), 5m+25/10m (Canadian).",
 )  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from autobook.cli.terminal import emit, emit_json, plain, progress, say
 from autobook.errors import StoppedError
 
 if TYPE_CHECKING:
+    from autobook.engines.clock import TimeControl
     from autobook.runs.result import RunProgress
 
 _file_argument = click.argument("file", type=shared.PATH, default="autobook.toml")
@@ -38,6 +39,7 @@ def init(file: Path) -> None:
 @click.option("--dry-run", is_flag=True, help="Only try the engines, and show the plan.")
 @click.option("--workers", type=shared.POSITIVE, help="Games at once.  [default: the file's, or 1]")
 @click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster.")
+@shared.clock_option
 @shared.gtp_log_option
 @shared.json_option
 def run(
@@ -46,6 +48,7 @@ def run(
     dry_run: bool,
     workers: int | None,
     scheduler: str | None,
+    clock: "TimeControl | None",
     gtp_log: Path | None,
     as_json: bool,
 ) -> None:
@@ -63,7 +66,9 @@ def run(
         workers=workers or config.placement.workers,
         scheduler=scheduler or config.placement.scheduler,
     )
-    config = replace(config, seconds=seconds or config.seconds, placement=placement)
+    config = replace(
+        config, seconds=seconds or config.seconds, placement=placement, clock=clock or config.clock
+    )
     with stop_on_signals() as stop, _showing_progress(view.progress_note) as on_progress:
         listener = job.Listener(say, on_progress=on_progress)
         if dry_run:

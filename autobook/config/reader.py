@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from autobook.book.settings import Settings
+from autobook.config.clocks import parse_clock
 from autobook.config.durations import parse_duration
 from autobook.config.schema import ConfigFile, EngineTable, parse
+from autobook.engines.clock import TimeControl
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.formats import charsets
@@ -32,6 +34,7 @@ class Config:
     seconds: float | None
     move_timeout: float
     placement: Placement
+    clock: TimeControl | None
 
     @property
     def all_opponents(self) -> tuple[EngineSpec, ...]:
@@ -86,6 +89,7 @@ def _resolve(file: ConfigFile, home: Path) -> Config:
         seconds=_seconds("time", file.time),
         move_timeout=_seconds("move_timeout", file.move_timeout) or MOVE_TIMEOUT,
         placement=Placement(file.workers, file.scheduler, (authority, certificate, key)),
+        clock=None if file.clock is None else parse_clock(file.clock),
     )
 
 

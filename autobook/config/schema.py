@@ -37,6 +37,7 @@ class ConfigFile(msgspec.Struct, frozen=True):
     depth: int | None = None
     time: str | float | None = None
     move_timeout: str | float | None = None
+    clock: str | float | None = None
     workers: Annotated[int, msgspec.Meta(ge=1)] | None = None
     scheduler: Word | None = None
     tls_ca_file: Word | None = None

@@ -38,6 +38,7 @@ workers = {workers}  # Games at once.
 size = 9
 rules = "chinese"  # Or japanese, tromp-taylor, cgos, nogo.
 # komi = 7.5
+# clock = "1m+1s"  # For each player. docs/engines.md says how each engine takes a clock.
 
 # The engine that will play from the book.
 {engine}

@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autobook.book.settings import Settings
+from autobook.engines.clock import Clock, TimeControl
 from autobook.engines.process import FENCE, Process
 from autobook.engines.rule_commands import COMPLETE, rule_commands
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError, EngineError, RefusalError
+from autobook.engines.time_commands import TimeCommands, agree_on_commands
+from autobook.errors import AutobookError, EngineError, NoAnswerError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
 
@@ -18,6 +20,8 @@ from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
 START_SECONDS = 120.0
 #: How long a started engine may take over the second of two commands that came together.
 BATCH_TEST_SECONDS = 2.0
+#: An engine that answers this soon after its time ran out has lost, but needs no restart.
+LATE_SECONDS = 1.0
 _COMPLAINT = re.compile(r"illegal|invalid|error", re.IGNORECASE)
 
 
@@ -35,9 +39,12 @@ class Engine:
         timeout: float,
         stopped: Callable[[], bool] = bool,
         log_folder: Path | None = None,
+        time_control: TimeControl | None = None,
     ) -> None:
         self.spec, self.settings, self.timeout = EngineSpec.of(spec), settings, timeout
         self._stopped, self._log_folder = stopped, log_folder
+        self._time_control = time_control
+        self._time_commands: TimeCommands | None = None
         self._process: Process | None = None
         #: The moves on the engine's board; None when we must set it up afresh.
         self._moves: list[int] | None = None
@@ -112,6 +119,13 @@ class Engine:
         for command in self.spec.setup:
             process.ask(command, patient)
             self._preamble.append(command)
+        if self._time_control:
+            agreed = self._time_commands = agree_on_commands(
+                self._time_control, self.commands, lambda text: process.ask(text, self.timeout)
+            )
+            unaware = "takes no time settings, but loses if its time runs out"
+            if problem := agreed.shortcoming if agreed else unaware:
+                self.warnings.append(f"{self.name} {problem}")
 
     def _answers_a_batch(self, process: Process) -> bool:
         """An engine that reads its input carelessly loses all but the first line of a write."""
@@ -147,18 +161,29 @@ class Engine:
 
     def ask(self, command: str, patience: float = 1, *, fenced: bool = False) -> str:
         """Ask whatever the board holds. `patience` multiplies the timeout."""
-        return self._exchange([], command, patience, fenced)
+        return self._exchange([], command, self.timeout * patience, fenced)
 
     def show(self, moves: Sequence[int]) -> None:
         """Bring the engine's board to this line, sending as little as possible."""
         if setup := self._commands_to_reach(moves):
-            self._exchange(setup, None, 1, False)
+            self._exchange(setup, None, self.timeout, False)
 
     def ask_at(
         self, moves: Sequence[int], command: str, patience: float = 1, *, fenced: bool = False
     ) -> str:
-        """`show` and `ask` in one write."""
-        return self._exchange(self._commands_to_reach(moves), command, patience, fenced)
+        """`show` and `ask` in one write. Under a time control, the mover has a typical clock."""
+        setup = self._commands_to_reach(moves)
+        if self._time_commands:
+            setup += self._commands_to_set_clock(moves, self._typical_clock(moves))
+        return self._exchange(setup, command, self.timeout * patience, fenced)
+
+    def _typical_clock(self, moves: Sequence[int]) -> Clock:
+        assert self._time_control
+        return self._time_control.typical(len(moves) // 2, self.settings.size**2)
+
+    def _commands_to_set_clock(self, moves: Sequence[int], clock: Clock) -> list[str]:
+        colour = self.settings.mover(len(moves))
+        return self._time_commands.time_left(colour, clock) if self._time_commands else []
 
     def _commands_to_reach(self, moves: Sequence[int]) -> list[str]:
         self.start()
@@ -180,6 +205,8 @@ class Engine:
         if settings.ruleset.counted:
             commands.append(f"komi {settings.komi:g}")
         commands += self._commands_to_seed()
+        if self._time_commands:
+            commands.append(self._time_commands.settings())
         if settings.stones and "set_free_handicap" in self.commands:
             return [*commands, f"set_free_handicap {settings.grid.spell(settings.stones)}"]
         return commands + [self._plays[0][stone] for stone in settings.stones]
@@ -191,7 +218,7 @@ class Engine:
         return [f"set_random_seed {self._seed - 1}"]
 
     def _exchange(
-        self, setup: list[str], question: str | None, patience: float, fenced: bool
+        self, setup: list[str], question: str | None, timeout: float, fenced: bool
     ) -> str:
         """A refusal of the question is a RefusalError; one in the set-up ends the engine."""
         process, together = self.start(), self._takes_batches
@@ -211,7 +238,7 @@ class Engine:
             if not together:
                 process.send(last)
             started = time.perf_counter()
-            reply = process.receive(question, self.timeout * patience, fenced=fenced)
+            reply = process.receive(question, timeout, fenced=fenced)
         except RefusalError:
             raise
         except AutobookError:
@@ -230,15 +257,40 @@ class Engine:
         if reply and command.startswith("play") and _COMPLAINT.search(reply):
             raise process.failure(f"answered {command!r} with {reply[:200]!r}")
 
-    def genmove(self, game: Game, symmetry: Symmetry | None = None) -> int:
+    def _search(self, moves: Sequence[int], command: str, clock: Clock | None) -> str:
+        """The reply to `genmove`, or a resignation in its place if the game's `clock` ran out."""
+        if self._time_control is None:
+            return self.ask_at(moves, command)
+        told = clock or self._typical_clock(moves)
+        # The set-up is confirmed first, so that the search alone is timed.
+        setup = self._commands_to_reach(moves) + self._commands_to_set_clock(moves, told)
+        if setup:
+            self._exchange(setup, None, self.timeout, False)
+        limit = told.allowance + LATE_SECONDS
+        if clock is None:
+            return self._exchange([], command, max(limit, self.timeout), False)
+        try:
+            reply = self._exchange([], command, limit, False)
+        except NoAnswerError:
+            self.thought = limit
+            return "resign"
+        if self.thought > clock.allowance:
+            self._moves = None
+            return "resign"
+        return reply
+
+    def genmove(
+        self, game: Game, symmetry: Symmetry | None = None, clock: Clock | None = None
+    ) -> int:
         """A legal move in the game, or RESIGN. The game itself is not changed.
 
         With a symmetry, the engine sees that image of the game, and its move is turned back.
+        If its `clock` runs out the move is RESIGN, and `thought` is above the allowance.
         """
         moves = game.moves if symmetry is None else [symmetry[move] for move in game.moves]
         command = f"genmove {'bw'[game.position.to_move]}"
         try:
-            reply = self.ask_at(moves, command)
+            reply = self._search(moves, command, clock)
         except RefusalError as refusal:
             raise self.fail(f"refused {command!r}: {refusal.stderr[:200]}") from None
         word = reply.partition("\n")[0].strip()

@@ -14,7 +14,7 @@ from pathlib import Path
 from autobook.engines import reaper, traffic
 from autobook.engines.output import KEPT_BYTES, Excerpt, printable
 from autobook.engines.spec import EngineSpec
-from autobook.errors import EngineError, EngineStartError, RefusalError, StoppedError
+from autobook.errors import EngineError, EngineStartError, NoAnswerError, RefusalError, StoppedError
 
 MAX_REPLY_BYTES = 1 << 20
 POLL_MS = 100
@@ -134,7 +134,8 @@ class Process:
             while (reply := pattern.search(self._stdout)) is None:
                 self._check_health(command)
                 if time.monotonic() > deadline:
-                    raise self.failure(f"did not answer {command!r} within {timeout:g} seconds")
+                    problem = f"did not answer {command!r} within {timeout:g} seconds"
+                    raise self.failure(problem, NoAnswerError)
                 self._read()
         self._stdout = self._stdout[reply.end() :]
         text = printable(reply[2]).strip() if reply[2] != b" " else ""
@@ -171,9 +172,9 @@ class Process:
                 raise self.failure(f"was silent for {silence:g} seconds")
         return self._exit_status() or 0
 
-    def failure(self, problem: str) -> EngineError:
+    def failure(self, problem: str, kind: type[EngineError] = EngineError) -> EngineError:
         stderr = self._stderr.end()
-        return EngineError(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
+        return kind(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
 
     def opening_output(self) -> str:
         """Why a program did not start: both ends of its stdout, outside replies, and stderr."""

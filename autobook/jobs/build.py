@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from autobook.book.settings import Settings
+from autobook.engines.clock import TimeControl
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.go.grid import COLOUR_LETTERS, Line
@@ -57,6 +58,7 @@ class BuildOptions:
     #: Records of games on whose lines the effort is spent, and the engine's names in them.
     from_games: Sequence[Path] = ()
     as_engine: Sequence[str] = ()
+    clock: TimeControl | None = None
 
 
 @dataclass(frozen=True)
@@ -170,7 +172,7 @@ def run_build(
     specs = EngineSpecs(
         settings, tuple(players), options.move_timeout, options.referee, options.advisor,
         shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
-        gtp_log=options.gtp_log,
+        gtp_log=options.gtp_log, clock=options.clock,
     )  # fmt: skip
     with contextlib.ExitStack() as stack:
         backend = open_backend(specs, options.placement, stop, warn)

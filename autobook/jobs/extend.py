@@ -10,6 +10,7 @@ from typing import Any
 
 from autobook.book.records import Role, Source
 from autobook.book.sources import FORMAT_1_ADVISOR, Action
+from autobook.engines.clock import TimeControl
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.jobs.books import Warn, reading, settings_at
@@ -43,6 +44,7 @@ class ExtendOptions:
     seed: int | None = None
     placement: Placement = field(default_factory=Placement)
     gtp_log: Path | None = None
+    clock: TimeControl | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ def run_extend(
     settings = settings_at(path, options.settings)
     specs = EngineSpecs(
         settings, tuple(options.opponents), options.move_timeout, advisor=command,
-        gtp_log=options.gtp_log,
+        gtp_log=options.gtp_log, clock=options.clock,
     )  # fmt: skip
     with contextlib.ExitStack() as stack:
         backend = open_backend(specs, options.placement, stop, warn)

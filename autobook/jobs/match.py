@@ -57,11 +57,16 @@ def run_match(
     books = _books_by_player(len(players), [book, *opponent_books])
     if options.baseline and book is None:
         raise AutobookError("a baseline compares with and without a book, so it needs one")
+    if options.time_baseline and book is None:
+        raise AutobookError("a time baseline measures the time that a book saves, so it needs one")
     suite = read_suite(options.openings) if options.openings else []
     settings = choose_settings(options, books, suite)
     openings = [opening.line(settings) for opening in suite]
     games = games_to_play(options, openings)
-    schedule = Schedule(settings, len(players), games, baseline=options.baseline, openings=openings)
+    schedule = Schedule(
+        settings, len(players), games,
+        baseline=options.baseline, time_baseline=options.time_baseline, openings=openings,
+    )  # fmt: skip
     specs = EngineSpecs(
         settings,
         tuple(players),
@@ -71,6 +76,7 @@ def run_match(
         vary_book=options.vary,
         adjudication=options.adjudication,
         gtp_log=options.gtp_log,
+        clock=options.clock,
     )
     setup = describe_setup(specs, options, openings)
     path = options.out or Path(f"match-{content_id(setup)[:8]}")
@@ -83,8 +89,9 @@ def run_match(
         names = [player.title for player in backend.open().players]
         with contextlib.closing(MatchFolder(path, setup, names)) as folder:
             match = Match(
-                settings, schedule, folder, sprt=options.sprt, seed=options.seed, warn=warn
-            )
+                settings, schedule, folder,
+                sprt=options.sprt, seed=options.seed, clock=options.clock, warn=warn,
+            )  # fmt: skip
 
             def report() -> None:
                 summary = match.summary()

@@ -116,7 +116,7 @@ def _start_engines(
     """What they say of themselves, and how many games can be played at once."""
     specs = EngineSpecs(
         settings, (config.engine, *config.all_opponents), config.move_timeout,
-        referee=config.referee, advisor=config.advisor, gtp_log=gtp_log,
+        referee=config.referee, advisor=config.advisor, gtp_log=gtp_log, clock=config.clock,
     )  # fmt: skip
     with (
         clock.until(seconds - closing_margin(seconds)) as stop,
@@ -140,7 +140,9 @@ def _state(
 ) -> State:
     engines = config.engine, config.opponents, config.test_opponents, config.advisor, config.referee
     names = [each.title for each in (*roster.players, roster.advisor) if each]
-    setup, state = content_id(repr(engines), names, settings.as_dict())[:8], folder.load()
+    # With no clock, the digest must stay that of runs from before there were clocks.
+    clocks = [str(config.clock)] if config.clock else []
+    setup, state = content_id(repr(engines), names, settings.as_dict(), *clocks)[:8], folder.load()
     new = State.new(setup, fresh_id()[:8], len(config.all_opponents))
     if state is None:
         return new

@@ -86,7 +86,7 @@ class Measurer:
             games=games, size=settings.size, komi=settings.komi, rules=settings.rules,
             handicap=settings.handicap, referee=config.referee, move_timeout=config.move_timeout,
             out=self.folder / f"opponent-{index + 1}" / name, placement=config.placement,
-            gtp_log=self.gtp_log,
+            gtp_log=self.gtp_log, clock=config.clock,
         )  # fmt: skip
         called = clock.now()
         if called >= deadline:

@@ -45,6 +45,7 @@ def tryout_of(stages: Stages) -> Tryout:
         seconds=stages.seconds,
         budget=Budget.of(stages.seconds, state.costs),
         seconds_needed=seconds_for_enough_games(state.costs),
+        clock=str(config.clock) if config.clock else None,
     )
 
 

@@ -103,7 +103,7 @@ class Stages:
         options = BuildOptions(
             self.settings.as_dict(), seconds=seconds, advisor=config.advisor,
             referee=config.referee, move_timeout=config.move_timeout, placement=config.placement,
-            gtp_log=self.gtp_log,
+            gtp_log=self.gtp_log, clock=config.clock,
         )  # fmt: skip
         offset, counted, solved = state.built - clock.now(), 0, False
 

@@ -33,6 +33,12 @@ class GameResult(msgspec.Struct, frozen=True, omit_defaults=True):
     book_moves: int
     opening_seconds: float
     adjudicated: bool = False
+    #: With a clock: the first player's thinking time, and the second's.
+    seconds: tuple[float, float] | None = None
+    #: The part of the first player's that went on book moves.
+    charged_seconds: float = 0.0
+    #: Whether the loser ran out of time.
+    on_time: bool = False
 
 
 def holds_match(path: Path) -> bool:

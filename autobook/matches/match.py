@@ -6,7 +6,8 @@ from random import Random
 
 from autobook.book.records import Played, Voided, content_id, fresh_id
 from autobook.book.settings import Settings
-from autobook.formats.sgf_write import record_text
+from autobook.engines.clock import TimeControl
+from autobook.formats.sgf_write import game_text, prop, record_header
 from autobook.matches.folder import GameResult, MatchFolder
 from autobook.matches.result import MatchResult, SequentialTest
 from autobook.matches.schedule import Matchup, Schedule
@@ -14,6 +15,7 @@ from autobook.matches.summary import Summary
 from autobook.play.adjudication import ADJUDICATION
 from autobook.play.backend import Failures, GameRunner
 from autobook.play.runner import Outcome, Pairing
+from autobook.play.scoring import ON_TIME
 
 
 class Match:
@@ -27,10 +29,11 @@ class Match:
         *,
         sprt: tuple[float, float] | None,
         seed: int | None,
+        clock: TimeControl | None,
         warn: Callable[[str], None],
     ) -> None:
         self._settings, self._schedule, self._folder = settings, schedule, folder
-        self._sprt, self._seed, self._warn = sprt, seed, warn
+        self._sprt, self._seed, self._clock, self._warn = sprt, seed, clock, warn
         self._failures = Failures(warn)
         done = {(result.pairing, result.number) for result in folder.results}
         self._to_play = (
@@ -40,7 +43,7 @@ class Match:
         self._test: SequentialTest | None = None
 
     def summary(self) -> Summary:
-        return Summary(self._schedule, self._folder.results[:])
+        return Summary(self._schedule, self._folder.results[:], self._clock)
 
     def result(self, names: Sequence[str]) -> MatchResult:
         voided = self._folder.count_voided(self._schedule)
@@ -64,7 +67,12 @@ class Match:
             self._warn("every opening has been played; using them again adds less evidence")
         rng = Random(None if self._seed is None else f"{self._seed} {matchup.key} {number}")
         while True:
-            pairing = Pairing(matchup.by_colour(number), rng.getrandbits(62), not matchup.baseline)
+            pairing = Pairing(
+                matchup.by_colour(number),
+                rng.getrandbits(62),
+                not matchup.baseline,
+                matchup.charged,
+            )
             outcome = runner.finish(pairing, self._schedule.opening(number))
             self._save(matchup, number, outcome)
             self._failures.note(pairing.players, outcome.failure)
@@ -79,7 +87,7 @@ class Match:
             if outcome.failure and outcome.failure.stderr:
                 reason += f"\n{outcome.failure.stderr}"
             voided = Voided(fresh_id(), outcome.moves, reason=reason, black=black, white=white)
-            self._folder.save_voided(name, voided.id[:8], record_text(settings, voided))
+            self._folder.save_voided(name, voided.id[:8], self._sgf(voided))
             return
         game = Played(
             name,
@@ -92,13 +100,25 @@ class Match:
             scored_by=verdict.scored_by,
             notes=verdict.notes,
         )
+        own, other = (round(outcome.seconds[each], 5) for each in (colour, 1 - colour))
         result = GameResult(
             pairing=matchup.key,
             number=number,
             score=game.share(colour) or 0.0,
             identity=content_id(colour, settings.canonical(game.moves)),
             book_moves=sum(settings.mover(ply) == colour for ply in outcome.book_moves),
-            opening_seconds=round(outcome.opening_seconds[colour], 5),
+            opening_seconds=0.0 if matchup.charged else round(outcome.opening_seconds[colour], 5),
             adjudicated=verdict.scored_by == ADJUDICATION,
+            seconds=(own, other) if self._clock else None,
+            charged_seconds=round(outcome.charged_seconds, 5),
+            on_time=verdict.scored_by == ON_TIME,
         )
-        self._folder.save_game(name, record_text(settings, game), result)
+        self._folder.save_game(name, self._sgf(game), result)
+
+    def _sgf(self, game: Played | Voided) -> str:
+        root = record_header(self._settings, game)
+        if clock := self._clock:
+            root += prop("TM", f"{clock.main:.10g}")
+            if clock.overtime_text:
+                root += prop("OT", clock.overtime_text)
+        return game_text(self._settings, game.moves, root)

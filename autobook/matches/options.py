@@ -8,6 +8,7 @@ from typing import Any
 from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
+from autobook.engines.clock import TimeControl
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.formats.openings import Opening
@@ -33,6 +34,8 @@ class MatchOptions:
     any_komi: bool = False
     #: Play the first player's games without its book too.
     baseline: bool = False
+    #: Play them too with its book's moves costing their thinking time. It needs a `clock`.
+    time_baseline: bool = False
     #: Stop once the first player's Elo, or its gain, is known to be nearer one of these two.
     sprt: tuple[float, float] | None = None
     #: Vary among equally good book moves.
@@ -42,6 +45,7 @@ class MatchOptions:
     referee: str | EngineSpec | None = None
     adjudication: Adjudication | None = None
     move_timeout: float = 300.0
+    clock: TimeControl | None = None
     seed: int | None = None
     #: Where the games are kept. None is `match-HASH` in the current folder.
     out: Path | None = None
@@ -55,6 +59,10 @@ class MatchOptions:
             raise AutobookError(f"elo1 must be above elo0, and both within {MAX_ELO} of 0")
         if self.adjudication and not self.referee:
             raise AutobookError("adjudication goes by a referee's values, so it needs --referee")
+        if self.time_baseline and not self.clock:
+            raise AutobookError(
+                "only a clock makes use of saved time, so --time-baseline needs --clock"
+            )
 
 
 def games_to_play(options: MatchOptions, openings: Sequence[Line]) -> int:
@@ -117,6 +125,8 @@ def describe_setup(
         setup["openings"] = content_id(list(openings))
     if options.adjudication:
         setup["adjudication"] = str(options.adjudication)
+    if options.clock:
+        setup["clock"] = str(options.clock)
     return setup
 
 

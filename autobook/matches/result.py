@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from autobook.engines.clock import TimeControl
 from autobook.matches.rating import Estimate
 
 
@@ -35,6 +36,18 @@ class Score(Rating):
 
 
 @dataclass(frozen=True)
+class TimeUse:
+    """Under a clock. Seconds are means over the games."""
+
+    seconds_used: float
+    opponent_seconds_used: float
+    #: The part of `seconds_used` that went on book moves, in a time baseline.
+    seconds_charged: float
+    lost_on_time: int
+    won_on_time: int
+
+
+@dataclass(frozen=True)
 class Performance(Score):
     as_black: Score
     as_white: Score
@@ -43,6 +56,7 @@ class Performance(Score):
     seconds_saved: float
     #: With openings, how many pairs of games scored 0, 0.5, 1, 1.5 and 2 points.
     pairs: tuple[int, ...] | None
+    time: TimeUse | None = None
 
     def as_json(self) -> dict[str, Any]:
         data = super().as_json()
@@ -50,6 +64,8 @@ class Performance(Score):
         data |= {"book_moves": self.book_moves, "seconds_saved": self.seconds_saved}
         if self.pairs is not None:
             data["pairs"] = list(self.pairs)
+        if self.time:
+            data |= asdict(self.time)
         return data
 
 
@@ -86,6 +102,10 @@ class MatchResult:
     pairings: Mapping[tuple[int, int], Performance]
     #: Each player's score against all the others.
     standings: tuple[Score, ...]
+    clock: TimeControl | None = None
+    #: The first player's when its book saves no time, and what the saved time gains.
+    time_baseline: Performance | None = None
+    time_gain: Rating | None = None
 
     @property
     def complete(self) -> bool:
@@ -99,6 +119,11 @@ class MatchResult:
         data |= {"played": self.played, "planned": self.planned, "complete": self.complete}
         if self.baseline and self.gain:
             data |= {"baseline": self.baseline.as_json(), "difference": self.gain.as_json()}
+        if self.clock:
+            data["clock"] = str(self.clock)
+        if self.time_baseline and self.time_gain:
+            data["time_baseline"] = self.time_baseline.as_json()
+            data["time_difference"] = self.time_gain.as_json()
         if self.sprt:
             data["sprt"] = asdict(self.sprt)
         if len(self.players) > 2:

@@ -8,6 +8,9 @@ from autobook.book.settings import Settings
 from autobook.go.grid import Line
 from autobook.go.position import Key
 
+#: Above the key of any other matchup.
+_CHARGED_KEYS = 2_000_000
+
 
 class Matchup(NamedTuple):
     """Two players. `first` is Black in their even-numbered games."""
@@ -16,19 +19,25 @@ class Matchup(NamedTuple):
     second: int
     #: Whether `first` plays without its book.
     baseline: bool = False
+    #: Whether the book moves of `first` cost it their thinking time.
+    charged: bool = False
 
     @classmethod
     def from_key(cls, key: int) -> "Matchup":
-        return cls(*divmod(key // 2, 1000), bool(key % 2))
+        charged, key = divmod(key, _CHARGED_KEYS)
+        return cls(*divmod(key // 2, 1000), bool(key % 2), bool(charged))
 
     @property
     def key(self) -> int:
-        """Stays the same when --baseline is added to a match that has begun."""
-        return (self.first * 1000 + self.second) * 2 + self.baseline
+        """Stays the same when a baseline is added to a match that has begun."""
+        key = (self.first * 1000 + self.second) * 2 + self.baseline
+        return key + _CHARGED_KEYS if self.charged else key
 
     @property
     def name(self) -> str:
         name = f"{self.first + 1}v{self.second + 1}"
+        if self.charged:
+            return f"{name}-time-baseline"
         return f"{name}-baseline" if self.baseline else name
 
     def game_name(self, number: int) -> str:
@@ -46,14 +55,18 @@ class Schedule:
         games: int,
         *,
         baseline: bool = False,
+        time_baseline: bool = False,
         openings: Sequence[Line] = (),
     ) -> None:
         self.players, self.has_baseline, self.openings = players, baseline, openings
+        self.has_time_baseline = time_baseline
         #: For each matchup. With openings, the last pair is completed.
         self.games = games + games % 2 if openings else games
         self.matchups = [Matchup(*pair) for pair in combinations(range(players), 2)]
         if baseline:
             self.matchups += [Matchup(0, opponent, True) for opponent in range(1, players)]
+        if time_baseline:
+            self.matchups += [Matchup(0, opponent, charged=True) for opponent in range(1, players)]
         self._keys = {matchup.key for matchup in self.matchups}
         self._positions = [settings.position(line).key for line in openings]
 

@@ -7,17 +7,20 @@ from typing import Literal
 
 import msgspec
 
+from autobook.engines.clock import TimeControl
 from autobook.go.grid import BLACK, WHITE
 from autobook.matches.folder import GameResult
 from autobook.matches.pairs import SuiteGame, sample_by_opening, samples_to_compare
 from autobook.matches.rating import SPRT_BOUND, Sample, difference, log_likelihood_ratio
-from autobook.matches.result import MatchResult, Performance, Rating, Score, SequentialTest
+from autobook.matches.result import MatchResult, Performance, Rating, Score, SequentialTest, TimeUse
 from autobook.matches.schedule import Matchup, Schedule
 
 
 class Summary:
-    def __init__(self, schedule: Schedule, results: Iterable[GameResult]) -> None:
-        self._schedule = schedule
+    def __init__(
+        self, schedule: Schedule, results: Iterable[GameResult], clock: TimeControl | None = None
+    ) -> None:
+        self._schedule, self._clock = schedule, clock
         self._played = [r for r in results if schedule.includes(r.pairing, r.number)]
         self._counted = self._played
         if schedule.openings:
@@ -28,9 +31,11 @@ class Summary:
         keys = {matchup.key for matchup in matchups}
         return [result for result in self._counted if result.pairing in keys]
 
-    def _of_first_player(self, *, baseline: bool = False) -> list[GameResult]:
+    def _of_first_player(
+        self, *, baseline: bool = False, charged: bool = False
+    ) -> list[GameResult]:
         opponents = range(1, self._schedule.players)
-        return self._of(*(Matchup(0, opponent, baseline) for opponent in opponents))
+        return self._of(*(Matchup(0, opponent, baseline, charged) for opponent in opponents))
 
     def _suite_games(self, results: Sequence[GameResult]) -> list[SuiteGame]:
         position = self._schedule.starting_position
@@ -41,8 +46,8 @@ class Summary:
             return sample_by_opening(self._suite_games(results))
         return Sample.of([((r.pairing, r.identity), r.score) for r in results])
 
-    def _with_and_without_book(self) -> tuple[Sample, Sample]:
-        booked, baseline = self._of_first_player(), self._of_first_player(baseline=True)
+    def _with_book_and(self, baseline: Sequence[GameResult]) -> tuple[Sample, Sample]:
+        booked = self._of_first_player()
         if self._schedule.openings:
             return samples_to_compare(self._suite_games(booked), self._suite_games(baseline))
         return self._sample(booked), self._sample(baseline)
@@ -58,7 +63,8 @@ class Summary:
 
     def sequential_test(self, elo0: float, elo1: float) -> SequentialTest:
         if self._schedule.has_baseline:
-            ratio = log_likelihood_ratio(*self._with_and_without_book(), elo0, elo1)
+            samples = self._with_book_and(self._of_first_player(baseline=True))
+            ratio = log_likelihood_ratio(*samples, elo0, elo1)
         else:
             ratio = log_likelihood_ratio(self._sample(self._of_first_player()), None, elo0, elo1)
         decision: Literal["H0", "H1"] | None = None
@@ -82,7 +88,14 @@ class Summary:
             book_moves=sum(r.book_moves for r in results) / games,
             seconds_saved=sum(r.book_moves * r.opening_seconds for r in results) / games,
             pairs=pairs,
+            time=_time_use(results) if self._clock else None,
         )
+
+    def _comparison(self, baseline: Sequence[GameResult]) -> tuple[Performance, Rating]:
+        """A baseline's own figures, and what the games with the book gain over it."""
+        booked, other = self._with_book_and(baseline)
+        score = difference(booked.interval(), other.interval())
+        return self._performance(baseline), Rating(score, difference(booked.elo(), other.elo()))
 
     def _standing(self, player: int) -> Score:
         others = range(self._schedule.players)
@@ -95,14 +108,12 @@ class Summary:
     def result(
         self, names: Sequence[str], folder: Path, voided: int, sprt: SequentialTest | None
     ) -> MatchResult:
-        schedule, baseline, gain = self._schedule, None, None
+        schedule = self._schedule
+        baseline = gain = time_baseline = time_gain = None
         if schedule.has_baseline:
-            baseline = self._performance(self._of_first_player(baseline=True))
-            booked, unbooked = self._with_and_without_book()
-            gain = Rating(
-                difference(booked.interval(), unbooked.interval()),
-                difference(booked.elo(), unbooked.elo()),
-            )
+            baseline, gain = self._comparison(self._of_first_player(baseline=True))
+        if schedule.has_time_baseline:
+            time_baseline, time_gain = self._comparison(self._of_first_player(charged=True))
         return MatchResult(
             players=tuple(names),
             folder=folder,
@@ -117,10 +128,24 @@ class Summary:
             pairings={
                 (matchup.first, matchup.second): self._performance(self._of(matchup))
                 for matchup in schedule.matchups
-                if not matchup.baseline
+                if not matchup.baseline and not matchup.charged
             },
             standings=tuple(map(self._standing, range(schedule.players))),
+            clock=self._clock,
+            time_baseline=time_baseline,
+            time_gain=time_gain,
         )
+
+
+def _time_use(results: Sequence[GameResult]) -> TimeUse:
+    games, seconds = len(results) or 1, [r.seconds for r in results if r.seconds]
+    return TimeUse(
+        seconds_used=sum(own for own, _ in seconds) / games,
+        opponent_seconds_used=sum(other for _, other in seconds) / games,
+        seconds_charged=sum(r.charged_seconds for r in results) / games,
+        lost_on_time=sum(r.on_time and r.score == 0 for r in results),
+        won_on_time=sum(r.on_time and r.score == 1 for r in results),
+    )
 
 
 def _pairs(results: Iterable[GameResult]) -> Iterable[list[GameResult]]:

@@ -17,7 +17,8 @@ from autobook.book.records import fresh_id
 from autobook.errors import AutobookError, StoppedError
 from autobook.go.grid import Line
 from autobook.play import remote
-from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
+from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster, TimedRunner
+from autobook.play.timekeeping import ThinkingTimes
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 1.0
@@ -157,8 +158,9 @@ class ClusterBackend:
             self._client.close(timeout=2)
 
 
-class RemoteRunner:
+class RemoteRunner(TimedRunner):
     def __init__(self, backend: ClusterBackend) -> None:
+        super().__init__()
         self._backend, self._worker, self._id = backend, "", fresh_id()
 
     def call(self, method: str, *arguments: object) -> Any:
@@ -171,14 +173,16 @@ class RemoteRunner:
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
         return cast("list[int]", self.call("replies", list(requests), seed))
 
-    def reply(self, pairing: Pairing, moves: Line) -> int:
-        return cast("int", self.call("reply", pairing, moves))
+    def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
+        return cast("tuple[int, float]", self.call("timed_reply", pairing, moves, times))
 
     def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
         return cast("Weights", self.call("evaluate", pairing, moves, source))
 
-    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
-        return cast("Outcome", self.call("finish", pairing, moves, resigned))
+    def timed_finish(
+        self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
+    ) -> Outcome:
+        return cast("Outcome", self.call("timed_finish", pairing, moves, resigned, times))
 
     def close(self) -> None:
         pass

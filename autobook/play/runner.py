@@ -1,6 +1,7 @@
 """The engines that one worker keeps alive, and the questions that it can put to them."""
 
 import contextlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,17 +14,19 @@ from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines import candidates
 from autobook.engines.analyser import Analyser, GtpAnalyser
+from autobook.engines.clock import TimeControl
 from autobook.engines.katago_json import JsonAnalyser, is_json_engine
 from autobook.engines.player import Engine
 from autobook.engines.process import split_command
 from autobook.engines.spec import EngineSpec
-from autobook.errors import EngineError, EngineStartError, RefusalError
+from autobook.errors import AutobookError, EngineError, EngineStartError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.play.adjudication import Adjudication, Adjudicator
 from autobook.play.book_play import BookPlay
 from autobook.play.game import play_out
-from autobook.play.scoring import Scorer, Verdict, resignation
+from autobook.play.scoring import Scorer, Verdict, loss_on_time, resignation
+from autobook.play.timekeeping import ThinkingTimes, Timekeeper
 from autobook.play.twogtp import play_with_twogtp
 
 REMEMBERED_GAMES = 4000
@@ -47,6 +50,12 @@ class EngineSpecs:
     adjudication: Adjudication | None = None
     #: The folder for each process's traffic, on the machine that runs it.
     gtp_log: Path | None = None
+    #: For each player. The referee and the advisor have none.
+    clock: TimeControl | None = None
+
+    def __post_init__(self) -> None:
+        if self.clock and self.twogtp:
+            raise AutobookError("gogui-twogtp cannot keep our clocks; give --clock or --twogtp")
 
 
 class Roster(NamedTuple):
@@ -65,6 +74,8 @@ class Pairing(NamedTuple):
     seed: int
     #: Whether the first player uses its book. The others always do.
     use_book: bool = False
+    #: Whether the first player searches before each book move, and so saves no time by it.
+    charge_book: bool = False
 
 
 class Outcome(NamedTuple):
@@ -78,6 +89,46 @@ class Outcome(NamedTuple):
     book_moves: tuple[int, ...] = ()
     #: Each colour's mean time over its first few searched moves.
     opening_seconds: tuple[float, ...] = (0.0, 0.0)
+    #: Each colour's thinking time, and the part of the first player's that went on book moves.
+    seconds: tuple[float, ...] = (0.0, 0.0)
+    charged_seconds: float = 0.0
+
+
+class TimedRunner(ABC):
+    """Carries a game's thinking times from one question to the next.
+
+    They travel with each question, because on a cluster the next may reach another machine.
+    """
+
+    def __init__(self) -> None:
+        self._timed: Pairing | None = None
+        self._times: dict[int, float] = {}
+
+    def _times_before(self, pairing: Pairing, ply: int) -> dict[int, float]:
+        earlier = self._times if pairing == self._timed else {}
+        return {each: seconds for each, seconds in earlier.items() if each < ply}
+
+    def reply(self, pairing: Pairing, moves: Line) -> int:
+        """RESIGN if the mover resigns or runs out of time. `finish` tells which."""
+        times = self._times_before(pairing, len(moves))
+        move, times[len(moves)] = self.timed_reply(pairing, moves, times)
+        self._timed, self._times = pairing, times
+        return move
+
+    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
+        """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
+        times = self._times_before(pairing, len(moves) + 1 if resigned else len(moves))
+        self._timed = None
+        return self.timed_finish(pairing, moves, resigned, times)
+
+    @abstractmethod
+    def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
+        """The move, and the seconds that it took."""
+
+    @abstractmethod
+    def timed_finish(
+        self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
+    ) -> Outcome: ...
 
 
 def _engine_seed(rng: Random) -> int:
@@ -85,21 +136,22 @@ def _engine_seed(rng: Random) -> int:
     return rng.randrange(1, 1 << 30)
 
 
-class LocalRunner:
+class LocalRunner(TimedRunner):
     """Any question may come at any time: engines are brought to the position as needed."""
 
     def __init__(self, specs: EngineSpecs, stopped: Callable[[], bool] = bool) -> None:
+        super().__init__()
         self._specs, self._stopped = specs, stopped
 
-        def new_engine(engine: str | EngineSpec) -> Engine:
+        def new_engine(engine: str | EngineSpec, clock: TimeControl | None = None) -> Engine:
             spec = EngineSpec.of(engine)
             if is_json_engine(spec):
                 raise EngineStartError(
                     f"{spec.command!r} can only be an advisor; to play, use `katago gtp`"
                 )
-            return Engine(spec, specs.settings, specs.timeout, stopped, specs.gtp_log)
+            return Engine(spec, specs.settings, specs.timeout, stopped, specs.gtp_log, clock)
 
-        self._players = [new_engine(player) for player in specs.players]
+        self._players = [new_engine(player, specs.clock) for player in specs.players]
         self._referee = new_engine(specs.referee) if specs.referee else None
         self._adjudicator: Adjudicator | None = None
         if specs.adjudication and self._referee:
@@ -180,9 +232,11 @@ class LocalRunner:
             moves.append(player.genmove(self._game(line), rng.choice(settings.symmetries)))
         return moves
 
-    def reply(self, pairing: Pairing, moves: Line) -> int:
+    def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
         game = self._specs.settings.game(moves)
-        return self._pair(pairing)[game.position.to_move].genmove(game)
+        player = self._pair(pairing)[game.position.to_move]
+        move = Timekeeper(self._specs.settings, self._specs.clock, times).genmove(player, game)
+        return move, player.thought
 
     def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
         self._pair(pairing)
@@ -190,14 +244,19 @@ class LocalRunner:
             return self.analyse([(moves, 1)])[0].weights
         return _QUESTIONS[source](self._players[0], self._specs.settings.game(moves))
 
-    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
-        """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
+    def timed_finish(
+        self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
+    ) -> Outcome:
         specs, players = self._specs, self._pair(pairing)
         game, books = specs.settings.game(moves), dict(enumerate(specs.books))
         if not pairing.use_book:
             books.pop(0, None)
         by_colour = [books.get(index) for index in pairing.players]
-        play = BookPlay(by_colour, Random(pairing.seed), vary=specs.vary_book)
+        timekeeper = Timekeeper(specs.settings, specs.clock, times)
+        play = BookPlay(
+            by_colour, Random(pairing.seed), timekeeper, vary=specs.vary_book,
+            charged=pairing.players.index(0) if pairing.charge_book else None,
+        )  # fmt: skip
         verdict = failure = None
         try:
             if resigned:
@@ -216,6 +275,10 @@ class LocalRunner:
                 verdict = play_out(game, players, self._scorer, play.choose, self._adjudicator)
         except EngineError as error:
             failure = error
-        names = players[0].name, players[1].name
-        book_moves, seconds = tuple(play.book_moves), play.opening_seconds()
-        return Outcome(tuple(game.moves), names, verdict, failure, book_moves, seconds)
+        if timekeeper.ran_out_at(len(game.moves)):
+            verdict = loss_on_time(game.position.to_move)
+        return Outcome(
+            tuple(game.moves), (players[0].name, players[1].name), verdict, failure,
+            tuple(play.book_moves), play.opening_seconds(), timekeeper.totals(),
+            play.charged_seconds,
+        )  # fmt: skip

@@ -10,11 +10,13 @@ from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS
 from autobook.play.scorers import EngineScorer
 
+ON_TIME = "time"
+
 
 class Verdict(NamedTuple):
     #: As in SGF: `B+3.5`, `W+R`, `0`.
     result: str
-    #: `resignation`, `referee`, `engines` or `rules`.
+    #: `resignation`, `time`, `referee`, `engines` or `rules`.
     scored_by: str
     #: Remarks for `status` to count.
     notes: tuple[str, ...] = ()
@@ -22,6 +24,10 @@ class Verdict(NamedTuple):
 
 def resignation(loser: int) -> Verdict:
     return Verdict(f"{COLOUR_LETTERS[1 - loser]}+R", "resignation")
+
+
+def loss_on_time(loser: int) -> Verdict:
+    return Verdict(f"{COLOUR_LETTERS[1 - loser]}+T", ON_TIME)
 
 
 class Scorer:

@@ -48,6 +48,8 @@ class Tryout:
     budget: Budget
     #: The shortest time limit that leaves enough games for the final figure.
     seconds_needed: float
+    #: As `--clock` takes it.
+    clock: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         opponents = [vars(each) | {"baseline": each.baseline.as_json()} for each in self.opponents]

@@ -23,6 +23,12 @@ def _performance_rows(label: str, performance: Performance) -> list[str]:
     if performance.pairs is not None:
         counts = ", ".join(map(str, performance.pairs))
         rows.append(f"{'  pairs':<15}{counts} scored 0, 0.5, 1, 1.5, 2")
+    if time := performance.time:
+        rows.append(
+            f"{'  time':<15}{time.seconds_used:.2f} s a game against "
+            f"{time.opponent_seconds_used:.2f} s; "
+            f"lost {time.lost_on_time:,} and won {time.won_on_time:,} on time"
+        )
     return rows
 
 
@@ -50,7 +56,8 @@ def _round_robin_rows(result: MatchResult) -> list[str]:
 def as_text(result: MatchResult, *, with_book: bool) -> str:
     """`with_book` is whether the first player had a book."""
     first, *others = result.players
-    lines = [f"{first} against {', '.join(others)}; intervals are 95%"]
+    clock = f", with a clock of {result.clock}" if result.clock else ""
+    lines = [f"{first} against {', '.join(others)}{clock}; intervals are 95%"]
     if not result.complete:
         lines.append(
             f"Stopped after {result.played:,} of {result.planned:,} games. "
@@ -59,9 +66,14 @@ def as_text(result: MatchResult, *, with_book: bool) -> str:
     lines += ["", *_performance_rows("With book" if with_book else "Score", result.performance)]
     if result.baseline and result.gain:
         lines += [*_performance_rows("No book", result.baseline), _row("Gain", result.gain, "+")]
+    if result.time_baseline and result.time_gain:
+        lines += _performance_rows("No time saved", result.time_baseline)
+        lines.append(_row("Time's worth", result.time_gain, "+"))
     if with_book:
         moves, saved = result.performance.book_moves, result.performance.seconds_saved
         lines += ["", f"The book plays {moves:.1f} moves a game, and saves {saved:.2f} s a game."]
+    if result.time_baseline and (time := result.time_baseline.time):
+        lines.append(f"With no time saved, its moves took {time.seconds_charged:.2f} s a game.")
     if result.voided:
         lines.append(f"{result.voided:,} voided games were played again.")
     if result.adjudicated:

@@ -12,6 +12,8 @@ from autobook.views.status import LOPSIDED
 FEWEST_TO_JUDGE = 10
 #: A smaller share of distinct games is too repetitive.
 VARIED = 0.7
+#: A larger share of games that end on time says more of the clock than of the book.
+ON_TIME = 0.1
 HUGE_GAIN = 400
 _TRENDS = {
     Trend.RISING: "more time is still paying",
@@ -59,6 +61,12 @@ def pairing_problems(opponent: Opponent) -> list[str]:
             f"too repetitive: only {baseline.distinct_games:,} of {baseline.games:,} games are "
             "distinct; make an engine play at random a little"
         )
+    time = baseline.time
+    if time and time.lost_on_time + time.won_on_time > ON_TIME * baseline.games:
+        problems.append(
+            f"too often decided on time: the engine lost {time.lost_on_time:,} and won "
+            f"{time.won_on_time:,} of {baseline.games:,}; give a longer clock, or fewer workers"
+        )
     return [f"against {opponent.name}, games are {problem}" for problem in problems]
 
 
@@ -70,6 +78,8 @@ def tryout_text(tryout: Tryout) -> str:
     budget = tryout.budget
     ability = "gives values" if tryout.has_values else "gives no values, so only games teach"
     rows = [("game", tryout.settings.describe())]
+    if tryout.clock:
+        rows.append(("clock", tryout.clock))
     if tryout.advisor:
         rows += [("engine", tryout.engine), ("advisor", f"{tryout.advisor}: {ability}")]
     else:

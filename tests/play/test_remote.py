@@ -1,9 +1,11 @@
 import contextlib
 import threading
 
+from autobook.config.clocks import parse_clock
 from autobook.play.backend import Placement, open_backend
 from autobook.play.runner import EngineSpecs, Pairing
 from tests.cluster import Cluster
+from tests.matches.test_clock import SCRIPT, timed, told
 from tests.play.support import runner_of
 from tests.support import NINE, fake, line
 
@@ -28,3 +30,21 @@ def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
             assert backend.open() == roster
             assert questions(backend.runner()) == answers
     assert warnings.count(f"warning: {roster.warnings[0]}") == 1
+
+
+def test_a_games_clock_survives_another_game_on_the_same_engines(tmp_path):
+    log = tmp_path / "log"
+    engine = timed("--script", SCRIPT, "--sleep", 0.05, "--log", log)
+    specs = EngineSpecs(NINE, (engine, timed("--script", SCRIPT)), 60, clock=parse_clock("81"))
+    with Cluster(tmp_path) as cluster:
+        cluster.add_worker()
+        placement = Placement(scheduler=cluster.address)
+        backend = open_backend(specs, placement, threading.Event(), print)
+        with contextlib.closing(backend):
+            backend.open()
+            one, other = backend.runner(), backend.runner()
+            one.reply(Pairing((0, 1), 1), ())
+            other.finish(Pairing((0, 1), 2), line(SCRIPT))
+            assert one.finish(Pairing((0, 1), 1), line(SCRIPT)).seconds[0] > 0.08
+    first, others, second = told(log)
+    assert first == others == 81 > second + 0.04
