@@ -42,6 +42,8 @@ FORMAT_1_IMPORT = unlabelled(Role.IMPORT, "(unnamed)")
 SHELL_SCRIPTS = unlabelled(Role.IMPORT, "Pachi's shell scripts")
 #: A third author of every real game, so that one decision retires them all.
 REAL_GAMES = unlabelled(Role.IMPORT, "real games")
+#: Plays the real games of a book that knows no engine, and stands for the first that it gets.
+FIRST_ENGINE = unlabelled(Role.ENGINE, "(first engine)")
 
 
 def authors(record: Record) -> list[Source | str]:
@@ -93,6 +95,7 @@ class Sources:
         active = [source for source in active if source.id not in self.retired]
         #: None if no build has named one: then all engines' games count in full.
         self.engine = next((source for source in active if source.role == Role.ENGINE), None)
+        self._has_changed_engine = sum(source.role == Role.ENGINE for source in active) > 1
         #: Ids, the latest first. A position uses the first that has analysed it.
         self.advisors = [source.id for source in active if source.role == Role.ADVISOR]
         if FORMAT_1_ADVISOR.id not in self.retired:
@@ -109,6 +112,8 @@ class Sources:
         engine = self.engine
         if engine is None or source_id == engine.id:
             return False
+        if source_id == FIRST_ENGINE.id:
+            return self._has_changed_engine
         return source_id != unlabelled(Role.ENGINE, engine.title).id
 
     def decide(self, *actions: tuple[Action, str]) -> list[Decision]:

@@ -22,7 +22,6 @@ class EngineNames:
         self._names = {name_key(name): name.strip() for name in names}
         if "" in self._names:
             raise AutobookError("--as-engine needs a player's name, and one is empty")
-        self.first = next(iter(self._names.values()))
         self._seen = Counter[str]()
 
     def colours(self, black: str, white: str) -> list[int]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from autobook.book.overview import Overview
 from autobook.book.records import Played, Record, Role, Source
 from autobook.book.settings import Settings
-from autobook.book.sources import Sources, unlabelled
+from autobook.book.sources import FIRST_ENGINE, Sources, unlabelled
 from autobook.go.grid import Line
 from autobook.importing.conversion import essence
 from autobook.importing.players import EngineNames, name_key
@@ -24,8 +24,8 @@ MAX_DAYS_APART = 2
 MAX_MOVES_LOST = 2
 
 
-def engine_source(overview: Overview, sources: Sources, title: str) -> Source:
-    """The book's engine. Until a build names one: that with the most games, or else `title`."""
+def engine_source(overview: Overview, sources: Sources) -> Source:
+    """The book's engine. Until a build names one: that with the most games, if there is any."""
     if sources.engine:
         return sources.engine
     engines = [
@@ -33,8 +33,9 @@ def engine_source(overview: Overview, sources: Sources, title: str) -> Source:
         for source in sources.known.values()
         if source.role == Role.ENGINE and source.id not in sources.retired
     ]
-    new = unlabelled(Role.ENGINE, title)
-    return max(engines, key=lambda s: (overview.contribution(s.id).games, s.id), default=new)
+    return max(
+        engines, key=lambda s: (overview.contribution(s.id).games, s.id), default=FIRST_ENGINE
+    )
 
 
 def opponent_name(game: Played) -> str:
@@ -85,6 +86,13 @@ def interrupted_part(game: Played, given: int, known: Iterable[Record]) -> Playe
         and earlier.moves[:given] == game.moves[: min(given, len(earlier.moves))]
     ]
     return max(parts, key=lambda earlier: earlier.time, default=None)
+
+
+def resumed(part: Played, game: Played, given: int) -> Played:
+    """The whole game in place of its `part`, which knows who chose the first `given` moves."""
+    early = [ply for ply in part.forced if ply < given]
+    late = [ply for ply in game.forced if ply >= given]
+    return correction(part, replace(game, forced=(*early, *late)))
 
 
 class KnownGames:

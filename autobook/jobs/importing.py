@@ -106,7 +106,7 @@ def _take_own_games(
     reader = book.book
     known = KnownGames(reader.settings, names, reader.records(GAME))
     sources = reader.weighting.sources
-    engine = engine_source(reader.overview, sources, names.first)
+    engine = engine_source(reader.overview, sources)
     for where, game in games:
         assert isinstance(game, Played)
         if (record := known.add(game)) is None:

@@ -82,6 +82,18 @@ def test_a_name_that_no_game_has_changes_nothing(book):
         take(book, sgf(black=""), names=(" ",))
 
 
+def test_games_that_come_before_any_build_belong_to_the_first_engine(book):
+    def standing():
+        return next(s["standing"] for s in run_json("sources", book) if "first" in s["name"])
+
+    take(book, sgf())
+    write_book(book, NINE, appointed("engine"))
+    assert standing() == "current"
+    write_book(book, NINE, appointed("engine", "2", 2))
+    assert standing() == "prior"
+    assert assert_sound(book) == 1
+
+
 def test_a_new_book_takes_its_settings_from_the_engines_games(book):
     take(book, *[sgf(black="third").replace("7.5", "6.5")] * 400, sgf())
     assert run_json("status", book)["komi"] == 7.5
