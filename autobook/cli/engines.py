@@ -1,5 +1,6 @@
 """The two commands that are GTP engines themselves."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from autobook.cli.terminal import say
 @click.option("--vary", is_flag=True, help="Vary among equally good moves.")
 @click.option("--seed", type=int, help="Makes the choices repeatable.")
 @click.option("--any-komi", is_flag=True, help="Use the book whatever the game's komi.")
+@click.option("--learn", is_flag=True, help="Record each game in the BOOKDIR that served it.")
 @click.option(
     "--move-timeout", type=shared.Duration(), metavar="SECONDS",
     help="An engine that takes longer is restarted.  [default: none]",
@@ -29,24 +31,33 @@ def gtp(books: tuple[Path, ...], engine: str, **options: Any) -> None:
     fbook does not say its komi: it is taken to be --komi.
     """
     from autobook.cli.books import open_for_play
-    from autobook.front.books import NamedBook, has_opening
-    from autobook.jobs.gtp import GtpOptions, serve_books
+    from autobook.front.books import has_opening
+    from autobook.jobs.gtp import GtpOptions, named_book, serve_books
 
     named = []
     for path in books:
         # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
         wanted = {} if len(books) > 1 and path.is_dir() else shared.wanted_settings(options)
         for book in open_for_play(path, wanted, vary=options["vary"]):
-            named.append(NamedBook(str(path), book))
+            named.append(named_book(str(path), book))
             if path.is_dir() and not has_opening(book):
                 say(f"warning: {path} has no moves to play yet; `autobook export` says why")
     chosen = GtpOptions(
         engine, vary=options["vary"], seed=options["seed"], any_komi=options["any_komi"],
-        move_timeout=options["move_timeout"], log_folder=options["gtp_log"],
+        move_timeout=options["move_timeout"], log_folder=options["gtp_log"], learn=options["learn"],
     )  # fmt: skip
+    if chosen.learn:
+        _exit_on_signals()
     serve_books(
         named, chosen, sys.stdin.fileno(), sys.stdout.buffer, lambda text: say(f"autobook: {text}")
     )
+
+
+def _exit_on_signals() -> None:
+    """Leave by way of the clean-up, which hands on the last game."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """Choosing among several books, and saying why when none has a move."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from random import Random
 from typing import NamedTuple, Protocol
 
@@ -23,6 +24,9 @@ class Book(Protocol):
 class NamedBook(NamedTuple):
     name: str
     book: Book
+    #: Of a BOOKDIR: where it is, and how to take in what has been added to it.
+    folder: Path | None = None
+    refresh: Callable[[], None] = lambda: None
 
 
 class Found(NamedTuple):
@@ -40,9 +44,9 @@ class Unused(NamedTuple):
 
 class BookSet:
     def __init__(self, books: Sequence[NamedBook], *, any_komi: bool = False) -> None:
-        self._books, self._any_komi = books, any_komi
+        self.books, self._any_komi = books, any_komi
         self.rules = books[0].book.settings.ruleset
-        for name, book in books:
+        for name, book, *_ in books:
             if (game := book.settings.ruleset.game) != self.rules.game:
                 raise AutobookError(
                     f"{books[0].name} is a {self.rules.game} book, but {name} is a {game} book"
@@ -51,13 +55,13 @@ class BookSet:
     def find(self, board: Board, colour: int, komi: float | None) -> Found | Unused | None:
         """The first book that suits the game and has the position. None: the book has ended."""
         size = board.grid.size
-        books = [each for each in self._books if each.book.settings.size == size]
+        books = [each for each in self.books if each.book.settings.size == size]
         if not books:
-            sizes = sorted({book.settings.size for _, book in self._books})
+            sizes = sorted({each.book.settings.size for each in self.books})
             listed = ", ".join(f"{each}x{each}" for each in sizes)
             return Unused(f"the board is {size}x{size}, and the books are for {listed}")
         if komi is not None and self.rules.counted:
-            komis = ", ".join(dict.fromkeys(f"{book.settings.komi:g}" for _, book in books))
+            komis = ", ".join(dict.fromkeys(f"{each.book.settings.komi:g}" for each in books))
             books.sort(key=lambda each: abs(each.book.settings.komi - komi))
             books = [each for each in books if self._any_komi or each.book.settings.komi == komi]
             if not books:
@@ -72,7 +76,7 @@ class BookSet:
             for each in books:
                 if moves := each.book.replies(game):
                     return Found(each, game, moves)
-        handicaps = sorted({book.settings.handicap for _, book in books})
+        handicaps = sorted({each.book.settings.handicap for each in books})
         if board.stones and len(board.stones) not in handicaps:
             listed = ", ".join(map(str, handicaps))
             return Unused(

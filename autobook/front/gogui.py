@@ -1,11 +1,15 @@
-"""The commands that the front adds to the engine's, so that GoGui can draw the book."""
+"""The commands that the front adds to the engine's: GoGui's drawing, and a server's notices."""
 
 from autobook.front.books import Found
 from autobook.front.relay import Reply
 
 BOOK_MOVES = "autobook-book_moves"
 ANALYZE_COMMANDS = "gogui-analyze_commands"
-OWN_COMMANDS = (BOOK_MOVES, ANALYZE_COMMANDS)
+OPPONENT_NAME = "cgos-opponent_name"
+GAME_OVER = ("cgos-gameover", "kgs-game_over")
+#: A server's client sends these only to an engine that lists them, and stops at a refusal.
+NOTICES = (OPPONENT_NAME, *GAME_OVER)
+OWN_COMMANDS = (BOOK_MOVES, ANALYZE_COMMANDS, *NOTICES)
 
 
 def with_own_commands(command: str, words: list[str], reply: Reply) -> Reply:
@@ -15,6 +19,8 @@ def with_own_commands(command: str, words: list[str], reply: Reply) -> Reply:
     if command == "list_commands" and reply.accepted:
         added = [name for name in OWN_COMMANDS if name not in reply.text.split()]
         return Reply(True, "\n".join([reply.text, *added]).strip())
+    if command in NOTICES and not reply.accepted:
+        return Reply(True, "")
     if command == ANALYZE_COMMANDS:
         theirs = reply.text if reply.accepted else ""
         return Reply(True, f"{theirs}\ngfx/Book Moves/{BOOK_MOVES} %m".strip())

@@ -27,9 +27,14 @@ class BookPlayer:
 
     def start_game(self) -> None:
         self._last_reason = None
+        for book in self._books.books:
+            try:
+                book.refresh()
+            except _UNREADABLE as error:
+                self._say(f"cannot read what is new in {book.name}: {error}")
 
-    def choose(self, tracker: Tracker, colour: int, play: Callable[[str], bool]) -> str | None:
-        """The book's move, if it has one and `play` accepts it."""
+    def choose(self, tracker: Tracker, colour: int, play: Callable[[str, str], bool]) -> str | None:
+        """The book's move, if it has one and `play` accepts it along with the book's name."""
         found, board = self._find(tracker, colour), tracker.board
         try:
             move = self._pick(found) if isinstance(found, Found) else None
@@ -44,7 +49,7 @@ class BookPlayer:
             self._say_once("", f"out of the book at {where}")
             return None
         vertex = board.grid.names[move]
-        if not play(vertex):
+        if not play(vertex, found.source.name):
             self.decline(f"the engine refused its move {vertex}")
             return None
         self._say(f"book {where}: {vertex}, from {found.source.name}")

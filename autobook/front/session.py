@@ -14,7 +14,6 @@ from autobook.front.journal import Step
 from autobook.front.player import BookPlayer
 from autobook.front.relay import Reply
 from autobook.front.tracker import Tracker
-from autobook.go.grid import COLOUR_LETTERS
 
 _STARTING = (*commands.RESIZING, "clear_board", "loadsgf")
 _NAMES_A_MOVE = re.compile(r"\b([a-z]\d{1,2}|pass)\s*$", re.IGNORECASE)
@@ -34,7 +33,7 @@ class Session:
         self._journal = engine.journal
         self._games = GameWatcher(on_game)
         self._komi_is_from_record = False
-        self.tracker = Tracker(player.rules, self._end_game)
+        self.tracker = Tracker(player.rules, self._change_game)
 
     def run(self) -> None:
         """Answer until `quit` or the end of input. An engine past saving raises EngineError."""
@@ -43,7 +42,7 @@ class Session:
                 if not self.answer(line):
                     break
         finally:
-            self._end_game()
+            self._games.finish()
 
     def answer(self, line: str) -> bool:
         """Answer one line, and say whether the session goes on."""
@@ -61,6 +60,7 @@ class Session:
 
     def _reply(self, command: str, words: list[str], response: Response) -> Reply:
         if command == "quit":
+            self._games.finish()  # A controller may kill us as soon as it has the reply.
             return Reply(True, "")
         if command == gogui.BOOK_MOVES:
             colour = colour_named(words[0]) if words else self.tracker.turn
@@ -69,16 +69,16 @@ class Session:
             return Reply(True, self._player.draw(self.tracker, colour))
         if request := commands.MOVE_REQUESTS.get(command):
             return self._move(request, command, words, response)
+        self._games.note_notice(command, words)
         if family := self.tracker.family_in_question(command, words):
             known = self._engine.ask(f"known_command {family.value}")
             self.tracker.families[family] = known.text.strip() == "true"
         reply = self._relay(command, words, response)
         if reply.accepted:
+            self._games.note_score(command, words, reply.text)
             self._follow(command, words, reply.text)
         elif self.tracker.follow_refusal(command, words):
             self._journal.add(Step(" ".join([command, *words]), required=False))
-        if command in ("cgos-gameover", "kgs-game_over", "final_score"):
-            self._note_end(command, words, reply)
         return gogui.with_own_commands(command, words, reply)
 
     def _relay(self, command: str, words: list[str], response: Response) -> Reply:
@@ -94,7 +94,9 @@ class Session:
         elif {"allow", "avoid"}.intersection(words):
             self._player.decline(f"`{command}` restricts the moves")
         elif vertex := self._player.choose(
-            self.tracker, colour, lambda vertex: not request.plays or self._play(colour, vertex)
+            self.tracker,
+            colour,
+            lambda move, book: not request.plays or self._play(colour, move, book),
         ):
             return Reply(True, request.form.spell(vertex))
         reply = self._relay(command, words, response)
@@ -111,15 +113,13 @@ class Session:
         implied = not words or words[0][0].isdigit() or len(words) > 1
         return self.tracker.turn if implied and request.form is ReplyForm.ANALYSIS else None
 
-    def _play(self, colour: int, vertex: str) -> bool:
+    def _play(self, colour: int, vertex: str, book: str) -> bool:
         """Tell the engine of a book move."""
         words = ["bw"[colour], vertex]
         if not self._engine.ask(" ".join(["play", *words])).accepted:
             return False
+        self._games.asked(self.tracker.board, colour, self.tracker.komi, book)
         self._follow("play", words, "")
-        self._games.asked(colour, self.tracker.komi)
-        if board := self.tracker.board:
-            self._games.book_moved(len(board.turns) - 1)
         return True
 
     def _follow_move(
@@ -133,15 +133,19 @@ class Session:
             self.tracker.lose(f"cannot tell what `{command}` played")
             self._journal.unrepeatable = command
             return
-        self._games.asked(colour, self.tracker.komi)
+        self._games.asked(self.tracker.board, colour, self.tracker.komi, None)
         if vertex.lower() == "resign":
-            self._games.result = f"{COLOUR_LETTERS[1 - colour]}+R"
+            self._games.ending.resigned = colour
         else:
             self._follow("play", ["bw"[colour], vertex], "")
 
     def _follow(self, command: str, words: list[str], reply: str) -> None:
         line, effect = " ".join([command, *words]), commands.effect_of(command)
         if effect is Effect.BOARD:
+            if (
+                command in commands.RESIZING
+            ):  # The game is over even if the engine keeps its stones.
+                self._games.finish()
             self.tracker.follow(command, words, reply)
             self._games.board_changed(self.tracker.board)
             self._journal.add(_board_step(command, line, reply))
@@ -164,18 +168,8 @@ class Session:
         elif words and (colour := colour_named(words[0])) is not None:
             self.tracker.follow_thinking(colour)
 
-    def _note_end(self, command: str, words: list[str], reply: Reply) -> None:
-        board = self.tracker.board
-        if command == "final_score":
-            if reply.accepted and board and board.game.finished:
-                self._games.result = reply.text.strip()
-            return
-        if command == "cgos-gameover" and words:
-            self._games.result = words[0]
-        self._games.finish(board)
-
-    def _end_game(self) -> None:
-        self._games.finish(self.tracker.board)
+    def _change_game(self) -> None:
+        self._games.finish()
         self._journal.start_game()
         self._player.start_game()
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from random import Random
 from typing import BinaryIO
 
-from autobook.front.books import BookSet, NamedBook
+from autobook.errors import AutobookError
+from autobook.front.books import Book, BookSet, NamedBook
 from autobook.front.connection import Connection
 from autobook.front.controller import Controller
 from autobook.front.engine import RestartingEngine
@@ -16,6 +17,9 @@ from autobook.front.games import SessionGame
 from autobook.front.journal import Step
 from autobook.front.player import BookPlayer
 from autobook.front.session import Session
+from autobook.jobs.learning import Assignment, Learner
+from autobook.search.playing import Chooser
+from autobook.store.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,14 @@ class GtpOptions:
     #: The controller owns the clock, so by default we wait as long as it does.
     move_timeout: float | None = None
     log_folder: Path | None = None
+    #: Whether to record each game in its BOOKDIR.
+    learn: bool = False
+
+
+def named_book(name: str, book: Book) -> NamedBook:
+    if isinstance(book, Chooser) and isinstance(book.book, Reader):
+        return NamedBook(name, book, book.book.folder.path, book.book.refresh)
+    return NamedBook(name, book)
 
 
 @contextlib.contextmanager
@@ -37,6 +49,12 @@ def open_session(
     say: Callable[[str], None],
     on_game: Callable[[SessionGame], None] | None = None,
 ) -> Iterator[Session]:
+    folders = {each.name: each.folder for each in books if each.folder}
+    if options.learn and not folders:
+        raise AutobookError(
+            "--learn needs a BOOKDIR, since an fbook cannot hold games; "
+            "`autobook import FBOOK BOOKDIR` makes one"
+        )
     book_set = BookSet(books, any_komi=options.any_komi)
     player = BookPlayer(book_set, Random(options.seed), say, vary=options.vary)
     engine = RestartingEngine(
@@ -44,14 +62,25 @@ def open_session(
         options.move_timeout or math.inf,
         say,
     )
-    with contextlib.closing(engine):
+    with contextlib.ExitStack() as stack:
+        stack.callback(engine.close)
         if options.engine.split()[0] == "builtin":
             rules = Step(f"autobook-rules {books[0].book.settings.rules}", key="autobook-rules")
             engine.ask(rules.line)
             engine.journal.add(rules)
-        for name, book in books:
-            say(f"{name} is for {book.settings.describe()}")
-        yield Session(controller, engine, player, on_game)
+        for each in books:
+            say(f"{each.name} is for {each.book.settings.describe()}")
+        listeners = [on_game] if on_game else []
+        if options.learn:
+            assignment = Assignment(folders, options.any_komi)
+            learner = stack.enter_context(contextlib.closing(Learner(assignment, say)))
+            listeners.append(learner.learn)
+
+        def hand_on(game: SessionGame) -> None:
+            for listener in listeners:
+                listener(game)
+
+        yield Session(controller, engine, player, hand_on)
 
 
 def serve_books(

@@ -66,6 +66,10 @@ class Live:
         self.send(line)
         return self.reply()
 
+    def signal(self, number):
+        self._child.send_signal(number)
+        return self._child.wait(60)
+
     def __enter__(self):
         return self
 

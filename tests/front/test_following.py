@@ -7,9 +7,9 @@ import pytest
 
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import DamagedError
-from autobook.front.games import SessionGame
+from autobook.front.games import Ending, SessionGame
 from tests.front.support import SETUP, inside, streaming
-from tests.support import NINE, gnugo, line
+from tests.support import NINE, fake, gnugo, line
 
 LINES = {"": "B1", "C4": "A2 B2", "C4 A2 G7": "J8", "C4 E5 G7": "J7"}
 BOOK = Repertoire(NINE, [Entry(line(moves), line(replies)) for moves, replies in LINES.items()])
@@ -130,21 +130,56 @@ def test_gogui_finds_the_command_where_the_engine_has_no_list():
 
 
 @pytest.mark.parametrize(
-    ("ending", "passes", "result"),
+    ("ending", "passes", "said"),
     [
-        ("cgos-gameover B+Resign|final_score|clear_board", 0, "B+Resign"),
-        ("play b pass|play w pass|final_score|boardsize 9", 2, "W+7.5"),
-        ("final_score|komi 0.5|clear_board", 0, None),
+        ("cgos-gameover B+Resign|final_score|clear_board", 0, Ending(True, "B+Resign")),
+        ("play b pass|play w pass|final_score|boardsize 9", 2, Ending(score="W+7.5")),
+        ("komi 0.5|clear_board", 0, Ending()),
+        ("odd-command|clear_board", 0, Ending()),
+        ("play b Resign|clear_board", 0, Ending(resigned=0)),
     ],
 )
-def test_each_game_is_handed_on_once(ending, passes, result):
+def test_each_game_is_handed_on_once(ending, passes, said):
     games = []
     moves = "play b C4|genmove w|play b G7|genmove w|undo|undo|play b G6|genmove w"
     play(*f"{moves}|{ending}|play b D4|clear_board".split("|"), games=games)
     turns = tuple(
         (ply % 2, move) for ply, move in enumerate(line("C4 A2 G6 E5" + " pass" * passes))
     )
-    assert games == [SessionGame(9, 7.5, (), turns, frozenset({1}), (1,), result)]
+    assert games == [SessionGame(9, 7.5, (), turns, 1, 1, {1: "book"}, said)]
+
+
+@pytest.mark.parametrize(
+    ("commands", "first_ply"),
+    [
+        ("play b C4|play w A2", None),
+        ("genmove b", None),
+        ("genmove b|genmove w", None),
+        ("play b C4|genmove w|play b G7|play w G3", None),
+        ("play b C4|play w A2|play b G7|genmove w", None),
+        ("play b C4|play w A2|play b G7|genmove w|kgs-game_over", 3),
+        ("play b C4|play w A2|play b G7|genmove w|play b G3|genmove w", 3),
+        ("genmove b|undo|play b C4|genmove w", 1),
+        ("play b C4|genmove w|odd-command|play b G7", None),
+    ],
+)
+def test_only_a_game_in_which_the_engine_played_one_side_is_handed_on(commands, first_ply):
+    games = []
+    play(*commands.split("|"), "quit", games=games)
+    assert [game.first_ply for game in games] == ([] if first_ply is None else [first_ply])
+
+
+def test_a_game_ends_at_boardsize_though_the_engine_keeps_its_stones():
+    games, engine = [], fake("--answer", "known_command=true")
+    play("play b C4", "genmove w", "boardsize 9", "clear_board", engine=engine, games=games)
+    assert len(games) == 1
+
+
+def test_a_servers_notices_are_listed_and_accepted_for_an_engine_that_lacks_them():
+    notices = "cgos-opponent_name rival", "cgos-gameover Draw", "kgs-game_over"
+    (listed, *replies), _ = play("list_commands", *notices, engine=fake())
+    assert {notice.split()[0] for notice in notices} <= set(listed.split())
+    assert replies == ["="] * 3
 
 
 @pytest.mark.parametrize(
