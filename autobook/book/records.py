@@ -150,6 +150,8 @@ class Source(Record, frozen=True, tag="source"):
     version: str = ""
     #: The user's label, or a digest of the command. Empty for the sources of a format 1 book.
     label: str = ""
+    #: If its evidence comes from another komi or rule set, the id that it had there.
+    carried_from: str = ""
 
     @classmethod
     def of(cls, role: Role, identity: Identity) -> "Source":

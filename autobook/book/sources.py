@@ -79,7 +79,8 @@ class Sources:
         self._serial = 0
         appointed: list[str] = []
         for decision in sorted(decisions, key=lambda each: (each.serial, each.id)):
-            self._serial = decision.serial
+            # A carried book's own decisions start at 1, after the negative ones that it brought.
+            self._serial = max(0, decision.serial)
             match decision.action:
                 case Action.APPOINT:
                     appointed.insert(0, decision.source)

@@ -75,7 +75,12 @@ def _decisions(
         )
     if FORMAT_1_ADVISOR.id in weighting.in_use and recognises(book, backend):
         return [*actions, (Action.RECOGNISE, advisor.id)]
-    if trust:
+    # What it earned under another komi or rule set is its own.
+    known = weighting.sources.known.values()
+    carried = weighting.in_use & {each.id for each in known if each.carried_from == advisor.id}
+    if carried & weighting.valuers and not trust:
+        return actions
+    if trust or carried:
         return [*actions, (Action.VOUCH, advisor.id)]
     raise _refusal(book, advisor)
 
