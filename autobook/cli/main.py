@@ -77,6 +77,7 @@ for command in (
     serve.serve,
     maintain.check,
     maintain.merge,
+    maintain.carry,
     steer.pin,
     steer.ban,
 ):

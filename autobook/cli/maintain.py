@@ -1,12 +1,13 @@
-"""`autobook check` and `autobook merge`."""
+"""`autobook check`, `autobook merge` and `autobook carry`."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from autobook.cli import options as shared
 from autobook.cli.terminal import counting, emit, emit_json, plain, say
-from autobook.errors import AutobookError
+from autobook.errors import AutobookError, StoppedError
 
 SHOWN = 20
 
@@ -72,3 +73,41 @@ def merge(sources: tuple[Path, ...], dest: Path) -> None:
     with counting("merging", "records and nodes") as step:
         games = maintenance.merge(sources, dest, say, step)
     say(f"{dest} has {games:,} games")
+
+
+@click.command()
+@click.argument("old", type=shared.PATH)
+@click.argument("new", type=shared.PATH)
+@click.option("--komi", type=float, help="[default: OLD's, or the new rules' own]")
+@click.option("--rules", type=shared.RULES, help="[default: OLD's]")
+@shared.json_option
+def carry(old: Path, new: Path, komi: float | None, rules: str | None, as_json: bool) -> None:
+    """Make the book NEW for another komi or rule set, with OLD's evidence as its prior.
+
+    OLD is not changed. NEW can be exported at once, and a build then replaces what it inherited.
+    """
+    from autobook.cli.signals import stop_on_signals
+    from autobook.jobs.carry import carry_book
+
+    with stop_on_signals() as stop, counting("carrying", "records and nodes") as step:
+
+        def tick() -> None:
+            if stop.is_set():
+                raise StoppedError("stopped")
+            step()
+
+        settings, shift, counts = carry_book(old, new, komi=komi, rules=rules, warn=say, tick=tick)
+    say(
+        f"{new} ({settings.describe()}) has {counts.games:,} games, {counts.values:,} values and "
+        f"{counts.replies:,} replies from {old}"
+    )
+    say(f"Black's leads moved by {shift:+g}, which changed {counts.changed_results:,} results")
+    if counts.illegal:
+        say(
+            f"left out {counts.illegal:,} records with moves that {settings.rules} rules forbid, "
+            f"of which {counts.illegal_orders:,} are about pins or bans"
+        )
+    if as_json:
+        emit_json(
+            {"komi": settings.komi, "rules": settings.rules, "shift": shift, **asdict(counts)}
+        )
