@@ -69,9 +69,11 @@ class Settings:
         """Refuse any wanted value that differs, naming both sides."""
         for name, value in wanted.items():
             if value is not None and value != getattr(self, name):
-                raise AutobookError(
-                    f"{ours} has {name} {getattr(self, name)}, but {theirs} has {name} {value}"
-                )
+                text = f"{ours} has {name} {getattr(self, name)}, but {theirs} has {name} {value}"
+                asked = RULES.get(wanted.get("rules") or self.rules)
+                if name in ("komi", "rules") and self.ruleset.counted and asked and asked.counted:
+                    text += "; `autobook carry` copies a book to another komi or rule set"
+                raise AutobookError(text)
 
     def describe(self) -> str:
         parts = [f"{self.size}x{self.size}", f"{self.rules} rules"]
