@@ -211,6 +211,7 @@ class Writer:
         with self._lock.held():
             (self.folder.path / STATE_FILE).unlink(missing_ok=True)
             log.append(self._texts(lines))
+            audit.rebuild(self.folder, self._tick)
         self.add(())
 
     def close(self, *, tidy: bool = True) -> None:
