@@ -96,7 +96,8 @@ class Sources:
         active = [source for source in active if source.id not in self.retired]
         #: None if no build has named one: then all engines' games count in full.
         self.engine = next((source for source in active if source.role == Role.ENGINE), None)
-        self._has_changed_engine = sum(source.role == Role.ENGINE for source in active) > 1
+        named = [each for each in active if each.role == Role.ENGINE and each != FIRST_ENGINE]
+        self._has_changed_engine = len(named) > 1
         #: Ids, the latest first. A position uses the first that has analysed it.
         self.advisors = [source.id for source in active if source.role == Role.ADVISOR]
         if FORMAT_1_ADVISOR.id not in self.retired:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from autobook.book.analysis import Identity, Weights
 from autobook.book.paths import Oriented
 from autobook.book.records import ADVISOR, Opinion, Role, Source
-from autobook.book.sources import FORMAT_1_ADVISOR, Action, Sources
+from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources
 from autobook.errors import AutobookError
 from autobook.go.grid import Line
 from autobook.jobs.books import Warn
@@ -93,7 +93,11 @@ def _own_advisor(book: Reader, engine: Identity) -> Identity | None:
 def _engine_change(book: Reader, players: Sequence[Source]) -> str | None:
     sources, engine = book.weighting.sources, players[0]
     earlier = sources.engine or _format_1_engine(book, sources, engine)
-    if earlier is None or not book.overview.contribution(earlier.id).games:
+    if (
+        earlier is None
+        or earlier == FIRST_ENGINE
+        or not book.overview.contribution(earlier.id).games
+    ):
         return None
     opponents = (source for source in sources.known.values() if source.role == Role.OPPONENT)
     swapped = any(_is_same_program(earlier, each) for each in players[1:]) and any(

@@ -14,6 +14,7 @@ from autobook.go.counting import black_lead
 from autobook.jobs.carry import carry_book
 from autobook.store.folder import Folder
 from tests.memory import MemoryStore
+from tests.review.support import saved, sgf
 from tests.support import (
     DATA,
     NINE,
@@ -223,3 +224,16 @@ def test_the_error_for_another_komi_names_carry(book):
     ]:  # fmt: skip
         said = run("build", "builtin", "builtin", book, option, value, status=1).stderr
         assert ("`autobook carry`" in said) == named
+
+
+def test_real_games_after_a_carry_belong_to_the_first_engine_that_builds(book, tmp_path):
+    new = tmp_path / "new"
+    run("import", saved(tmp_path / "1.sgf", sgf("E5 C3", "W+R")), book, "--as-engine", "us")
+    run("carry", book, new, "--komi", 7)
+    later = saved(tmp_path / "2.sgf", *[sgf("E4 C3", "W+R", settings=SEVEN)] * 2)
+    run("import", later, new, "--as-engine", "us")
+    said = run("build", valuer(), valuer(), new, "--games", 3, "--prepare", 0).stderr
+    assert "different engine" not in said
+    engines = [s for s in run_json("sources", new) if s["role"] == "engine"]
+    standings = [(s["games"], s["standing"]) for s in engines]
+    assert standings == [(3, "current"), (2, "current"), (1, "prior")]
