@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autobook.book.exits import Exit, LeftBy
 from autobook.book.records import Played
 from autobook.book.settings import Settings
-from autobook.go.grid import Line
+from autobook.go.grid import PASS, Line
 
 
 class ReviewedGame(NamedTuple):
@@ -65,7 +65,7 @@ class Review(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings, games: Sequence[ReviewedGame], depth: int) -> "Review":
-        """A position `depth` moves in is no gap, since no build could fill it."""
+        """A position after a pass, or `depth` moves in, is no gap: no build could fill it."""
         gaps, lines, deviations = _Groups(settings), _Groups(settings), _Groups(settings)
         for game in games:
             left_by, line, followed, move, _ = game.exit
@@ -73,7 +73,7 @@ class Review(NamedTuple):
                 lines.add(key, line[: ply + 1], game)
             if left_by is LeftBy.ENGINE and move is not None:
                 deviations.add(settings.position(line).identify(move), (*line, move), game)
-            elif left_by is not None and len(line) < depth:
+            elif left_by is not None and len(line) < depth and PASS not in line:
                 gaps.add(settings.position(line).key, line, game)
         return cls(games, gaps.ranked(), _losing(lines.ranked()), deviations.ranked())
 

@@ -85,10 +85,11 @@ def test_a_losing_line_is_given_as_far_as_its_losses_share_it(either):
     ]
 
 
-def test_a_line_as_long_as_the_books_depth_is_no_gap(book):
+def test_a_position_that_no_build_could_fill_is_no_gap(book):
     pinned_book(book, "E5", settings=Settings(depth=2))
     found = review(book, sgf("E5 C3 G6", "W+R"), sgf("E5 C3", "B+R", "them", "us"))
     assert picked(found["gaps"], "line") == [("E5",)]
+    assert review(book, sgf("pass E5", "B+R", "them", "us"))["gaps"] == []
 
 
 def test_unusable_games_are_counted_and_named(book, tmp_path):
