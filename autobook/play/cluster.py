@@ -17,7 +17,8 @@ from autobook.book.records import fresh_id
 from autobook.errors import AutobookError, StoppedError
 from autobook.go.grid import Line
 from autobook.play import remote
-from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster, TimedRunner
+from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
+from autobook.play.timed_runner import TimedRunner
 from autobook.play.timekeeping import ThinkingTimes
 
 CONNECT_SECONDS = 10

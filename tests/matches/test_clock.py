@@ -75,10 +75,8 @@ def test_a_late_move_is_not_played_and_its_engine_is_kept(tmp_path):
 
 
 def test_the_clock_replaces_the_move_timeout_but_a_death_still_voids():
-    players = timed("--sleep", 0.3, "--always-wins", "W"), timed("--fault", "die")
-    with runner_of(*players, clock=parse_clock("1m")) as runner:
-        runner.start()
-        runner._players[0].timeout = 0.25
+    players = timed("--sleep", 1.6, "--always-wins", "W"), timed("--fault", "die")
+    with runner_of(*players, timeout=1.5, clock=parse_clock("1m")) as runner:
         outcome = runner.finish(Pairing((0, 1), 1), line("E5 C3"))
     assert (outcome.verdict, len(outcome.moves)) == (None, 3)
     assert "exited" in str(outcome.failure)
