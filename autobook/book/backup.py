@@ -47,11 +47,9 @@ PROVEN_LOG_ODDS = 6.0
 LOG_ODDS_STEPS, LENGTH_STEPS, COST_STEPS = 250, 50, 20
 
 
-class Branch(NamedTuple):
-    move: int
-    #: For each aim: the cost of the move itself, and of the best question below it.
-    steps: tuple[float, ...]
-    below: tuple[float, ...]
+#: A move and, for each aim, its own cost and that of the best question below it. A plain tuple,
+#: because a build makes millions.
+Branch = tuple[int, tuple[float, ...], tuple[float, ...]]
 
 
 class Expansion(NamedTuple):
@@ -86,7 +84,7 @@ def _engine_turn(
         return Expansion(static, 0.0, [])
     outlook = stats.edges.get(move, NO_EDGE).outlook(side)
     length = outlook.length if outlook else 0.0
-    branches = [Branch(move, _AT_ONCE, outlook.costs if outlook else _BEFORE_REPLIES)]
+    branches: list[Branch] = [(move, _AT_ONCE, outlook.costs if outlook else _BEFORE_REPLIES)]
     if not choice.candidates:
         known = outlook and outlook.log_odds is not None
         return Expansion(outlook.log_odds if outlook and known else static, 1 + length, branches)
@@ -99,7 +97,7 @@ def _engine_turn(
         cost += (NEWCOMER_COST + RARITY_COST * rival.rarity) / (1 + theirs)
         below = rival.outlook.costs if rival.outlook else _AT_ONCE
         if rival.move != PASS:
-            branches.append(Branch(rival.move, (NEVER, cost, NEVER), below))
+            branches.append((rival.move, (NEVER, cost, NEVER), below))
     return Expansion(best.log_odds, 1 + length, branches)
 
 
@@ -110,10 +108,11 @@ def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -
     # After a reply that has no analysis the book ends, and the engine errs in its turn.
     unprepared = weighting.log_odds(first_loss - calibration.mean_loss - (lead or 0.0), side)
     per_rarity = rarity_loss / calibration.scale
-    branches, length, wins, covered = [], 0.0, 0.0, 0.0
+    branches, length, wins, covered = list[Branch](), 0.0, 0.0, 0.0
+    opponents, edges = model.opponents, stats.edges
     for move, stranger in model.strangers.items():
-        opponent = model.opponents.get(move, 0.0)
-        outlook = stats.edges[move].outlook(side) if move in stats.edges else None
+        opponent = opponents.get(move, 0.0)
+        outlook = edges[move].outlook(side) if move in edges else None
         value = outlook.log_odds if outlook else None
         if value is None:
             value = unprepared + per_rarity * rarity_of.get(move, MAX_RARITY)
@@ -123,7 +122,7 @@ def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -
         length += opponent * outlook.length if outlook else 0.0
         cost = -math.log(opponent) if opponent else NEVER
         below = outlook.costs if outlook else _AT_ONCE
-        branches.append(Branch(move, (cost, cost, -math.log(stranger)), below))
+        branches.append((move, (cost, cost, -math.log(stranger)), below))
     wins += (1 - covered) * chance(unprepared + per_rarity * MAX_RARITY / 2)
     wins = min(0.999, max(0.001, wins))
     # So that a position gets about twice the square root of its share of the questions.

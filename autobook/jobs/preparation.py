@@ -32,6 +32,8 @@ from autobook.store.writer import Writer
 SHARES = {Aim.EXPLORE: 0.45, Aim.DEEPEN: 0.3, Aim.BROADEN: 0.25}
 #: A batch costs one sync, and a kill loses it.
 BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 3.0, 192, 8
+#: A batch may always ask this share of what the advisor has answered so far.
+BATCH_SHARE = 0.015
 #: Beyond the first moves, the engine's own turn needs only its few best candidates.
 WIDE_PLIES, OWN_CANDIDATES = 6, 8
 #: The calibration is fitted again when the evidence has grown by this factor.
@@ -115,11 +117,14 @@ class Preparation:
         if self._most_positions is not None:
             most = min(most, self._most_positions - self.positions - self._promised)
 
+        answered = self._writer.book.snapshot().contribution(self._advisor.id).opinions
+        least = int(BATCH_SHARE * answered)
+
         def choose(book: BookReader, taken: Collection[Key]) -> list[Question]:
             if book.weighting.advisor != self._advisor.id:
                 return []  # Another run has appointed another, or the user has retired ours.
             starts = self._focus.starts if self._focus else self._starts
-            return plan(book, aim, most, {*taken, *self._failed}, starts)
+            return plan(book, aim, most, {*taken, *self._failed}, starts, least)
 
         return self._writer.reserve_questions(choose) if most else ("", [])
 

@@ -18,7 +18,7 @@ from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.search.focus import Start, starts_after
 
-#: One batch takes no question that costs this much more than its first.
+#: Beyond its least size, a batch takes no question that costs this much more than its first.
 WINDOW = 1.2
 #: Questions whose costs fall in one band of this width are taken depth first. Neighbours share
 #: most of their lines, which makes them far cheaper to find and to back up.
@@ -57,16 +57,16 @@ class Question(NamedTuple):
         return 1 << sum(self.cost < limit for limit in EFFORT_COSTS)
 
 
-class _Step(NamedTuple):
-    """A canonical move from `here`, which is played only if its turn comes."""
+class _Onward(NamedTuple):
+    """The moves from one position. Each is played only if its turn comes."""
 
     side: int
-    cost: float
     line: Line
     here: Oriented
-    #: The stones' hashes in all earlier positions of the line, for superko.
+    #: The stones' hashes in all positions of the line, for superko.
     earlier: tuple[int, ...]
-    move: int | None
+    #: The best last: the cost of its best question, the cost of reaching it, the canonical move.
+    moves: list[tuple[float, float, int]]
 
 
 def plan(
@@ -75,12 +75,13 @@ def plan(
     most: int,
     taken: Collection[Key] = (),
     starts: Sequence[Start] | None = None,
+    least: int = 1,
 ) -> list[Question]:
     """Up to `most` questions, best first, about none of the positions that are `taken`."""
     questions: dict[Key, Question] = {}
     limit = NEVER
     for priority, question in _questions(book, aim, starts or starts_after(book.settings)):
-        if priority >= limit:
+        if priority >= limit and len(questions) >= least:
             break
         if question.key not in taken and question.key not in questions:
             questions[question.key] = question
@@ -90,62 +91,58 @@ def plan(
     return list(questions.values())
 
 
-def _first_step(start: Start) -> _Step:
-    side, cost, line, path = start
-    if not line:
-        return _Step(side, cost, line, path[0], (), None)
-    earlier = tuple([each.position.hashes for each in path[:-2]])
-    return _Step(side, cost, line[:-1], path[-2], earlier, path[-2].canonical(line[-1]))
-
-
 def _questions(
     book: BookReader, aim: Aim, starts: Sequence[Start]
 ) -> Iterator[tuple[float, Question]]:
-    settings, weighting, order = book.settings, book.weighting, count(step=-1)
-    todo: list[tuple[float, int, Start | _Step | Question]] = []
+    rules, weighting, order = book.settings.ruleset, book.weighting, count(step=-1)
+    todo: list[tuple[float, int, Start | _Onward | Question]] = []
+
+    def push(cost: float, item: Start | _Onward | Question) -> None:
+        # Within a band the last one in comes out first.
+        if cost < NEVER:
+            heapq.heappush(todo, (cost // BAND, next(order), item))
+
     for start in reversed(starts):
         outlooks = book.find(start.path[-1].position).summary.outlooks
-        below = outlooks[start.side].costs[aim] if outlooks else 0.0
-        todo.append(((start.cost + below) // BAND, next(order), start))
-    heapq.heapify(todo)
+        push(start.cost + (outlooks[start.side].costs[aim] if outlooks else 0.0), start)
     seen: set[tuple[Key, int]] = set()
     while todo:
-        band, _, step = heapq.heappop(todo)
+        band, _, item = heapq.heappop(todo)
         priority = band * BAND
-        if isinstance(step, Question):
-            yield priority, step
+        if isinstance(item, Question):
+            yield priority, item
             continue
-        if isinstance(step, Start):
-            step = _first_step(step)
-        side, cost, line, here, earlier, move = step
-        if move is not None:
-            if not settings.ruleset.is_legal(here.position, actual := here.actual(move)):
+        if isinstance(item, Start):
+            side, cost, line, (*before, here) = item
+            earlier = tuple([each.position.hashes for each in before])
+            link = (before[-1].key, before[-1].canonical(line[-1])) if line else None
+        else:
+            side, line, parent, earlier, moves = item
+            _, cost, move = moves.pop()
+            if moves:
+                push(moves[-1][0], item)
+            if not rules.is_legal(parent.position, actual := parent.actual(move)):
                 continue
-            line, earlier = (*line, actual), (*earlier, here.position.hashes)
-            here = Oriented.of(settings.ruleset.play(here.position, actual))
+            here, link = Oriented.of(rules.play(parent.position, actual)), (parent.key, move)
             if here.position.hashes in earlier:
                 continue
+            line = (*line, actual)
         stats = book.find(here.position)
         advice = stats.advice.get(weighting.advisor or "")
         if advice is None and stats.proof is None:
             in_use = weighting.advice_in_use(stats)
             extends = side == stats.to_move and not choose(stats, weighting, in_use).moves
             yield priority, Question(Need.ANALYSIS, line, here, side, cost, extends=extends)
-        elif move is not None and (step.here.key, move) not in stats.parents:
+        elif link and link not in stats.parents:
             yield priority, Question(Need.TRANSPOSITION, line, here, side, cost)
         elif advice and (here.key, side) not in seen:
             seen.add((here.key, side))
-            expansion = expand(stats, advice, side, weighting)
-            totals = [
-                (total, reached, onward)
-                for onward, steps, below in expansion.branches
-                if (total := (reached := cost + steps[aim]) + below[aim]) < NEVER
-            ]
-            # Within a band the last one in comes out first.
-            for total, reached, onward in sorted(totals, reverse=True):
-                later = _Step(side, reached, line, here, earlier, onward)
-                heapq.heappush(todo, (total // BAND, next(order), later))
-            if aim != Aim.BROADEN and expansion.asking < NEVER:
-                replies = min(MOST_REPLIES, max(LEAST_REPLIES, expansion.replies // 2))
-                question = Question(Need.REPLIES, line, here, side, cost, replies)
-                heapq.heappush(todo, ((cost + expansion.asking) // BAND, next(order), question))
+            _, _, branches, asking, replies = expand(stats, advice, side, weighting)
+            if branches:
+                moves = [(cost + s[aim] + b[aim], cost + s[aim], m) for m, s, b in branches]
+                moves.sort(reverse=True)
+                earlier += (here.position.hashes,)
+                push(moves[-1][0], _Onward(side, line, here, earlier, moves))
+            if aim != Aim.BROADEN:
+                replies = min(MOST_REPLIES, max(LEAST_REPLIES, replies // 2))
+                push(cost + asking, Question(Need.REPLIES, line, here, side, cost, replies))
