@@ -12,7 +12,7 @@ import msgspec
 from autobook.book.analysis import Analysis, Identity
 from autobook.book.settings import Settings
 from autobook.engines.candidates import policy_weights
-from autobook.engines.player import start_timeout
+from autobook.engines.greeting import start_timeout
 from autobook.engines.process import Process
 from autobook.engines.rule_commands import katago_rules
 from autobook.engines.spec import EngineSpec

@@ -1,6 +1,5 @@
 """An engine as a player: started on demand, and kept in step with any line that we ask about."""
 
-import contextlib
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -8,25 +7,18 @@ from pathlib import Path
 
 from autobook.book.settings import Settings
 from autobook.engines.clock import Clock, TimeControl
+from autobook.engines.greeting import answers_a_batch, greet
 from autobook.engines.process import FENCE, Process
-from autobook.engines.rule_commands import COMPLETE, rule_commands
+from autobook.engines.rule_commands import COMPLETE
 from autobook.engines.spec import EngineSpec
-from autobook.engines.time_commands import TimeCommands, agree_on_commands
+from autobook.engines.time_commands import TimeCommands
 from autobook.errors import AutobookError, EngineError, NoAnswerError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
 
-#: Loading a network can take far longer than a move.
-START_SECONDS = 120.0
-#: How long a started engine may take over the second of two commands that came together.
-BATCH_TEST_SECONDS = 2.0
 #: An engine that answers this soon after its time ran out has lost, but needs no restart.
 LATE_SECONDS = 1.0
 _COMPLAINT = re.compile(r"illegal|invalid|error", re.IGNORECASE)
-
-
-def start_timeout(move_timeout: float) -> float:
-    return min(START_SECONDS, 10 * move_timeout) + move_timeout
 
 
 class Engine:
@@ -79,7 +71,7 @@ class Engine:
             self._process, self._moves = process, None
             try:
                 self._greet(process)
-                if self._takes_batches and not self._answers_a_batch(process):
+                if self._takes_batches and not answers_a_batch(process, self.timeout):
                     self._takes_batches = False
                     self.close(politely=False)
             except BaseException as error:
@@ -90,53 +82,8 @@ class Engine:
         return self._process
 
     def _greet(self, process: Process) -> None:
-        def optional(command: str, timeout: float = self.timeout) -> str:
-            with contextlib.suppress(RefusalError):
-                return process.ask(command, timeout)
-            return ""
-
-        patient = start_timeout(self.timeout)
-        self.identity = self.spec.identity(optional("name", patient), optional("version"))
-        process.name = self.name
-        self.commands = frozenset(optional("list_commands").split())
-        self._preamble, self.warnings = [], []
-        for command in rule_commands(self.settings.ruleset, self.commands):
-            try:
-                process.ask(command, self.timeout)
-                self._preamble.append(command)
-            except RefusalError as refusal:
-                self.warnings.append(
-                    f"{self.name} refused {self.settings.rules} rules, and plays by its own: "
-                    f"{refusal.stderr[:200]}"
-                )
-        try:
-            process.ask(command := f"boardsize {self.settings.size}", patient)
-            self._preamble.append(command)
-        except RefusalError:
-            # NoGo engines are often fixed at 9x9, and lack the command.
-            if self.settings.ruleset.counted or self.settings.size != 9:
-                raise
-        for command in self.spec.setup:
-            process.ask(command, patient)
-            self._preamble.append(command)
-        if self._time_control:
-            agreed = self._time_commands = agree_on_commands(
-                self._time_control, self.commands, lambda text: process.ask(text, self.timeout)
-            )
-            unaware = "takes no time settings, but loses if its time runs out"
-            if problem := agreed.shortcoming if agreed else unaware:
-                self.warnings.append(f"{self.name} {problem}")
-
-    def _answers_a_batch(self, process: Process) -> bool:
-        """An engine that reads its input carelessly loses all but the first line of a write."""
-        process.send(["name", "name"])
-        try:
-            for timeout in (self.timeout, BATCH_TEST_SECONDS):
-                with contextlib.suppress(RefusalError):
-                    process.receive("name", timeout)
-        except EngineError:
-            return False
-        return True
+        greeting = greet(process, self.spec, self.settings, self.timeout, self._time_control)
+        self.identity, self.commands, self._preamble, self.warnings, self._time_commands = greeting
 
     def close(self, *, politely: bool = True) -> None:
         process, self._process = self._process, None

@@ -10,7 +10,8 @@ from pathlib import Path
 from sgfmill import sgf
 
 from autobook.engines import launcher
-from autobook.engines.player import Engine, start_timeout
+from autobook.engines.greeting import start_timeout
+from autobook.engines.player import Engine
 from autobook.engines.process import Process
 from autobook.errors import IllegalMoveError
 from autobook.formats.sgf_write import game_text
