@@ -23,16 +23,16 @@ def exposure_after(edge: Edge, engine: int) -> Exposure:
     if edge.below and edge.below.exposures:
         return edge.below.exposures[engine]
     real = edge.tally.real
-    return Exposure(real.decided[engine], real.points[engine]) if real else NO_EXPOSURE
+    return Exposure(real.own[engine], real.points[engine]) if real else NO_EXPOSURE
 
 
 def exposure(stats: PositionStats, engine: int, followed: Iterable[Edge]) -> Exposure:
     """Of the games that end in this position, or go on by the `followed` moves."""
     assert stats.total.real
-    games, points = stats.total.real.decided[engine], stats.total.real.points[engine]
+    games, points = stats.total.real.own[engine], stats.total.real.points[engine]
     for edge in stats.edges.values():
         if real := edge.tally.real:
-            games, points = games - real.decided[engine], points - real.points[engine]
+            games, points = games - real.own[engine], points - real.points[engine]
     parts = [Exposure(games, points, max(0, round(games - 2 * points)))]
     parts += [exposure_after(edge, engine) for edge in followed]
     return Exposure(
@@ -63,9 +63,10 @@ def surpluses(
     engine, results = stats.to_move, {}
     for move, expected in chances.items():
         tally = stats.tally(move)
-        if tally.real and (decided := tally.real.decided[engine]):
-            games = decided * stats.edges[move].results(engine, engine)[0] / tally.games[engine]
-            surplus = tally.real.points[engine] / decided - expected
+        if (real := tally.real) and real.decided[engine]:
+            novelty = stats.edges[move].results(engine, engine)[0] / tally.games[engine]
+            games = real.decided[engine] * novelty
+            surplus = real.points[engine] / real.own[engine] - expected
             results[move] = games / (games + prior_games), surplus
     total = sum(weight for weight, _ in results.values()) + FIELD_GAMES / prior_games
     shared = sum(weight * surplus for weight, surplus in results.values()) / total

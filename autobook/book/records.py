@@ -14,6 +14,8 @@ from autobook.go.grid import BLACK, Line
 ENGINE, ADVISOR, FBOOK, WIN_RATES = "engine", "advisor", "fbook", "win-rates"
 #: Asked for a suite of openings. These stay out of the figures, so the book plays as before.
 OPENINGS = "openings"
+#: The `scored_by` of a game that was lost on time.
+ON_TIME = "time"
 
 
 class Role(StrEnum):
@@ -55,7 +57,7 @@ class Played(Record, frozen=True, tag="game"):
     time: float = 0.0
     #: Those of the forced moves that were the advisor's first choice, in place of a search.
     advised: tuple[int, ...] = ()
-    #: SGF root properties of an imported game, as pairs.
+    #: Further SGF root properties, as pairs.
     details: tuple[tuple[str, ...], ...] = ()
     #: Source ids of the engine or the import, the opponent, and the advisor on trial.
     source: str = ""

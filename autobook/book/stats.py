@@ -24,15 +24,20 @@ class RealGames(Struct, array_like=True, gc=False):
     """The games through one move that the engine played outside a build, by its colour."""
 
     games: list[int] = field(default_factory=lambda: [0, 0])
-    #: Those of the present engine that have a result, and its points in them.
-    decided: list[int] = field(default_factory=lambda: [0, 0])
+    #: The rest are of the present engine only.
+    own: list[int] = field(default_factory=lambda: [0, 0])
+    #: An unknown result counts as a draw. A GTP session hears of its own resignations but not of
+    #: the opponent's, so the known results alone would look like a run of losses.
     points: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    decided: list[int] = field(default_factory=lambda: [0, 0])
 
     def count(self, game: Played, engine: int, inherited: bool) -> None:
         self.games[engine] += 1
-        if not inherited and (share := game.share(engine)) is not None:
-            self.decided[engine] += 1
-            self.points[engine] += share
+        if not inherited:
+            share = game.share(engine)
+            self.own[engine] += 1
+            self.points[engine] += 0.5 if share is None else share
+            self.decided[engine] += share is not None
 
 
 class Tally(Struct, array_like=True, gc=False):

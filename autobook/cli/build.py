@@ -63,7 +63,7 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     Quote each command. `builtin` is a small engine that needs no installing. Without --games or
     --time the build runs until Ctrl-C. Any number of builds may share one BOOKDIR.
     """
-    from autobook.cli.playing import placement_of
+    from autobook.cli.playing import job_options
     from autobook.cli.signals import stop_on_signals
     from autobook.jobs.build import BuildOptions, run_build
 
@@ -73,14 +73,7 @@ def build(engine: str, opponent: str, bookdir: Path, **options: Any) -> None:
     if config and opponent is config.opponents[0]:
         opponents = config.opponents
     players = engine, *opponents, *options["opponents"]
-    names = "games", "seconds", "advisor", "referee", "prepare", "line", "policy", "vary", "twogtp"
-    sources = "from_games", "as_engine"
-    chosen = BuildOptions(
-        shared.wanted_settings(options),
-        placement=placement_of(options),
-        **{name: options[name] for name in (*names, *sources, "move_timeout", "seed", "gtp_log")},
-        clock=options["clock"],
-    )
+    chosen = BuildOptions(**job_options(BuildOptions, options))
     with stop_on_signals() as stop, progress(chosen.games, chosen.seconds, "games") as update:
         result = run_build(
             players, bookdir, chosen, warn=say, stop=stop,
@@ -136,19 +129,13 @@ def extend(advisor: str, bookdir: Path, **options: Any) -> None:
     Give the advisor that the book trusts, or vouch for one with --trust, which also starts a new
     book. Without --opponent it widens the book for opponents that it has never met.
     """
-    from autobook.cli.playing import placement_of
+    from autobook.cli.playing import job_options
     from autobook.cli.signals import stop_on_signals
     from autobook.jobs.extend import ExtendOptions, run_extend
 
     if options["referee"]:
         raise click.UsageError("extend plays no games, so it takes no --referee")
-    names = "positions", "seconds", "opponents", "trust", "move_timeout", "seed", "gtp_log"
-    chosen = ExtendOptions(
-        shared.wanted_settings(options),
-        placement=placement_of(options),
-        clock=options["clock"],
-        **{name: options[name] for name in names},
-    )
+    chosen = ExtendOptions(**job_options(ExtendOptions, options))
     with stop_on_signals() as stop, progress(chosen.positions, chosen.seconds, "positions") as show:
         result = run_extend(
             advisor, bookdir, chosen, warn=say, stop=stop,

@@ -51,6 +51,11 @@ class TimeControl:
             System.CANADIAN: f"{self.count}/{self.extra:.10g} Canadian",
         }[self.system]
 
+    @property
+    def sgf_properties(self) -> tuple[tuple[str, str], ...]:
+        pairs = ("TM", f"{self.main:.10g}"), ("OT", self.overtime_text)
+        return tuple(pair for pair in pairs if pair[1])
+
     def start(self) -> "Clock":
         return Clock(self, self.main, self.extra if self.has_byo_yomi else 0.0, self.count)
 

@@ -91,8 +91,9 @@ def read_game(game: GameText) -> SgfGame:
             header.setdefault(name, []).extend(values)
         if "B" in node or "W" in node:
             break
-    if "RE" in nodes[-1]:
-        header.setdefault("RE", nodes[-1]["RE"])
+    # CGOS marks a game in progress with CZ on its last node.
+    for name in nodes[-1].keys() & {"RE", "CZ"}:
+        header.setdefault(name, nodes[-1][name])
     if (kind := header.get("GM", [b"1"])[0].strip().lower()) not in (b"1", b"", b"go", b"nogo"):
         raise RecordError("not a game of Go", f"GM[{kind[:20].decode(errors='replace')}]")
     size = _size(header)

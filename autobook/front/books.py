@@ -67,7 +67,7 @@ class BookSet:
             if not books:
                 return Unused(
                     f"komi is {komi:g}, and the {size}x{size} books are for {komis}; "
-                    "see --komi and --any-komi"
+                    "see --komi and --any-komi, or `autobook carry`"
                 )
         game = board.game_for(colour)
         # Passes change what a position is worth, and no book line has one.

@@ -206,6 +206,7 @@ def run_build(
             Shell() if shell else Thompson(vary=options.vary), participants, options.games,
             options.seconds and time.monotonic() + options.seconds, prefix, options.seed,
             prepares=preparation is not None, focus=focus,
+            details=options.clock.sgf_properties if options.clock else (),
         )  # fmt: skip
         episodes = Episodes(plan, writer, stop, warn)
         schedule = _Schedule(options, writer, episodes, preparation, focus)

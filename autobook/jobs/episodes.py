@@ -50,6 +50,8 @@ class Plan:
     prepares: bool = False
     #: If given, it chooses each game's first moves and the engine's colour.
     focus: Focus | None = None
+    #: SGF root properties for each game's record.
+    details: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -176,5 +178,5 @@ class Episodes:
             fresh_id(), outcome.moves, result, *outcome.names, walk.engine, tuple(walk.forced),
             scored_by, notes, now, tuple(walk.advised), source=source, opponent=opponent,
             advisor=(walk.cursor.weighting.advisor or "") if share else "",
-            advice_share=share, forecast=walk.forecast,
+            advice_share=share, forecast=walk.forecast, details=self._plan.details,
         )  # fmt: skip

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from random import Random
 
-from autobook.book.records import Played, Voided, content_id, fresh_id
+from autobook.book.records import ON_TIME, Played, Voided, content_id, fresh_id
 from autobook.book.settings import Settings
 from autobook.engines.clock import TimeControl
 from autobook.formats.sgf_write import game_text, prop, record_header
@@ -15,7 +15,6 @@ from autobook.matches.summary import Summary
 from autobook.play.adjudication import ADJUDICATION
 from autobook.play.backend import Failures, GameRunner
 from autobook.play.runner import Outcome, Pairing
-from autobook.play.scoring import ON_TIME
 
 
 class Match:
@@ -117,8 +116,6 @@ class Match:
 
     def _sgf(self, game: Played | Voided) -> str:
         root = record_header(self._settings, game)
-        if clock := self._clock:
-            root += prop("TM", f"{clock.main:.10g}")
-            if clock.overtime_text:
-                root += prop("OT", clock.overtime_text)
+        if self._clock:
+            root += "".join(prop(*pair) for pair in self._clock.sgf_properties)
         return game_text(self._settings, game.moves, root)

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from autobook.book.records import ON_TIME
 from autobook.book.settings import Settings
 from autobook.engines.player import Engine
 from autobook.go.counting import black_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS
 from autobook.play.scorers import EngineScorer
-
-ON_TIME = "time"
 
 
 class Verdict(NamedTuple):

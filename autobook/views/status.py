@@ -5,8 +5,9 @@ from typing import Any
 
 from autobook.book.graph import BookReader
 from autobook.book.overview import Overview, commonest_first
-from autobook.book.records import Calibration
+from autobook.book.records import ON_TIME, Calibration, Role
 from autobook.book.settings import Settings
+from autobook.book.sources import FIRST_ENGINE
 from autobook.book.stats import OTHERS
 from autobook.book.trial import Outcome, Stratum
 from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES, WHITE
@@ -104,7 +105,10 @@ class Status:
             book_moves=round(sum(each.length for each in outlooks) / 2, 2) if prepared else None,
             sources=sources,
         )
-        mixed = len(status.engines) > 1 and weighting.sources.engine is None
+        engines = [s for s in overview.sources.values() if s.role == Role.ENGINE]
+        playing = [s for s in engines if s != FIRST_ENGINE and overview.contribution(s.id).games]
+        active = {source.id for source in playing} - weighting.sources.retired
+        mixed = len(active) > 1 and weighting.sources.engine is None
         status.warnings = _warnings(book.settings, status, overview.notes, mixed)
         return status
 
@@ -136,6 +140,11 @@ def _warnings(settings: Settings, status: Status, notes: dict[str, int], mixed: 
     ):
         if notes.get(note, 0) > 0.05 * played:
             found.append(problem.format(f"{notes[note]:,} games"))
+    if (on_time := status.scored_by.get(ON_TIME, 0)) > 0.05 * played:
+        found.append(
+            f"{on_time:,} games were lost on time, which says nothing about their openings: "
+            "give a longer --clock, or fewer --workers"
+        )
     if status.proven:
         return found
     if status.advisor.rejected:

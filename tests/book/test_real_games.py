@@ -3,11 +3,14 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from autobook.book.choice import Reason
 from autobook.book.records import ENGINE, FBOOK, Opinion, Played, fresh_id
+from autobook.book.sources import FIRST_ENGINE
 from autobook.book.values import ReplyModel
 from autobook.go.grid import BLACK, WHITE
+from autobook.views.status import Status
 from tests.memory import MemoryStore
 from tests.search.test_planning import new_book, replied, valued
 from tests.support import NINE, appointed, games_after, line
@@ -83,6 +86,14 @@ def test_strong_opponents_do_not_make_the_book_drop_its_best_move():
     assert plays(store) == "D4"
 
 
+def test_known_losses_among_unknown_results_are_no_run_of_losses():
+    store = new_book(records=[*PREPARED, *games_after("E5 C4 D3", 0, 20, real=True)])
+    assert plays(store, "E5 C4") == "D6"
+    unknown = games_after("E5 C4 D3", 40, 0, real=True, scored_by="")
+    store.add([replace(game, result="?") for game in unknown])
+    assert plays(store, "E5 C4") == "D3"
+
+
 def test_an_imported_move_that_keeps_losing_is_left_to_the_engine():
     store = MemoryStore(NINE, [Opinion("i", (), FBOOK, {line("E5")[0]: 1})])
     store.add(real(GAME, times=2, forced=(0,)))
@@ -107,3 +118,13 @@ def test_the_order_of_the_records_does_not_matter():
         for record in Random(seed).sample(records, len(records)):
             store.add([record])
         assert store.book.rows == expected
+
+
+def test_two_accounts_of_one_engine_are_not_mixed_engines():
+    def warnings(**fields):
+        games = [game for name in "ab" for game in real(GAME, black=name, **fields)]
+        book = MemoryStore(NINE, [FIRST_ENGINE, *games]).book
+        return " ".join(Status.of(book, book.overview).warnings)
+
+    assert "mixed" in warnings()
+    assert "mixed" not in warnings(source=FIRST_ENGINE.id)

@@ -157,7 +157,8 @@ def test_self_play_counts_once_and_for_either_colour(book):
 
 
 def test_void_and_unfinished_games_are_left_out(book):
-    assert take(book, sgf(result="Void"), sgf("CZ[]", result="?"), sgf(result="?")) == (1, 0, 0)
+    in_progress = sgf(result="?", moves=f"{MOVES};B[]CZ[]")
+    assert take(book, sgf(result="Void"), in_progress, sgf(result="?")) == (1, 0, 0)
 
 
 def test_a_match_between_two_players_of_one_name(book):

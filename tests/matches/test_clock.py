@@ -146,6 +146,8 @@ def test_a_build_counts_losses_on_time_and_warns_of_an_engine_with_no_clock(book
     assert "warning: slow takes no time settings" in done.stderr
     status = run_json("status", book)
     assert (status["scored_by"], status["voided"], assert_sound(book)) == ({"time": 2}, 0, 2)
+    assert any("2 games were lost on time" in warning for warning in status["warnings"])
+    assert run("games", book).stdout.count("TM[0.5]") == 2
     options = "--opponent", timed("--log", tmp_path / "log"), "--positions", 5, "--clock", 81
     run("extend", valuer(), tmp_path / "extended", "--trust", *options)
     assert max(told(tmp_path / "log")) == 81
