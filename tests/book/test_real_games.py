@@ -87,9 +87,9 @@ def test_strong_opponents_do_not_make_the_book_drop_its_best_move():
 
 
 def test_known_losses_among_unknown_results_are_no_run_of_losses():
-    store = new_book(records=[*PREPARED, *games_after("E5 C4 D3", 0, 20, real=True)])
+    store = new_book(records=[*PREPARED, *games_after("E5 C4 D3", 0, 40, real=True)])
     assert plays(store, "E5 C4") == "D6"
-    unknown = games_after("E5 C4 D3", 40, 0, real=True, scored_by="")
+    unknown = games_after("E5 C4 D3", 80, 0, real=True, scored_by="")
     store.add([replace(game, result="?") for game in unknown])
     assert plays(store, "E5 C4") == "D3"
 
