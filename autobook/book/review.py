@@ -109,4 +109,6 @@ def _losing(ranked: list[Finding]) -> list[Finding]:
             if lost not in longest or len(finding.line) > len(longest[lost].line):
                 longest[lost] = finding
     kept = set(map(id, longest.values()))
-    return [finding for finding in ranked if id(finding) in kept]
+    losing = [finding for finding in ranked if id(finding) in kept]
+    # By points lost alone, the main line would lead even with an even score.
+    return sorted(losing, key=lambda finding: finding.results.wins - finding.results.losses)

@@ -85,6 +85,16 @@ def test_a_losing_line_is_given_as_far_as_its_losses_share_it(either):
     ]
 
 
+def test_a_line_that_always_loses_comes_before_a_busy_one_that_is_nearly_even(either):
+    found = review(
+        either,
+        *[sgf("E5 C4 G5 A1 A2", "B+R")] * 4,
+        *[sgf("E5 C4 G5 A1 A2", "W+R")] * 5,
+        *[sgf("E4 E6 A1 A2", "B+R", "them", "us")] * 3,
+    )
+    assert picked(found["losing_lines"], "colour", "losses") == [("W", 3), ("B", 5)]
+
+
 def test_a_position_that_no_build_could_fill_is_no_gap(book):
     pinned_book(book, "E5", settings=Settings(depth=2))
     found = review(book, sgf("E5 C3 G6", "W+R"), sgf("E5 C3", "B+R", "them", "us"))
