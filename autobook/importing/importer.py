@@ -167,7 +167,8 @@ class Importer:
 
     def _skip(self, where: str, error: RecordError) -> None:
         self.counts.skipped[error.kind] += 1
-        self.counts.examples.setdefault(error.kind, f"{where}: {error}")
+        example = f"{where}: {error.detail}" if error.detail else where
+        self.counts.examples.setdefault(error.kind, example)
         self._report(f"{where}: {error}")
 
     def records(

@@ -73,6 +73,17 @@ def test_folders_and_archives_and_a_second_run(book):
     assert snapshot(book) == before
 
 
+def test_the_summary_names_each_cause_once(book):
+    Path("in").mkdir()
+    Path("in/game.sgf").write_text(record("E5"))
+    Path("in/notes.txt").write_text("round 1")
+    Path("in/games.rar.gz").write_bytes(b"Rar!")
+    done = run("import", "in", book)
+    lines = [each.strip() for each in (done.stdout + done.stderr).splitlines()]
+    assert "1 not a record by its name at in/notes.txt" in lines
+    assert "1 unreadable file at in/games.rar.gz: unpack this RAR archive first" in lines
+
+
 def test_archives_past_the_limits_are_refused_and_the_rest_is_read(book):
     nested = record("E5").encode()
     for level in range(5):
