@@ -1,3 +1,3 @@
-from autobook.cli.main import main
+from autobook.cli import main
 
 main()

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from autobook.config.clocks import parse_clock
+from autobook.building.build import BuildOptions, BuildResult, run_build
+from autobook.exploring import inspection
+from autobook.exploring.export import ExportOptions, export
 from autobook.go.grid import COLOUR_LETTERS
-from autobook.jobs import books, inspection
-from autobook.jobs.build import BuildOptions, BuildResult, run_build
-from autobook.jobs.export import ExportOptions, export
-from autobook.jobs.match import MatchOptions, MatchResult, run_match
+from autobook.matches.running import MatchOptions, MatchResult, run_match
+from autobook.model.playing import Chooser
+from autobook.options.clocks import parse_clock
 from autobook.play.backend import Placement
-from autobook.search.playing import Chooser
+from autobook.reading import books
 from autobook.store.reader import Reader
 
 __all__ = ["Book", "BuildResult", "MatchResult", "Move", "Position", "build", "match", "open_book"]

@@ -1,5 +1,10 @@
 """Errors, typed by what the caller can do about them."""
 
+from collections.abc import Callable
+
+#: Tells the user of something that is no error.
+Warn = Callable[[str], None]
+
 
 class AutobookError(Exception):
     """A failure whose message is all that the user needs."""

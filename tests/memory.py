@@ -1,13 +1,13 @@
 """A book with no folder, for tests of the search and for simulations."""
 
-from autobook.book.graph import PositionGraph
-from autobook.book.overview import Overview
 from autobook.book.records import FBOOK, Opinion
-from autobook.book.stats import PositionStats
 from autobook.book.tree import Node
 from autobook.errors import RecountError
-from autobook.search.lines import entries
-from autobook.search.playing import Chooser
+from autobook.model.graph import PositionGraph
+from autobook.model.lines import entries
+from autobook.model.overview import Overview
+from autobook.model.playing import Chooser
+from autobook.model.stats import PositionStats
 
 
 class MemoryStore:

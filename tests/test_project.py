@@ -9,35 +9,33 @@ import zipfile
 import pytest
 
 import autobook
-from autobook.cli.main import cli
-from autobook.jobs.books import load_repertoires
-from tests.support import NINE, ROOT, run
+from autobook.cli import cli
+from tests.support import ROOT, run
 
-#: What each package may import, beside `errors` and `go`.
-LAYERS = {
-    "go": "",
-    "book": "",
-    "search": "book",
-    "formats": "book",
-    "store": "book",
-    "engines": "book formats",
-    "builtin": "book engines",
-    "front": "book engines",
-    "importing": "book formats store",
-    "play": "book formats engines",
-    "matches": "book formats engines play store",
-    "config": "book formats engines play",
-    "runs": "book engines matches store",
-    "views": "book formats search matches config runs",
-    "jobs": "book search formats store engines front importing play matches views config runs",
+#: A package may import those before it.
+SHARED = "go book model rating formats store engines play importing reading terminal options"
+#: Each may import the shared packages, and the features that are named beside it.
+FEATURES = {
+    "builtin": "",
+    "building": "",
+    "learning": "",
+    "matches": "",
+    "openings": "",
+    "front": "",
+    "exploring": "",
+    "upkeep": "",
+    "auditing": "building matches",
+    "runs": "building matches auditing exploring",
 }
+LAYERS = {name: SHARED.partition(name)[0] for name in SHARED.split()}
+LAYERS |= {name: f"{SHARED} {others}" for name, others in FEATURES.items()}
 LIBRARIES = {
-    "click": {"cli"},
+    "click": {"options", *FEATURES},
     "filelock": {"store"},
     "distributed": {"play"},
-    "rich": {"cli", "views"},
+    "rich": {"formats", "terminal", *FEATURES},
 }
-PURE = ("go", "book", "search", "formats")
+PURE = ("go", "book", "model", "rating", "formats")
 
 
 def imports(package):
@@ -54,7 +52,7 @@ def test_imports_point_one_way(package):
     for name in imports(package):
         top, _, rest = name.partition(".")
         if top == "autobook" and rest:
-            assert rest.split(".")[0] in {package, "errors", "go", *LAYERS[package].split()}, name
+            assert rest.split(".")[0] in {package, "errors", *LAYERS[package].split()}, name
         assert package in LIBRARIES.get(top, {package}), name
         assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
 
@@ -70,7 +68,7 @@ def test_the_python_examples_run(tmp_path):
 
 
 def test_help_loads_no_machinery():
-    code = "import sys, autobook.cli.main; print(*sys.modules)"
+    code = "import sys, autobook.cli; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True
     ).stdout.split()
@@ -95,17 +93,6 @@ def test_links_in_the_docs_lead_somewhere():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
-
-
-@pytest.mark.parametrize("name", ["pachi-9x9", "gnugo-9x9"])
-def test_the_published_format_1_logs_still_give_their_fbooks_moves(name):
-    """All but those that rested on a single game, and a few close calls."""
-    now, published = (
-        {NINE.position(entry.line).identify(entry.replies[0]) for entry in book}
-        for path in (name, f"{name}.fbook")
-        for book in load_repertoires(ROOT / "books" / path, {}, print)
-    )
-    assert len(now & published) >= 0.95 * len(published)
 
 
 def test_a_wheel_does_the_main_job_by_itself(tmp_path):

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-from autobook.matches.rating import Estimate, difference
+from autobook.rating.scores import Estimate, difference
 from tests.support import AUTOBOOK
 
 

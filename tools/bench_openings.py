@@ -16,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 
 from autobook.matches.folder import GameResult
-from autobook.matches.rating import expected_score
+from autobook.rating.scores import expected_score
 from tools.check_openings import load
 from tools.measuring import autobook
 

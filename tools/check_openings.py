@@ -16,9 +16,9 @@ from random import Random
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, Line
 from autobook.matches.options import MatchOptions, choose_settings
-from autobook.matches.rating import wilson
 from autobook.matches.suite import read_suite
 from autobook.play.runner import EngineSpecs, LocalRunner
+from autobook.rating.scores import wilson
 
 REQUIRED_SHARE = 0.9
 

@@ -6,9 +6,9 @@ model and export, so that only the rule differs.
 
 import math
 
-from autobook.book.estimate import Belief, prior_of
-from autobook.search.cursor import Cursor
-from autobook.search.policy import Defer, Policy, Thompson
+from autobook.building.cursor import Cursor
+from autobook.building.policy import Defer, Policy, Thompson
+from autobook.model.estimate import Belief, prior_of
 
 
 def _games(cursor: Cursor, move: int) -> int:

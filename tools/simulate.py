@@ -10,10 +10,10 @@ import statistics
 import threading
 from collections.abc import Iterable
 
-from autobook.book.estimate import Tuning
-from autobook.jobs.enrolment import Participants
-from autobook.jobs.episodes import Episodes, Plan
-from autobook.search.policy import Policy, Shell, Thompson
+from autobook.building.episodes import Episodes, Plan
+from autobook.building.policy import Policy, Shell, Thompson
+from autobook.model.estimate import Tuning
+from autobook.play.enrolment import Participants
 from tests.memory import MemoryStore
 from tests.support import appointed
 from tools.rivals import RIVALS

@@ -12,8 +12,8 @@ from random import Random
 from statistics import NormalDist
 from typing import NamedTuple
 
-from autobook.matches.pairs import SuiteGame, sample_by_opening, samples_to_compare
-from autobook.matches.rating import (
+from autobook.rating.pairs import SuiteGame, sample_by_opening, samples_to_compare
+from autobook.rating.scores import (
     SPRT_BOUND,
     Sample,
     difference,

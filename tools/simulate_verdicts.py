@@ -4,8 +4,8 @@ import argparse
 from random import Random
 from typing import NamedTuple
 
-from autobook.matches.rating import Sample, elo, expected_score
 from autobook.matches.result import Score
+from autobook.rating.scores import Sample, elo, expected_score
 from autobook.runs.gain import Gain, Verdict
 
 

@@ -15,6 +15,8 @@ class Identity(NamedTuple):
     label: str
     #: Whether its analysis has a win rate or a score.
     gives_values: bool = False
+    #: A digest of what the engine runs and reads, whatever its label.
+    fingerprint: str = ""
 
     @property
     def title(self) -> str:

@@ -2,9 +2,9 @@
 
 import math
 
-from autobook.engines.clock import Clock, System, TimeControl
 from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError
+from autobook.go.time_control import Clock, System, TimeControl
 
 #: The share of a period, or of an increment, that it dares to use.
 USABLE = 0.7

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
-from autobook.engines.clock import TimeControl
 from autobook.engines.process import Process
 from autobook.engines.rule_commands import rule_commands
 from autobook.engines.spec import EngineSpec
 from autobook.engines.time_commands import TimeCommands, agree_on_commands
 from autobook.errors import EngineError, RefusalError
+from autobook.go.time_control import TimeControl
 
 #: Loading a network can take far longer than a move.
 START_SECONDS = 120.0

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autobook.book.settings import Settings
-from autobook.engines.clock import Clock, TimeControl
 from autobook.engines.greeting import answers_a_batch, greet
 from autobook.engines.process import FENCE, Process
 from autobook.engines.rule_commands import COMPLETE
@@ -15,6 +14,7 @@ from autobook.engines.time_commands import TimeCommands
 from autobook.errors import AutobookError, EngineError, NoAnswerError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
+from autobook.go.time_control import Clock, TimeControl
 
 #: An engine that answers this soon after its time ran out has lost, but needs no restart.
 LATE_SECONDS = 1.0

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from autobook.engines.clock import Clock, System, TimeControl
 from autobook.errors import RefusalError
+from autobook.go.time_control import Clock, System, TimeControl
 
 KATAGO, KGS, GTP = "kata-time_settings", "kgs-time_settings", "time_settings"
 #: Only Fuego has this. It takes the KGS form, but reads the periods left as moves to make.

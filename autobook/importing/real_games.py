@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from autobook.book.overview import Overview
 from autobook.book.records import Played, Record, Role, Source
 from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE, Sources, unlabelled
 from autobook.go.grid import Line
 from autobook.importing.conversion import essence
 from autobook.importing.players import EngineNames, name_key
+from autobook.model.overview import Overview
 
 #: `scored_by` of a game that was read from an SGF file.
 RECORD = "record"

@@ -6,8 +6,8 @@ from random import Random
 
 from autobook.book.records import ON_TIME, Played, Voided, content_id, fresh_id
 from autobook.book.settings import Settings
-from autobook.engines.clock import TimeControl
 from autobook.formats.sgf_write import game_text, prop, record_header
+from autobook.go.time_control import TimeControl
 from autobook.matches.folder import GameResult, MatchFolder
 from autobook.matches.result import MatchResult, SequentialTest
 from autobook.matches.schedule import Matchup, Schedule

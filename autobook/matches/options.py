@@ -8,11 +8,11 @@ from typing import Any
 from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.engines.clock import TimeControl
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.formats.openings import Opening
 from autobook.go.grid import Line
+from autobook.go.time_control import TimeControl
 from autobook.play.adjudication import Adjudication
 from autobook.play.backend import Placement
 from autobook.play.runner import EngineSpecs

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from autobook.engines.clock import TimeControl
-from autobook.matches.rating import Estimate
+from autobook.go.time_control import TimeControl
+from autobook.rating.scores import Estimate
 
 
 @dataclass(frozen=True)

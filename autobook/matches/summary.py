@@ -7,13 +7,13 @@ from typing import Literal
 
 import msgspec
 
-from autobook.engines.clock import TimeControl
 from autobook.go.grid import BLACK, WHITE
+from autobook.go.time_control import TimeControl
 from autobook.matches.folder import GameResult
-from autobook.matches.pairs import SuiteGame, sample_by_opening, samples_to_compare
-from autobook.matches.rating import SPRT_BOUND, Sample, difference, log_likelihood_ratio
 from autobook.matches.result import MatchResult, Performance, Rating, Score, SequentialTest, TimeUse
 from autobook.matches.schedule import Matchup, Schedule
+from autobook.rating.pairs import SuiteGame, sample_by_opening, samples_to_compare
+from autobook.rating.scores import SPRT_BOUND, Sample, difference, log_likelihood_ratio
 
 
 class Summary:

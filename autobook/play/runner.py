@@ -13,7 +13,6 @@ from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines import candidates
 from autobook.engines.analyser import Analyser, GtpAnalyser
-from autobook.engines.clock import TimeControl
 from autobook.engines.katago_json import JsonAnalyser, is_json_engine
 from autobook.engines.player import Engine
 from autobook.engines.process import split_command
@@ -21,6 +20,7 @@ from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, EngineError, EngineStartError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import Line
+from autobook.go.time_control import TimeControl
 from autobook.play.adjudication import Adjudication, Adjudicator
 from autobook.play.book_play import BookPlay
 from autobook.play.game import play_out

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from autobook.book.settings import Settings
-from autobook.engines.clock import Clock, TimeControl
 from autobook.engines.player import Engine
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, WHITE
+from autobook.go.time_control import Clock, TimeControl
 
 #: The seconds that each searched move took, by ply. Any other move took none.
 ThinkingTimes = Mapping[int, float]

@@ -7,8 +7,8 @@ from enum import StrEnum
 from statistics import NormalDist
 from typing import Any
 
-from autobook.matches.rating import Z95, Estimate, difference, elo
 from autobook.matches.result import Rating, Score
+from autobook.rating.scores import Z95, Estimate, difference, elo
 
 #: More time has stopped paying once it is known to bring less Elo than this.
 WORTHWHILE = 30.0

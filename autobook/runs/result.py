@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from autobook.book.settings import Settings
 from autobook.go.grid import Line
-from autobook.matches.rating import Estimate
 from autobook.matches.result import Performance
+from autobook.rating.scores import Estimate
 from autobook.runs.budget import Budget
 from autobook.runs.gain import Gain, Trend, Verdict
 from autobook.runs.state import Stage, State

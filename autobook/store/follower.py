@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from autobook.book.graph import BookReader
 from autobook.errors import DamagedError
+from autobook.model.graph import BookReader
 from autobook.store import indexing
 from autobook.store.folder import Folder
 from autobook.store.index import INDEX_FILE, Index, translated

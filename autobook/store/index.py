@@ -16,12 +16,12 @@ from pathlib import Path
 import msgspec
 
 from autobook import __version__
-from autobook.book.graph import PositionGraph, Row, SingleVisit
-from autobook.book.overview import Overview
 from autobook.book.records import Declaration, Opinion, Played, Record
-from autobook.book.stats import PositionStats
 from autobook.errors import DamagedError
 from autobook.go.position import Key
+from autobook.model.graph import PositionGraph, Row, SingleVisit
+from autobook.model.overview import Overview
+from autobook.model.stats import PositionStats
 from autobook.store.codec import Logged, decode_record
 from autobook.store.folder import Folder
 from autobook.store.log import BATCH, Applied

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from autobook.book.overview import Overview
 from autobook.book.records import Opinion, Played, Record
-from autobook.book.stats import PositionStats
 from autobook.book.tree import Node, replay
-from autobook.book.weighting import Weighting
 from autobook.errors import DamagedError
 from autobook.go.position import Position
+from autobook.model.overview import Overview
+from autobook.model.stats import PositionStats
+from autobook.model.weighting import Weighting
 from autobook.store import indexing
 from autobook.store.folder import Folder, no_progress
 from autobook.store.index import GAME, INDEX_FILE, Index, translated

@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from autobook.book.graph import BookReader
 from autobook.book.records import Record, fresh_id
 from autobook.book.settings import Settings
 from autobook.book.tree import Node
 from autobook.errors import AutobookError, DamagedError, LockError, RecountError
 from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.model.graph import BookReader
 from autobook.store import audit
 from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare

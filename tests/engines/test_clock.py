@@ -6,9 +6,9 @@ import pytest
 
 from autobook.builtin.engine import Builtin
 from autobook.builtin.timing import Timing
-from autobook.config.clocks import parse_clock
 from autobook.engines.time_commands import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
+from autobook.options.clocks import parse_clock
 
 
 def clock_after(text, *moves):

@@ -11,7 +11,7 @@ from shlex import join
 
 from autobook.front.books import NamedBook
 from autobook.front.controller import Controller
-from autobook.jobs.gtp import GtpOptions, open_session
+from autobook.front.serving import GtpOptions, open_session
 from tests.support import AUTOBOOK, ROOT, gnugo, talk
 
 SETUP = ("boardsize 9", "komi 7.5", "clear_board")

@@ -14,8 +14,8 @@ from autobook.book.settings import Settings
 from autobook.engines.board import Turn
 from autobook.errors import RecordError
 from autobook.front.games import Ending, SessionGame
-from autobook.jobs.books import reading
-from autobook.jobs.learnt_games import to_record
+from autobook.front.learnt_games import to_record
+from autobook.reading.books import reading
 from autobook.store.creation import book_lock
 from tests.front.support import SETUP, Live, converse, front
 from tests.support import (

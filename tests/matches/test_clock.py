@@ -8,12 +8,12 @@ from sgfmill import sgf
 
 import autobook
 from autobook.book.repertoire import Entry, Repertoire
-from autobook.config.clocks import parse_clock
 from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN
-from autobook.jobs.match import MatchOptions, run_match
+from autobook.matches.running import MatchOptions, run_match
+from autobook.matches.text import as_text
+from autobook.options.clocks import parse_clock
 from autobook.play.runner import Pairing
-from autobook.views.match import as_text
 from tests.play.support import runner_of
 from tests.runs.support import write_config
 from tests.support import NINE, assert_sound, fake, gnugo, line, run, run_json, valuer

@@ -11,7 +11,7 @@ from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.formats.sgf_read import first_game
-from autobook.jobs.match import MatchOptions, run_match
+from autobook.matches.running import MatchOptions, run_match
 from autobook.play.adjudication import Adjudication
 from tests.support import NINE, ROOT, fake, games_after, line, run, run_json, write_book
 

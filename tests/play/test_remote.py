@@ -1,7 +1,7 @@
 import contextlib
 import threading
 
-from autobook.config.clocks import parse_clock
+from autobook.options.clocks import parse_clock
 from autobook.play.backend import Placement, open_backend
 from autobook.play.runner import EngineSpecs, Pairing
 from tests.cluster import Cluster

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from autobook.cli.main import cli
-from autobook.config.durations import parse_duration, spell_duration
-from autobook.config.reader import read_config
-from autobook.config.starter import write_starter
+from autobook.cli import cli
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
+from autobook.options.config_file import read_config
+from autobook.options.durations import parse_duration, spell_duration
+from autobook.runs.starter import write_starter
 from autobook.runs.usage import usage
 from tests.runs.support import write_config
 
@@ -111,8 +111,9 @@ def call_of(monkeypatch, job, *arguments):
     def refuse(*given, **named):
         raise AutobookError(given, named)
 
-    monkeypatch.setattr(f"autobook.jobs.{job}.run_{job}", refuse)
-    monkeypatch.setattr("autobook.cli.match._load_books", lambda paths, _: paths)
+    module = {"match": "matches.running"}.get(job, f"building.{job}")
+    monkeypatch.setattr(f"autobook.{module}.run_{job}", refuse)
+    monkeypatch.setattr("autobook.matches.command._load_books", lambda paths, _: paths)
     outcome = CliRunner().invoke(cli, [job, "--config", "project/a.toml", *arguments])
     assert isinstance(outcome.exception, AutobookError), outcome.output
     given, named = outcome.exception.args

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from autobook.matches.rating import Estimate, difference
+from autobook.rating.scores import Estimate, difference
 from autobook.runs.gain import Gain, Trend, Verdict
 from tests.runs.support import match_result
 from tools.simulate_verdicts import WORLDS, share_claimed

@@ -11,15 +11,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from autobook.book.analysis import Identity
-from autobook.config.reader import read_config
 from autobook.errors import AutobookError, StoppedError
-from autobook.jobs.match import MatchProgress
-from autobook.jobs.run import Listener, run, try_engines
+from autobook.matches.running import MatchProgress
+from autobook.options.config_file import read_config
 from autobook.play.runner import Roster
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.folder import RunFolder
 from autobook.runs.gain import Verdict
-from autobook.views.run import result_text, tryout_text
+from autobook.runs.run import Listener, run, try_engines
+from autobook.runs.text import result_text, tryout_text
 from tests.runs.support import match_result, write_config
 from tests.support import NINE, games_after, program, write_book
 
@@ -37,10 +37,10 @@ class Night:
         roster = Roster([Identity(NAME, "1", label) for label in "abc"], None, [])
         clock = SimpleNamespace(monotonic=lambda: self.now)
         monkeypatch.setattr("autobook.runs.clock.time", clock)
-        monkeypatch.setattr("autobook.jobs.run.time", clock)
-        monkeypatch.setattr("autobook.jobs.run._start_engines", lambda *_: (roster, 1))
-        monkeypatch.setattr("autobook.jobs.run_games.run_match", self._match)
-        monkeypatch.setattr("autobook.jobs.run_stages.run_build", self._build)
+        monkeypatch.setattr("autobook.runs.run.time", clock)
+        monkeypatch.setattr("autobook.runs.run._start_engines", lambda *_: (roster, 1))
+        monkeypatch.setattr("autobook.runs.games.run_match", self._match)
+        monkeypatch.setattr("autobook.runs.stages.run_build", self._build)
 
     def _pass(self, seconds):
         self.now += seconds

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from autobook.book.records import Played
-from autobook.jobs.books import reading
-from autobook.jobs.maintenance import merge
+from autobook.reading.books import reading
+from autobook.upkeep.maintenance import merge
 from tests.support import NINE, assert_sound, line, write_book
 
 FIRST = Played("g", line("E5 C3"), "?")

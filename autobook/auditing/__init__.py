@@ -1,0 +1,1 @@
+"""Judging a book's moves, and comparing two books."""

@@ -1,0 +1,235 @@
+"""`build`: shares its workers' time between preparation and full games."""
+
+import contextlib
+import shlex
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from autobook.book.settings import Settings
+from autobook.building.episodes import Episodes, Plan
+from autobook.building.focus import Focus
+from autobook.building.focusing import read_focus
+from autobook.building.policy import Shell, Thompson
+from autobook.building.preparation import Preparation
+from autobook.engines.spec import EngineSpec
+from autobook.errors import AutobookError, Warn
+from autobook.go.grid import COLOUR_LETTERS, Line
+from autobook.go.solver import MAX_REACH, Solver
+from autobook.go.time_control import TimeControl
+from autobook.model.lines import main_line
+from autobook.model.playing import Chooser
+from autobook.play.backend import GameRunner, Placement, open_backend, run_workers
+from autobook.play.enrolment import enrol
+from autobook.play.runner import EngineSpecs
+from autobook.reading.books import parse_line, settings_at
+from autobook.reading.status import Status
+from autobook.store.creation import ORIGINAL
+from autobook.store.folder import Folder
+from autobook.store.writer import Writer
+
+#: Preparation's share of the time: by default, where a number of games is all that was asked
+#: for, and while the games reject the advisor.
+PREPARATION, WITH_GAMES, WHILE_REJECTED = 0.8, 0.5, 0.1
+PROGRESS_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    #: Size, komi, rules, handicap and depth; None takes the book's own, or the default.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    games: int | None = None
+    seconds: float | None = None
+    advisor: str | EngineSpec | None = None
+    referee: str | EngineSpec | None = None
+    #: The share of the time that goes to preparation. None leaves it to the build.
+    prepare: float | None = None
+    line: str = ""
+    policy: str = "thompson"
+    vary: float = 0.2
+    twogtp: str | None = None
+    move_timeout: float = 300.0
+    seed: int | None = None
+    placement: Placement = field(default_factory=Placement)
+    gtp_log: Path | None = None
+    #: Records of games on whose lines the effort is spent, and the engine's names in them.
+    from_games: Sequence[Path] = ()
+    as_engine: Sequence[str] = ()
+    clock: TimeControl | None = None
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """What one run has done so far, and the book as it now stands."""
+
+    played: int
+    voided: int
+    #: Positions that the advisor analysed, and replies that the opponents were asked for.
+    analysed: int
+    replies: int
+    seconds: float
+    #: Of the whole book.
+    games: int
+    engine_score: float | None
+    #: The expected number of book moves in a game against the opponents, where it is prepared.
+    book_moves: float | None
+    best_line: tuple[str, ...]
+    #: "B" or "W", once the winner after the build's line is certain.
+    proven: str | None
+    warnings: tuple[str, ...]
+
+
+class _Schedule:
+    """Gives each worker its next task."""
+
+    def __init__(
+        self,
+        options: BuildOptions,
+        writer: Writer,
+        episodes: Episodes,
+        preparation: Preparation | None,
+        focus: Focus | None,
+    ) -> None:
+        self._options, self._writer, self._focus = options, writer, focus
+        self._episodes, self._preparation = episodes, preparation
+        self._preparing = self._playing = 0.0
+        self.started = time.monotonic()
+
+    def _share(self) -> float:
+        options, weighting = self._options, self._writer.book.weighting
+        if options.prepare is not None:
+            return options.prepare
+        if weighting.advisor in weighting.rejected:
+            return WHILE_REJECTED
+        return WITH_GAMES if options.games and not options.seconds else PREPARATION
+
+    def _cost(self, began: float, answers: int) -> float:
+        """A seeded build must not depend on the clock, so it counts engines' answers instead."""
+        return time.monotonic() - began if self._options.seed is None else answers
+
+    def work(self, runner: GameRunner) -> bool:
+        began = time.monotonic()
+        if self._episodes.is_over:
+            return False
+        due = self._preparing <= self._share() * (self._preparing + self._playing)
+        if due and self._preparation and (answers := self._preparation.step(runner)):
+            self._preparing += self._cost(began, answers)
+        else:
+            answers = self._episodes.play_one(runner)
+            self._playing += self._cost(began, answers)
+        if self._focus:
+            self._focus.note_answers(self._writer.book, answers)
+        return bool(answers)
+
+    def result(self) -> BuildResult:
+        book, preparation, episodes = self._writer.book, self._preparation, self._episodes
+        status, names = Status.of(book, book.snapshot()), book.settings.grid.names
+        return BuildResult(
+            episodes.played,
+            episodes.voided,
+            preparation.analyses if preparation else 0,
+            preparation.replies if preparation else 0,
+            round(time.monotonic() - self.started, 3),
+            status.games,
+            status.engine_score,
+            status.book_moves,
+            tuple(names[move] for move in main_line(Chooser(book))),
+            None if episodes.proven is None else COLOUR_LETTERS[episodes.proven],
+            tuple(status.warnings),
+        )
+
+
+def _checked_prefix(settings: Settings, options: BuildOptions) -> Line:
+    prefix, counted = parse_line(settings, options.line), settings.ruleset.counted
+    if len(prefix) >= settings.depth or (counted and settings.game(prefix).finished):
+        raise AutobookError(f"--line must leave moves to play within the depth of {settings.depth}")
+    if prefix and options.from_games:
+        raise AutobookError("--line and --from both say where to work; give one")
+    if options.as_engine and not options.from_games:
+        raise AutobookError("--as-engine names a player in the games of --from, which is missing")
+    if options.twogtp and not counted:
+        raise AutobookError(f"gogui-twogtp cannot referee {settings.ruleset.game}; leave it out")
+    return prefix
+
+
+def run_build(
+    players: Sequence[str | EngineSpec],
+    path: Path,
+    options: BuildOptions,
+    *,
+    warn: Warn,
+    stop: threading.Event,
+    on_progress: Callable[[BuildResult], None] | None = None,
+) -> BuildResult:
+    """`players` is the book's engine, then its opponents."""
+    if len(players) < 2:
+        raise AutobookError("a build needs an opponent")
+    settings, twogtp = settings_at(path, options.settings), options.twogtp
+    prefix, shell = _checked_prefix(settings, options), options.policy == "shell"
+    specs = EngineSpecs(
+        settings, tuple(players), options.move_timeout, options.referee, options.advisor,
+        shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
+        gtp_log=options.gtp_log, clock=options.clock,
+    )  # fmt: skip
+    with contextlib.ExitStack() as stack:
+        backend = open_backend(specs, options.placement, stop, warn)
+        stack.callback(backend.close)
+        roster, before = backend.open(), Folder.find(path)
+        focus = None
+        if paths := options.from_games:
+            focus = read_focus(settings, paths, options.as_engine, roster.players[0], warn)
+        writer = stack.enter_context(Writer(path, settings, warn))
+        if before and before.is_shell:
+            warn(f"converted the shell book; the original is {path / ORIGINAL}")
+        titles = " against ".join(player.title for player in roster.players[:2])
+        warn(f"building {path} ({settings.describe()}): {titles}")
+        # Values would only delay the proof of a start that the solver can reach.
+        solvable = Solver(settings.ruleset).in_reach(settings.position(prefix), MAX_REACH)
+        own = not shell and (not solvable if options.prepare is None else options.prepare > 0)
+        participants = enrol(writer, roster, backend, warn, own=own)
+        if focus:
+            focus.update(writer.book)
+        preparation = None
+        if participants.advisor and participants.gives_values and options.prepare != 0:
+            opponents = dict(list(enumerate(participants.players))[1:])
+            preparation = Preparation(
+                writer, participants.advisor, opponents, warn,
+                prefix=prefix, focus=focus, seed=options.seed,
+            )  # fmt: skip
+            warn(f"preparing with the values of {participants.advisor.title}")
+        elif options.prepare:
+            raise AutobookError("--prepare needs an --advisor that gives win rates or scores")
+        plan = Plan(
+            Shell() if shell else Thompson(vary=options.vary), participants, options.games,
+            options.seconds and time.monotonic() + options.seconds, prefix, options.seed,
+            prepares=preparation is not None, focus=focus,
+            details=options.clock.sgf_properties if options.clock else (),
+        )  # fmt: skip
+        episodes = Episodes(plan, writer, stop, warn)
+        schedule = _Schedule(options, writer, episodes, preparation, focus)
+        run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress, warn))
+        return schedule.result()
+
+
+def _reporter(
+    result: Callable[[], BuildResult], on_progress: Callable[[BuildResult], None] | None, warn: Warn
+) -> Callable[[], None]:
+    """Reports progress now and then, and each kind of warning once."""
+    due, warned = time.monotonic() + PROGRESS_SECONDS, set[str]()
+
+    def tick() -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due, now = time.monotonic() + PROGRESS_SECONDS, result()
+        for warning in now.warnings:
+            if (kind := "".join(filter(str.isalpha, warning))) not in warned:
+                warned.add(kind)
+                warn(f"warning: {warning}")
+        if on_progress:
+            on_progress(now)
+
+    return tick

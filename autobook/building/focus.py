@@ -1,0 +1,109 @@
+"""Where a build's effort starts: after one line, or all along the lines of real games."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+from autobook.book.paths import Oriented, positions_along
+from autobook.book.settings import Settings
+from autobook.go.grid import BLACK, PASS, WHITE, Line
+from autobook.go.position import Key
+from autobook.model.choice import choose
+from autobook.model.graph import BookReader
+
+#: A lost game gets this many times the effort of a won one.
+LOSS_WEIGHT = 3.0
+#: The cost of following a game past a move of the engine's: where the book now plays another, and
+#: where it has none yet.
+DETOUR_COST, UNSETTLED_COST = 2.0, 0.7
+#: A game is followed no further once those costs have reached this.
+MOST_COST = 5.0
+MOST_GAMES, MOST_STARTS = 5000, 2000
+
+
+class Start(NamedTuple):
+    #: The colour of the book's engine.
+    side: int
+    #: Minus the log of its share of the effort.
+    cost: float
+    line: Line
+    #: The position before each move of the line, and the one after the last.
+    path: Sequence[Oriented]
+
+
+def starts_after(settings: Settings, line: Line = ()) -> list[Start]:
+    path = [Oriented.of(settings.position(line[:ply])) for ply in range(len(line) + 1)]
+    return [Start(side, 0.0, line, path) for side in (BLACK, WHITE)]
+
+
+class _Lesson(NamedTuple):
+    weight: float
+    side: int
+    moves: Line
+
+
+class Focus:
+    """The lines of some games, each weighted by how badly it went."""
+
+    def __init__(self, games: Iterable[tuple[Line, int, float | None]]) -> None:
+        """Each game comes with the engine's colour, and its points if they are known."""
+        lessons = (
+            _Lesson(LOSS_WEIGHT ** (0.5 if points is None else 1 - points), side, moves)
+            for moves, side, points in games
+        )
+        self._lessons = heapq.nlargest(MOST_GAMES, lessons, key=lambda lesson: lesson.weight)
+        self.starts: list[Start] = []
+        self._answers = 0
+
+    def note_answers(self, book: BookReader, answers: int) -> None:
+        """The book's moves change as it grows. An update costs about one answer a start."""
+        self._answers += answers
+        if self._answers >= len(self.starts):
+            self._answers = 0
+            self.update(book)
+
+    def update(self, book: BookReader) -> None:
+        """Find which of the games' positions the book, as it now stands, can come to."""
+        total = sum(lesson.weight for lesson in self._lessons)
+        shares: dict[tuple[int, Key], float] = {}
+        first: dict[tuple[int, Key], Start] = {}
+        choices: dict[Key, Line] = {}
+        for lesson in self._lessons:
+            for start in _follow(book, lesson, choices):
+                name = start.side, start.path[-1].key
+                first.setdefault(name, start)
+                shares[name] = shares.get(name, 0.0) + lesson.weight / total * math.exp(-start.cost)
+        likeliest = heapq.nlargest(MOST_STARTS, shares, key=shares.__getitem__)
+        self.starts = [first[name]._replace(cost=-math.log(shares[name])) for name in likeliest]
+
+    def draw(self, rng: Random) -> Start:
+        """An opening for a full game."""
+        starts = self.starts
+        shares = list(accumulate(math.exp(-start.cost) for start in starts))
+        return rng.choices(starts, cum_weights=shares)[0]
+
+
+def _follow(book: BookReader, lesson: _Lesson, choices: dict[Key, Line]) -> Iterator[Start]:
+    """It stops at a pass, and at a move that a pin, a ban or a proof rules out."""
+    weighting, moves, path, cost = book.weighting, lesson.moves, list[Oriented](), 0.0
+    for ply, here in enumerate(positions_along(book.settings, moves[: book.settings.depth - 1])):
+        if any(here.position.hashes == each.position.hashes for each in path):
+            return  # The game's rules may have had no superko.
+        path.append(here)
+        yield Start(lesson.side, cost, moves[:ply], tuple(path))
+        if ply == len(moves) or moves[ply] == PASS:
+            return
+        stats, move = book.find(here.position), here.canonical(moves[ply])
+        pinned = weighting.steering.pinned(here.key)
+        if move in weighting.closed_moves(stats) or pinned not in (None, move):
+            return
+        if stats.to_move == lesson.side:
+            if here.key not in choices:
+                choices[here.key] = choose(stats, weighting, weighting.advice_in_use(stats)).moves
+            if move not in choices[here.key][:1]:
+                cost += DETOUR_COST if choices[here.key] else UNSETTLED_COST
+        if cost > MOST_COST:
+            return

@@ -1,1 +1,0 @@
-"""`autobook.toml`: the engines and settings that commands share."""

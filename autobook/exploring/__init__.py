@@ -1,0 +1,1 @@
+"""Looking inside a book: `show`, `status`, `export`, `games`, the page and `serve`."""

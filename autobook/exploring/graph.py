@@ -1,0 +1,81 @@
+"""The search tree for Graphviz."""
+
+from collections.abc import Iterator
+
+from autobook.book.settings import Settings
+from autobook.exploring.branches import Branch
+from autobook.exploring.columns import ENGINE
+from autobook.go.grid import COLOUR_NAMES
+
+MAIN_COLOUR = "#d1495b"
+_STYLES = ('fillcolor="#23272e", fontcolor="white"', 'fillcolor="white", fontcolor="#23272e"')
+
+
+def _quoted(*lines: str, end: str = "\\n") -> str:
+    """Graphviz gives meaning to quotes, backslashes and HTML entities."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    safe = (
+        "".join(c if c.isprintable() else " " for c in line).translate(escapes) for line in lines
+    )
+    return '"' + "".join(line + end for line in safe) + '"'
+
+
+def _label(settings: Settings, branch: Branch) -> list[str]:
+    row, report = branch.row, branch.report
+    if row is None:
+        lines = [settings.grid.spell(branch.line) or "start", f"visits {report.games:,}"]
+        return lines + [f"proven: {COLOUR_NAMES[p]} wins" for p in [report.proof] if p is not None]
+    notes = [mark for mark in row.marks if mark != "book move"]
+    if branch.transposes:
+        notes.append("transposes")
+    lines = [
+        f"{COLOUR_NAMES[row.mover]} {settings.grid.names[row.move]}{' ★' if row.picked else ''}"
+    ]
+    if row.value is not None and row.lead is not None:
+        lines.append(f"value {row.value:.0%}   lead {row.lead:+.1f}")
+    if row.games:
+        lines.append(f"wins {f'{row.rate.value:.0%}' if row.rate else '-'}   visits {row.games:,}")
+    if 0 < row.engine_games < row.games:
+        lines.append(f"engine {ENGINE.cell(row)}")
+    search = [f"prior {row.prior:.0%}"] if row.prior else []
+    if row.engine_games:
+        search.append(f"explore ±{row.exploration:.1%}")
+    elif row.replies:
+        search.append(f"replies {row.replies:,}")
+    return [line for line in (*lines, "   ".join(search), ", ".join(notes)) if line]
+
+
+def _statements(settings: Settings, branch: Branch, name: str) -> Iterator[str]:
+    style = _STYLES[branch.row.mover] if branch.row else 'fillcolor="#e9c889"'
+    if branch.report.finished:
+        style += ', shape=doubleoctagon, style="filled"'
+    elif branch.report.proof is not None:
+        style += ", peripheries=2"
+    if branch.on_main_line:
+        style += f', color="{MAIN_COLOUR}", penwidth=3'
+    yield f"  {name} [label={_quoted(*_label(settings, branch))}, {style}];"
+    for index, child in enumerate(branch.children):
+        assert child.row
+        width = 0.7 + 4 * child.chance**0.5
+        look = f', color="{MAIN_COLOUR}", weight=10' if child.on_main_line else ""
+        if child.row.banned:
+            look += ", style=dashed"
+        yield f"  {name} -> {name}_{index} [penwidth={width:.1f}{look}];"
+        yield from _statements(settings, child, f"{name}_{index}")
+
+
+def to_dot(settings: Settings, top: Branch, left_out: int, title: str) -> str:
+    key = "Figures are for the player who made the move. ★ book move; red: main line."
+    more = [f"Less likely moves are left out ({left_out:,} branch off here)."] if left_out else []
+    heading = _quoted(title, key, *more, "", end="\\l")
+    lines = [
+        "digraph book {",
+        f"  graph [rankdir=LR, nodesep=0.12, ranksep=0.7, splines=line, labelloc=t, labeljust=l, "
+        f'fontname="Helvetica", label={heading}];',
+        '  node [shape=box, style="rounded,filled", color="#6b7280", '
+        'fontname="Helvetica", fontsize=11, width=2.3];',
+        '  edge [color="#9ca3af", arrowhead=none, tailport=e, headport=w];',
+        *_statements(settings, top, "n"),
+        "}",
+    ]
+    return "\n".join(lines) + "\n"

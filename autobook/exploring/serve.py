@@ -1,0 +1,137 @@
+"""`serve`: the page, answered from the book's index. It only reads, and only on loopback."""
+
+import contextlib
+import errno
+import socketserver
+import threading
+import time
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qs
+
+from autobook.book.game_lists import GameList, game_lists
+from autobook.errors import AutobookError
+from autobook.exploring.answers import Answers
+from autobook.exploring.charts import Chart, history_of
+from autobook.exploring.explorer import Explorer
+from autobook.exploring.page import About, Contents, as_json, to_html
+from autobook.go.grid import Line
+from autobook.go.position import Key
+from autobook.model.playing import Chooser
+from autobook.reading.books import parse_line
+from autobook.store.reader import Reader
+
+ADDRESS = "127.0.0.1"
+#: Any other name may be a web site's own, pointed at this machine to read the book.
+HOST_NAMES = (ADDRESS, "localhost")
+#: During a build, rereading the games takes at most this share of the time.
+REREADING_SHARE = 0.05
+
+
+class LiveBook:
+    """Threads may share it."""
+
+    def __init__(self, book: Reader) -> None:
+        self.settings, self._book = book.settings, book
+        self._explorer, self._lock = Explorer(Chooser(book)), threading.Lock()
+        self._progress: list[Chart] = []
+        self._lists: dict[Key, GameList] = {}
+        self._games_read: object = None
+        self._reread_after = 0.0
+
+    def contents(self, line: Line | None = None) -> Contents:
+        """As the book is now, with the position after `line` if one is given."""
+        with self._lock:
+            self._book.refresh()
+            overview, answers = self._book.snapshot(), Answers()
+            if line is not None:
+                self._read_games((overview.games, len(overview.decisions)))
+                if not (report := self._explorer.follow(line)).is_blank:
+                    answers.add(self.settings, report, self._lists)
+            about = About.of(self.settings, overview)
+            about.progress = self._progress
+            return Contents(about, answers, live=True)
+
+    def _read_games(self, version: object) -> None:
+        started = time.monotonic()
+        if version == self._games_read or started < self._reread_after:
+            return
+        history = history_of(self.settings, self._book.games())
+        self._progress, self._lists = history.progress, game_lists(self.settings, history.recent)
+        self._games_read = version
+        self._reread_after = started + (time.monotonic() - started) / REREADING_SHARE
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: "BookServer"
+    timeout = 30
+
+    def handle(self) -> None:
+        # Browsers drop connections that they no longer need.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
+    def do_GET(self) -> None:
+        host = self.headers.get("Host", "").lower().partition(":")[0]
+        path, _, query = self.path.partition("?")
+        if host not in HOST_NAMES:
+            self._refuse(HTTPStatus.FORBIDDEN, f"open {self.server.url} instead")
+        elif path not in ("/", "/position"):
+            self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here but the book, at /")
+        else:
+            self._answer(path, parse_qs(query).get("moves", []))
+
+    def _answer(self, path: str, moves: list[str]) -> None:
+        book = self.server.book
+        try:
+            line = parse_line(book.settings, moves)
+        except AutobookError as error:
+            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+            return
+        try:
+            contents = book.contents(None if path == "/" else line)
+        except (AutobookError, OSError) as error:
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"the book cannot be read: {error}")
+            return
+        if path == "/":
+            self._send(HTTPStatus.OK, "text/html", to_html(book.settings, contents).encode())
+        else:
+            self._send(HTTPStatus.OK, "application/json", as_json(contents))
+
+    def _refuse(self, status: HTTPStatus, message: str) -> None:
+        self._send(status, "text/plain", f"{message}\n".encode(errors="replace"))
+
+    def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Cross-Origin-Resource-Policy", "same-origin")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """An open page asks every few seconds, so a log would only be noise."""
+
+
+class BookServer(socketserver.ThreadingTCPServer):
+    """It listens from when it is made. Port 0 takes any free one."""
+
+    allow_reuse_address = daemon_threads = True
+
+    def __init__(self, book: Reader, port: int) -> None:
+        self.book = LiveBook(book)
+        try:
+            super().__init__((ADDRESS, port), _Handler)
+        except OSError as error:
+            problem = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+            raise AutobookError(
+                f"cannot listen on port {port}: {problem}; choose another with --port"
+            ) from None
+        self.url = f"http://{ADDRESS}:{self.server_address[1]}/"
+
+    def serve_until(self, stop: threading.Event) -> None:
+        self.timeout = 0.2
+        while not stop.is_set():
+            self.handle_request()

@@ -1,1 +1,0 @@
-"""What the commands do: typed options in, progress and a result out."""

@@ -1,0 +1,1 @@
+"""Games that were played elsewhere: `import` and `review`."""

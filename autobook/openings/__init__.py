@@ -1,0 +1,1 @@
+"""`openings`: suites of even openings."""

@@ -1,0 +1,1 @@
+"""Declaring options, those that commands share, and `autobook.toml`."""

@@ -1,0 +1,130 @@
+"""An option is declared once, as a field of an `Options` class.
+
+The command line, `autobook.toml`, the Python interface and the manual's tables all come from
+that field, so they share its default and its check.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any, NamedTuple
+
+import click
+
+from autobook.errors import AutobookError
+
+
+class Declaration(NamedTuple):
+    name: str
+    default: Any
+    kind: click.ParamType  # type: ignore[type-arg, unused-ignore]
+    help: str
+    #: Its names on the command line, the long one last.
+    flags: tuple[str, ...]
+    metavar: str | None
+    #: In words, what happens if it is left out and its default is None.
+    unset: str | None
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.default, tuple)
+
+    @property
+    def key(self) -> str:
+        """Its name in `autobook.toml`."""
+        return self.flags[-1].removeprefix("--").replace("-", "_")
+
+    def convert(self, value: Any) -> Any:
+        """The checked value, from text or from a value that is converted already."""
+        if value is None and self.default is None:
+            return None
+        if self.repeats:
+            given = value if isinstance(value, list | tuple) else [value]
+            return tuple(map(self._convert_one, given))
+        return self._convert_one(value)
+
+    def _convert_one(self, value: Any) -> Any:
+        if isinstance(self.kind, click.types.IntParamType | click.types.FloatParamType):
+            # As text, 2.5 is not cut to 2 and True is not taken for 1.
+            value = str(value)
+        try:
+            return self.kind(value)
+        except click.BadParameter as error:
+            raise AutobookError(error.message) from None
+
+    def decorator(self) -> Callable[[Any], Any]:
+        default = {} if self.default is MISSING else {"default": self.default}
+        return click.option(
+            *self.flags,
+            self.name,
+            type=self.kind,
+            help=f"{self.help}  [default: {self.unset}]" if self.unset else self.help,
+            metavar=self.metavar,
+            is_flag=self.kind is click.BOOL or None,
+            multiple=self.repeats,
+            required=self.default is MISSING,
+            **default,
+        )
+
+
+def option(
+    default: Any,
+    kind: Any,
+    help: str,
+    *flags: str,
+    metavar: str | None = None,
+    unset: str | None = None,
+) -> Any:
+    """A field. Its flag is its name unless `flags` are given, and a default of () repeats it."""
+    declared = click.types.convert_type(kind), help, flags, metavar, unset
+    return field(default=default, metadata={"declared": declared})
+
+
+def flag(help: str, *flags: str) -> Any:
+    return option(False, click.BOOL, help, *flags)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Making one converts and checks every value. A wrong one is an AutobookError."""
+
+    def __post_init__(self) -> None:
+        for each in self.declarations():
+            try:
+                object.__setattr__(self, each.name, each.convert(getattr(self, each.name)))
+            except AutobookError as error:
+                raise AutobookError(f"{each.name}: {error}") from None
+        self.check()
+
+    def check(self) -> None:
+        """Refuse options that do not go together."""
+
+    @classmethod
+    def declarations(cls) -> Iterator[Declaration]:
+        """The class's own come first, and then those that it inherits."""
+        by_name = {each.name: each for each in fields(cls)}
+        names = (name for base in cls.__mro__ for name in vars(base).get("__annotations__", ()))
+        for name in dict.fromkeys(names):
+            kind, text, flags, metavar, unset = by_name[name].metadata["declared"]
+            flags = flags or (f"--{name.replace('_', '-')}",)
+            yield Declaration(name, by_name[name].default, kind, text, flags, metavar, unset)
+
+
+def takes(kind: type[Options]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a click command the options of `kind`, which it receives together as `options`."""
+    declarations = list(kind.declarations())
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(function)
+        def command(**values: Any) -> None:
+            try:
+                options = kind(**{each.name: values.pop(each.name) for each in declarations})
+            except AutobookError as error:
+                raise click.UsageError(str(error)) from None
+            function(options=options, **values)
+
+        for each in reversed(declarations):
+            each.decorator()(command)
+        return command
+
+    return decorate

@@ -1,0 +1,102 @@
+"""The options that several commands share. A command's own class inherits those that it takes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from autobook.options import kinds
+from autobook.options.declaring import Options, option
+
+if TYPE_CHECKING:
+    from autobook.engines.spec import EngineSpec
+    from autobook.go.time_control import TimeControl
+    from autobook.play.backend import Placement
+
+bookdir_argument = click.argument("bookdir", type=kinds.PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameOptions(Options):
+    """Left out, each is None, so that a book's own setting can stand."""
+
+    size: int | None = option(None, int, "Board size, 2 to 19.", unset="the book's, or 9")
+    komi: float | None = option(
+        None, float, "White's extra points.", unset="the book's, or the rules' own"
+    )
+    rules: str | None = option(None, kinds.RULES, "The rule set.", unset="the book's, or chinese")
+    handicap: int | None = option(
+        None, int, "Fixed handicap stones: 0, or 2 to 9.", unset="the book's, or 0"
+    )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """As arguments of `Settings.choose`."""
+        return {name: getattr(self, name) for name in ("size", "komi", "rules", "handicap")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewBookOptions(GameOptions):
+    """For commands that may start a book."""
+
+    depth: int | None = option(None, int, "How many moves deep a new book goes.", unset="30")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"depth": self.depth}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrafficOptions(Options):
+    gtp_log: Path | None = option(
+        None, kinds.FOLDER, "Keep each engine process's traffic and stderr here.", metavar="DIR"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions(TrafficOptions):
+    move_timeout: float = option(
+        300.0, kinds.DURATION, "An engine that takes longer has failed.", metavar="SECONDS"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayingOptions(EngineOptions):
+    workers: int | None = option(None, kinds.POSITIVE, "Games at once.", unset="1")
+    clock: "TimeControl | None" = option(
+        None, kinds.CLOCK,
+        "Each player's time: 5m, 5m+2s (increment), 5m+3x30s (byo-yomi), 5m+25/10m (Canadian).",
+    )  # fmt: skip
+    seed: int | None = option(None, int, "Seeds the search and the engines that take a seed.")
+    scheduler: str | None = option(None, str, "Play on this Dask cluster.", metavar="ADDRESS")
+    tls_ca_file: str | None = option(None, kinds.EXISTING_FILE, "Dask's certificate authority.")
+    tls_cert: str | None = option(None, kinds.EXISTING_FILE, "Our certificate for Dask.")
+    tls_key: str | None = option(None, kinds.EXISTING_FILE, "Its private key.")
+
+    @property
+    def placement(self) -> "Placement":
+        from autobook.play.backend import Placement
+
+        tls = self.tls_ca_file, self.tls_cert, self.tls_key
+        return Placement(self.workers, self.scheduler, tls)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RefereeOptions(Options):
+    referee: "str | EngineSpec | None" = option(
+        None, kinds.ENGINE, "An engine whose final_score decides games.", metavar="CMD"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListOptions(Options):
+    limit: int | None = option(
+        None, kinds.POSITIVE, "The length of each ranked list.", metavar="N",
+        unset="10, or all with --json",
+    )  # fmt: skip
+
+    @property
+    def text_limit(self) -> int:
+        return self.limit or 10

@@ -1,0 +1,57 @@
+"""The kinds of value that options take. Each also accepts a value that it has converted."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autobook.errors import AutobookError
+from autobook.go.rules import RULES as RULE_SETS
+from autobook.options.durations import parse_duration
+
+
+class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Read by a function that raises AutobookError."""
+
+    def __init__(self, name: str, parse: Callable[[Any], Any]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value)
+        except AutobookError as error:
+            self.fail(str(error), param, ctx)
+
+
+class NumberRange(click.FloatRange):
+    """A FloatRange that also refuses nan, which passes every comparison with a bound."""
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number: float = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value!r} is not a finite number", param, ctx)
+        return number
+
+
+def _clock(value: Any) -> Any:
+    from autobook.go.time_control import TimeControl
+    from autobook.options.clocks import parse_clock
+
+    return value if isinstance(value, TimeControl) else parse_clock(value)
+
+
+PATH = click.Path(path_type=Path, readable=False)
+FOLDER = click.Path(path_type=Path, file_okay=False)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False)
+POSITIVE = click.IntRange(min=1)
+SHARE = NumberRange(0, 1)
+RULES = click.Choice(list(RULE_SETS), case_sensitive=False)
+#: Seconds, or units: 90, 90s, 20m, 1h30m, 2d.
+DURATION = Parsed("duration", parse_duration)
+CLOCK = Parsed("clock", _clock)
+#: A command, or the EngineSpec that `autobook.toml` gives in its place.
+ENGINE = Parsed("command", lambda engine: engine)

@@ -1,0 +1,158 @@
+"""Naming a run's engines in the book, and saying how they differ from those that it knows."""
+
+import contextlib
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from autobook.book.analysis import Identity, Weights
+from autobook.book.paths import Oriented
+from autobook.book.records import ADVISOR, Opinion, Role, Source
+from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources
+from autobook.errors import AutobookError, Warn
+from autobook.go.grid import Line
+from autobook.play.backend import Backend
+from autobook.play.recognition import SAMPLE, is_author
+from autobook.play.runner import Roster
+from autobook.store.reader import Reader
+from autobook.store.writer import Writer
+
+
+class Participants(NamedTuple):
+    #: The book's engine, then its opponents.
+    players: Sequence[Source]
+    #: The advisor that this run can ask.
+    advisor: Source | None = None
+    gives_values: bool = False
+
+
+def describe(source: Source) -> str:
+    return f"{source.title} [{source.label}]" if source.label else source.title
+
+
+def _is_same_program(first: Source, second: Source) -> bool:
+    labels = {first.label, second.label} - {""}
+    return first.title == second.title and len(labels) < 2
+
+
+def require_active(book: Reader, sources: Sequence[Source]) -> None:
+    for source in sources:
+        if source.id in book.weighting.sources.retired:
+            raise AutobookError(
+                f"the {source.role} {describe(source)} is retired, so its work would not count; "
+                f"`autobook sources {book.folder.path} --restore {source.id}` brings it back"
+            )
+
+
+def declare(writer: Writer, sources: Sequence[Source], actions: list[tuple[Action, str]]) -> None:
+    known = writer.book.weighting.sources
+    new = {source.id: source for source in sources if source.id not in known.known}
+    if new or actions:
+        writer.add([*new.values(), *known.decide(*actions)])
+
+
+def enrol(writer: Writer, roster: Roster, backend: Backend, warn: Warn, own: bool) -> Participants:
+    """With `own`, an engine that gives values advises itself, unless the book has an advisor."""
+    book, sources = writer.book, writer.book.weighting.sources
+    engine = Source.of(Role.ENGINE, roster.players[0])
+    players = [engine, *(Source.of(Role.OPPONENT, each) for each in roster.players[1:])]
+    identity = roster.advisor or (_own_advisor(book, roster.players[0]) if own else None)
+    advisor = identity and Source.of(Role.ADVISOR, identity)
+    everyone = [*players, *filter(None, [advisor])]
+    require_active(book, everyone)
+    actions = []
+    if sources.engine != engine:
+        actions.append((Action.APPOINT, engine.id))
+        if change := _engine_change(book, players):
+            warn(f"warning: {change}")
+    if advisor and advisor.id != book.weighting.advisor:
+        actions.append((Action.APPOINT, advisor.id))
+        if recognises(book, backend):
+            actions.append((Action.RECOGNISE, advisor.id))
+        elif earlier := sources.known.get(book.weighting.advisor or ""):
+            warn(
+                f"warning: the book's advisor was {describe(earlier)}, and is now "
+                f"{describe(advisor)}; the earlier advice stays where the new one has given none"
+            )
+    declare(writer, everyone, actions)
+    return Participants(players, advisor, bool(identity and identity.gives_values))
+
+
+def _own_advisor(book: Reader, engine: Identity) -> Identity | None:
+    sources = book.weighting.sources
+    if not engine.gives_values or Source.of(Role.ADVISOR, engine).id in sources.retired:
+        return None
+    present = sources.known.get(book.weighting.advisor or "")
+    engines = (source for source in sources.known.values() if source.role == Role.ENGINE)
+    if present is None or any(_is_same_program(present, each) for each in engines):
+        return engine
+    return None
+
+
+def _engine_change(book: Reader, players: Sequence[Source]) -> str | None:
+    sources, engine = book.weighting.sources, players[0]
+    earlier = sources.engine or _format_1_engine(book, sources, engine)
+    if (
+        earlier is None
+        or earlier == FIRST_ENGINE
+        or not book.overview.contribution(earlier.id).games
+    ):
+        return None
+    opponents = (source for source in sources.known.values() if source.role == Role.OPPONENT)
+    swapped = any(_is_same_program(earlier, each) for each in players[1:]) and any(
+        _is_same_program(engine, each) for each in opponents
+    )
+    return (
+        f"the book's games are of a different engine, {describe(earlier)}, and this is "
+        f"{describe(engine)}. "
+        + ("Are ENGINE_CMD and OPPONENT_CMD swapped? " if swapped else "")
+        + "The earlier games now count only as a prior; to undo that, run "
+        f"`autobook sources {book.folder.path} --retire {engine.id}`"
+    )
+
+
+def _format_1_engine(book: Reader, sources: Sources, engine: Source) -> Source | None:
+    others = [
+        source
+        for source in sources.known.values()
+        if source.role == Role.ENGINE
+        and source.id not in sources.retired
+        and not _is_same_program(source, engine)
+    ]
+    return max(others, key=lambda each: book.overview.contribution(each.id).games, default=None)
+
+
+def recognises(book: Reader, backend: Backend) -> bool:
+    """Whether the backend's advisor gave the book's format 1 advice, which names nobody."""
+    settings, sources = book.settings, book.weighting.sources
+    if FORMAT_1_ADVISOR.id not in sources.known or sources.recognised:
+        return False
+    recorded = _recorded_opinions(book)
+    rng, lines = Random(0), list[Line]()
+    for opinion in recorded:
+        # Engines answer mirror images differently, and the book does not say which it asked.
+        lines += [tuple(s[m] for m in opinion.moves) for s in rng.choices(settings.symmetries, k=2)]
+    with contextlib.closing(backend.runner()) as runner:
+        answers = runner.analyse([(line, 1) for line in lines]) if lines else []
+
+    def pooled(line: Line, weights: Weights) -> Weights:
+        return Oriented.of(settings.position(line)).pooled(weights)
+
+    given = [pooled(line, answer.weights) for line, answer in zip(lines, answers, strict=True)]
+    expected = [pooled(opinion.moves, opinion.weights) for opinion in recorded]
+    return is_author(list(zip(expected, given[::2], given[1::2], strict=True)))
+
+
+def _recorded_opinions(book: Reader) -> list[Opinion]:
+    """The fullest that there are: whole opinions, or else single moves."""
+    found = [opinion for opinion in book.opinions(ADVISOR) if not opinion.source]
+    if len(found) < SAMPLE:
+        found += [
+            Opinion(f"{game.id} {ply}", game.moves[:ply], ADVISOR, {game.moves[ply]: 1.0})
+            for game in book.games()
+            for ply in ([] if game.advisor else game.advised)
+        ]
+    found.sort(key=lambda opinion: (len(opinion.weights) < 2, opinion.id))
+    return list({opinion.moves: opinion for opinion in reversed(found[: 4 * SAMPLE])}.values())[
+        -SAMPLE:
+    ]

@@ -1,0 +1,1 @@
+"""Scores, intervals, Elo and the sequential test. No I/O."""

@@ -1,0 +1,1 @@
+"""Opening any kind of book, its exported lines, and its status."""

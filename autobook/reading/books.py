@@ -1,0 +1,88 @@
+"""Opening books, and reading the moves that a user types."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from autobook.book.records import FBOOK
+from autobook.book.repertoire import Repertoire
+from autobook.book.settings import Settings
+from autobook.errors import AutobookError, IllegalMoveError, Warn
+from autobook.go.grid import Line
+from autobook.model.lines import entries
+from autobook.model.playing import Chooser
+from autobook.reading.fbooks import load_fbook
+from autobook.store.folder import Folder, no_progress
+from autobook.store.reader import Reader
+
+Tick = Callable[[], None]
+
+
+def open_reader(path: Path, warn: Warn, tick: Tick = no_progress) -> Reader:
+    """The caller closes it. `tick` is called for each step, if the log must be replayed."""
+    reader = Reader(Folder.open(path), tick)
+    for warning in reader.warnings():
+        warn(f"warning: {warning}")
+    return reader
+
+
+@contextlib.contextmanager
+def reading(path: Path, warn: Warn, tick: Tick = no_progress) -> Iterator[Reader]:
+    with contextlib.closing(open_reader(path, warn, tick)) as reader:
+        yield reader
+
+
+def chosen_entries(
+    book: Reader, chooser: Chooser, depth: int | None = None, most: int | None = None
+) -> Repertoire:
+    imported = () if chooser.min_games else (opinion.moves for opinion in book.opinions(FBOOK))
+    return entries(chooser, depth, most=most, imported=imported)
+
+
+def load_repertoires(
+    path: Path,
+    wanted: Mapping[str, Any],
+    warn: Warn,
+    tick: Tick = no_progress,
+    *,
+    vary: bool = False,
+) -> list[Repertoire]:
+    """A folder's default export, or each size of an fbook: the wanted size first."""
+    if not path.exists():
+        raise AutobookError(f"there is no book at {path}")
+    if not path.is_dir():
+        return load_fbook(path, wanted)
+    with reading(path, warn, tick) as book:
+        book.folder.require(wanted)
+        return [chosen_entries(book, Chooser(book, vary=vary))]
+
+
+def load_one_size(path: Path, wanted: Mapping[str, Any], warn: Warn) -> Repertoire:
+    """An fbook's lines for the wanted size, or else for its first."""
+    first, *others = load_repertoires(path, wanted, warn)
+    if others:
+        sizes = ", ".join(str(other.settings.size) for other in others)
+        warn(f"reading size {first.settings.size} of {path}; --size chooses another: {sizes}")
+    return first
+
+
+def settings_at(path: Path, wanted: Mapping[str, Any]) -> Settings:
+    """The book's own, which must agree with those wanted, or else a new book's."""
+    if folder := Folder.find(path):
+        folder.require(wanted)
+        return folder.settings
+    return Settings.choose(**wanted)
+
+
+def parse_line(settings: Settings, words: str | Iterable[str]) -> Line:
+    """Moves in any letter case, as separate words or in one, checked against the rules."""
+    game, text = settings.game(), words if isinstance(words, str) else " ".join(words)
+    for word in text.replace(",", " ").split():
+        try:
+            if game.finished:
+                raise IllegalMoveError("the game is over")
+            game.play(settings.grid.parse(word))
+        except IllegalMoveError as error:
+            raise AutobookError(f"move {len(game.moves) + 1} is illegal: {error}") from None
+    return tuple(game.moves)

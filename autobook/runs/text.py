@@ -1,0 +1,194 @@
+"""A run in words: its tryout, its progress and its result."""
+
+from autobook.matches.result import Score
+from autobook.options.durations import spell_duration
+from autobook.rating.scores import Estimate
+from autobook.reading.status import LOPSIDED
+from autobook.runs.budget import ENOUGH_GAMES
+from autobook.runs.gain import Trend, Verdict, visible_gain
+from autobook.runs.result import Growth, Measurement, Opponent, RunProgress, RunResult, Tryout
+
+#: Fewer games than this say too little about a pairing to warn of it.
+FEWEST_TO_JUDGE = 10
+#: A smaller share of distinct games is too repetitive.
+VARIED = 0.7
+#: A larger share of games that end on time says more of the clock than of the book.
+ON_TIME = 0.1
+HUGE_GAIN = 400
+_TRENDS = {
+    Trend.RISING: "more time is still paying",
+    Trend.LEVEL: "more time has stopped paying",
+    Trend.UNCLEAR: "unclear whether more time pays",
+}
+
+
+def signed(value: float) -> str:
+    return f"{round(value):+}" if round(value) else "0"
+
+
+def interval_text(elo: Estimate) -> str:
+    return f"{signed(elo.low)} to {signed(elo.high)}"
+
+
+def elo_text(elo: Estimate) -> str:
+    return f"{signed(elo.value)} Elo ({interval_text(elo)})"
+
+
+def games_text(score: Score) -> str:
+    return f"{score.games:,} games, {score.distinct_games:,} distinct"
+
+
+def growth_text(growth: Growth) -> str:
+    since = spell_duration(growth.since)
+    return f"{_TRENDS[growth.trend]}: {elo_text(growth.elo)} since the book of {since}"
+
+
+def pairing_problems(opponent: Opponent) -> list[str]:
+    baseline = opponent.baseline
+    if baseline.games < FEWEST_TO_JUDGE:
+        return []
+    score, problems = baseline.score.value, []
+    black = (baseline.as_black.score.value + 1 - baseline.as_white.score.value) / 2
+    if max(score, 1 - score) >= LOPSIDED:
+        problems.append(
+            f"too lopsided: the engine scores {score:.0%}; choose a "
+            f"{'stronger' if score > 0.5 else 'weaker'} opponent"
+        )
+    if max(black, 1 - black) >= LOPSIDED:
+        problems.append(f"too lopsided: Black scores {black:.0%}; change the komi or the size")
+    if baseline.distinct_games < VARIED * baseline.games:
+        problems.append(
+            f"too repetitive: only {baseline.distinct_games:,} of {baseline.games:,} games are "
+            "distinct; make an engine play at random a little"
+        )
+    time = baseline.time
+    if time and time.lost_on_time + time.won_on_time > ON_TIME * baseline.games:
+        problems.append(
+            f"too often decided on time: the engine lost {time.lost_on_time:,} and won "
+            f"{time.won_on_time:,} of {baseline.games:,}; give a longer clock, or fewer workers"
+        )
+    return [f"against {opponent.name}, games are {problem}" for problem in problems]
+
+
+def _all_pairing_problems(tryout: Tryout) -> list[str]:
+    return [problem for opponent in tryout.opponents for problem in pairing_problems(opponent)]
+
+
+def tryout_text(tryout: Tryout) -> str:
+    budget = tryout.budget
+    ability = "gives values" if tryout.has_values else "gives no values, so only games teach"
+    rows = [("game", tryout.settings.describe())]
+    if tryout.clock:
+        rows.append(("clock", tryout.clock))
+    if tryout.advisor:
+        rows += [("engine", tryout.engine), ("advisor", f"{tryout.advisor}: {ability}")]
+    else:
+        rows.append(("engine", f"{tryout.engine}: {ability}"))
+    for each in tryout.opponents:
+        found = (
+            f"{each.name}: {spell_duration(each.game_seconds)} a game; the engine scores "
+            f"{each.baseline.score.value:.0%} in {games_text(each.baseline)}"
+        )
+        if each.baseline.games < FEWEST_TO_JUDGE:
+            found += ", too few to judge the pairing"
+        rows.append(("opponent" if each.in_build else "test only", found))
+    games = budget.final_games * len(tryout.opponents)
+    plan = (
+        f"build for about {spell_duration(budget.building)} of {spell_duration(tryout.seconds)}, "
+        f"and judge the book on about {games:,} games with it and as many without"
+    )
+    lines = [f"{name:<10} {text}" for name, text in [*rows, ("plan", plan)]]
+    warnings = _all_pairing_problems(tryout)
+    if games < ENOUGH_GAMES:
+        least = visible_gain(games)
+        missed = f"a gain under {least:.0f} Elo" if least < HUGE_GAIN else "any gain"
+        warnings.append(
+            f"so few games may miss {missed}; to show 100 Elo, "
+            f"give --time {spell_duration(tryout.seconds_needed)} or more workers"
+        )
+    return "\n".join(lines + [f"warning: {warning}" for warning in warnings])
+
+
+def _book_parts(latest: Measurement | None, book_moves: float | None) -> list[str]:
+    parts = [f"{latest.positions:,} positions"] if latest else []
+    if book_moves:
+        parts.append(f"lasts {book_moves:.1f} moves")
+    if latest and latest.gain:
+        parts.append(f"gain {elo_text(latest.gain.elo)}")
+    return parts
+
+
+def measurement_line(measurement: Measurement, growth: Growth | None) -> str:
+    parts = ", ".join(_book_parts(measurement, measurement.book_moves))
+    line = f"after {spell_duration(measurement.built)} of building: {parts}"
+    return f"{line}; {growth_text(growth)}" if growth else line
+
+
+def progress_note(now: RunProgress) -> str:
+    parts = _book_parts(now.latest, now.book_moves)
+    if now.book_games is not None:
+        parts.insert(0, f"book games {now.book_games:,}")
+    if now.growth:
+        parts.append(_TRENDS[now.growth.trend])
+    return f"{now.activity}: {', '.join(parts)}" if parts else now.activity
+
+
+def headline(result: RunResult) -> str:
+    gain = result.final.gain
+    if gain and result.verdict is Verdict.GAIN:
+        return f"The book gains {gain.elo.value:.0f} Elo"
+    if gain and result.verdict is Verdict.LOSS:
+        return f"No gain was shown: the book loses {-gain.elo.value:.0f} Elo"
+    return "No gain was shown"
+
+
+def evidence(result: RunResult) -> str:
+    if not result.final.positions:
+        return "The book has no moves to play yet."
+    if not (gain := result.final.gain):
+        return "The time ran out before any game was played with the final book."
+    measured = [each for each in result.opponents if each.gain]
+    against = measured[0].name if len(measured) == 1 else f"{len(measured)} opponents, on average"
+    return (
+        f"The 95% interval is {interval_text(gain.elo)} Elo. Against {against}, the engine scores "
+        f"{gain.after.score.value:.1%} with the book ({games_text(gain.after)}) and "
+        f"{gain.before.score.value:.1%} without ({games_text(gain.before)})."
+    )
+
+
+def advice(result: RunResult) -> list[str]:
+    """What to try, where no gain was shown. Otherwise only the warnings."""
+    tryout, gain = result.tryout, result.final.gain
+    found = [*_all_pairing_problems(tryout), *result.warnings]
+    if result.verdict is not Verdict.GAIN and result.solved:
+        found.append("the game is solved, so a longer --time only measures more games")
+    elif result.verdict is not Verdict.GAIN:
+        if not tryout.advisor or not tryout.has_values:
+            found.append("add an [advisor] that is much stronger than the engine and gives values")
+        elif result.verdict is Verdict.LOSS:
+            found.append("try a stronger [advisor]")
+        if result.final.book_moves is not None and result.final.book_moves < 2:
+            found.append(
+                "games leave the book within two of its moves: build for longer, against the "
+                "engines that it will meet"
+            )
+        if gain is None or result.verdict is Verdict.UNCLEAR:
+            longer = spell_duration(max(4 * tryout.seconds, tryout.seconds_needed))
+            found.append(f"run again with --time {longer}, which builds on and plays more games")
+    return [f"{text[0].upper()}{text[1:]}." for text in found]
+
+
+def result_text(result: RunResult) -> str:
+    lines = [f"{headline(result)}.", evidence(result)]
+    if tips := advice(result):
+        title = "Warnings:" if result.verdict is Verdict.GAIN else "What to try:"
+        lines += ["", title, *(f"- {tip}" for tip in tips)]
+    lines.append("")
+    for each in result.opponents:
+        found = elo_text(each.gain.elo) if each.gain else "no games"
+        lines.append(f"{'met' if each.met else 'never met':<10} {each.name}: {found}")
+    files = {"report": result.report, "explorer": result.explorer, "fbook": result.fbook}
+    lines += [f"{name:<10} {path}" for name, path in files.items() if path]
+    if result.usage:
+        lines.append(f"{'to play':<10} {result.usage[0].text}")
+    return "\n".join(lines)

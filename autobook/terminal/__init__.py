@@ -1,0 +1,1 @@
+"""Messages, progress, signals and output files."""

@@ -1,0 +1,1 @@
+"""Looking after a book: checking, merging and carrying it, its sources, pins and bans."""

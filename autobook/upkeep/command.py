@@ -1,0 +1,193 @@
+"""`autobook check`, `merge`, `carry`, `sources`, `pin` and `ban`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from autobook.errors import AutobookError, StoppedError
+from autobook.options import shared
+from autobook.terminal.messages import counting, emit, emit_json, plain, say
+
+SHOWN = 20
+
+
+def _listed(findings: list[str]) -> list[str]:
+    """Findings come children first; those nearest the root say the most."""
+    shown = sorted(findings, key=lambda finding: finding.partition("stats ")[0].count("/"))[:SHOWN]
+    if len(findings) > SHOWN:
+        shown.append(f"... and {len(findings) - SHOWN:,} more")
+    return shown
+
+
+@click.command()
+@shared.bookdir_argument
+@click.option("--repair", is_flag=True, help="Rebuild the tree and the index from the log first.")
+@shared.json_option
+def check(bookdir: Path, repair: bool, as_json: bool) -> None:
+    """Exit 0 only if BOOKDIR's tree and index agree with its log, and its proofs hold.
+
+    --repair moves whatever it replaces or cannot read to BOOKDIR/set-aside, and deletes nothing.
+    """
+    from autobook.store import check as checking
+    from autobook.store.folder import Folder
+    from autobook.upkeep.maintenance import check_book
+
+    folder, repaired = Folder.open(bookdir), []
+    if repair:
+        with counting("repairing", "records and nodes") as step:
+            repaired = checking.repair(folder, step)
+    with counting("checking", "records and nodes") as step:
+        report = check_book(bookdir, step)
+    problems = report.problems
+    if as_json:
+        emit_json(
+            {"ok": not problems, "games": report.games, "problems": problems,
+             "remarks": report.remarks, "repaired": repaired}
+        )  # fmt: skip
+    else:
+        lines = [f"repaired: {finding}" for finding in _listed(repaired)]
+        if repaired and folder.aside_folder.exists():
+            lines.append(f"what was replaced is in {folder.aside_folder}")
+        lines += _listed(problems) + [f"note: {remark}" for remark in report.remarks]
+        proofs = f" and {len(report.proofs):,} proofs" if report.proofs else ""
+        if not problems:
+            lines.append(f"ok: {report.games:,} games{proofs}")
+        emit(plain("\n".join(lines)) + "\n")
+    if problems:
+        raise AutobookError(
+            f"{bookdir} is damaged; `autobook check --repair` rebuilds it from its log"
+        )
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, type=shared.PATH, metavar="SOURCE...")
+@click.argument("dest", type=shared.PATH)
+def merge(sources: tuple[Path, ...], dest: Path) -> None:
+    """Add every game of the SOURCE books to DEST, each once, creating DEST if need be.
+
+    A source needs only its book.json and games/, and is never changed. DEST may be in use.
+    """
+    from autobook.upkeep import maintenance
+
+    with counting("merging", "records and nodes") as step:
+        games = maintenance.merge(sources, dest, say, step)
+    say(f"{dest} has {games:,} games")
+
+
+@click.command()
+@click.argument("old", type=shared.PATH)
+@click.argument("new", type=shared.PATH)
+@click.option("--komi", type=float, help="[default: OLD's, or the new rules' own]")
+@click.option("--rules", type=shared.RULES, help="[default: OLD's]")
+@shared.json_option
+def carry(old: Path, new: Path, komi: float | None, rules: str | None, as_json: bool) -> None:
+    """Make the book NEW for another komi or rule set, with OLD's evidence as its prior.
+
+    OLD is not changed. NEW can be exported at once, and a build then replaces what it inherited.
+    """
+    from autobook.terminal.signals import stop_on_signals
+    from autobook.upkeep.carry import carry_book
+
+    with stop_on_signals() as stop, counting("carrying", "records and nodes") as step:
+
+        def tick() -> None:
+            if stop.is_set():
+                raise StoppedError("stopped")
+            step()
+
+        settings, shift, counts = carry_book(old, new, komi=komi, rules=rules, warn=say, tick=tick)
+    say(
+        f"{new} ({settings.describe()}) has {counts.games:,} games, {counts.values:,} values and "
+        f"{counts.replies:,} replies from {old}"
+    )
+    say(f"Black's leads moved by {shift:+g}, which changed {counts.changed_results:,} results")
+    if counts.illegal:
+        say(
+            f"left out {counts.illegal:,} records with moves that {settings.rules} rules forbid, "
+            f"of which {counts.illegal_orders:,} are about pins or bans"
+        )
+    if as_json:
+        emit_json(
+            {"komi": settings.komi, "rules": settings.rules, "shift": shift, **asdict(counts)}
+        )
+
+
+@click.command()
+@shared.bookdir_argument
+@click.option("--retire", multiple=True, metavar="SOURCE", help="Stop counting its evidence.")
+@click.option("--restore", multiple=True, metavar="SOURCE", help="Count it again.")
+@shared.json_option
+def sources(
+    bookdir: Path, retire: tuple[str, ...], restore: tuple[str, ...], as_json: bool
+) -> None:
+    """List the engines, advisors and imports whose evidence BOOKDIR holds.
+
+    A SOURCE is an id, a label or a name from the list. Retiring one deletes nothing.
+    """
+    from autobook.reading.sources import as_text, source_reports
+    from autobook.terminal.books import reading
+
+    if retire or restore:
+        from autobook.upkeep.orders import decide
+
+        for done in decide(bookdir, retire, restore, say):
+            say(done)
+    with reading(bookdir) as book:
+        reports = source_reports(book.overview, book.weighting)
+    if as_json:
+        emit_json([report.as_json() for report in reports])
+    else:
+        emit(plain(as_text(reports)))
+
+
+def _command(action: str, summary: str) -> click.Command:
+    decorators: list[Callable[[Callable[..., None]], Callable[..., None]]] = [
+        shared.json_option,
+        click.option("--list", "listing", is_flag=True, help="List them; so does giving no move."),
+        click.option("--undo", "--remove", "undo", is_flag=True, help=f"Take the {action} back."),
+        click.argument("moves", nargs=-1, metavar="[MOVE...]"),
+        shared.bookdir_argument,
+    ]
+
+    def run(
+        bookdir: Path, moves: tuple[str, ...], undo: bool, listing: bool, as_json: bool
+    ) -> None:
+        if moves and listing:
+            raise click.UsageError("--list takes no moves")
+        if undo and not moves:
+            raise click.UsageError("--undo needs the moves that were given before")
+        if moves:
+            from autobook.upkeep.orders import steer
+
+            say(steer(bookdir, moves, action, say, undo=undo))
+        if as_json or not moves:
+            _list(bookdir, action, as_json)
+
+    function: Callable[..., None] = run
+    for decorator in decorators:
+        function = decorator(function)
+    detail = (
+        f"The earlier moves give the position: `{action} BOOKDIR E5 C3` is about C3 after E5. It "
+        "holds in every orientation and transposition, for the search and for every export."
+    )
+    return click.command(action, help=f"{summary}\n\n{detail}")(function)
+
+
+pin = _command("pin", "Make the last MOVE the book's move in its position.")
+
+
+ban = _command("ban", "Keep the last MOVE out of the book in its position.")
+
+
+def _list(bookdir: Path, action: str, as_json: bool) -> None:
+    from autobook.terminal.books import reading
+
+    with reading(bookdir) as book:
+        orders = book.weighting.steering.orders
+    lines = sorted(book.settings.grid.spell(o.moves) for o in orders if o.action == action)
+    if as_json:
+        emit_json([{"line": line.split()[:-1], "move": line.split()[-1]} for line in lines])
+    else:
+        emit("".join(f"{line}\n" for line in lines))

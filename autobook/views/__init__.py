@@ -1,1 +1,0 @@
-"""A book as people read it: table, graph and page. No I/O."""

@@ -1,0 +1,105 @@
+"""Driving the page, and books to drive it on."""
+
+from autobook.book.records import Opinion, Replies, Steer
+from autobook.exploring.export import ExportOptions, export
+from autobook.reading.books import reading
+from tests.support import appointed, random_games, random_line
+
+_SETTLED = """async () => {
+  do await new Promise((resolve) => setTimeout(resolve));
+  while (document.body.ariaBusy !== "false");
+}"""
+#: Everything that the tests read, in one round trip.
+READ = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const text = (selector) => (all(selector)[0].hidden ? "" : all(selector)[0].textContent);
+  const rows = all("#moves tbody tr:not(.rest)");
+  return {
+    address: location.hash, turn: text("#turn"), verdict: text("#verdict"), notice: text("#notice"),
+    moves: rows.map((row) => row.dataset.move),
+    headings: all("#moves th").map((cell) => cell.textContent),
+    cells: rows.map((row) => [...row.cells].slice(1).map((cell) => cell.textContent)),
+    stones: [all(".stone0").length, all(".stone1").length],
+    review: all("#review:not([hidden]) li").map((item) => item.textContent),
+    coverage: text("#coverage"),
+  };
+}"""
+_TOUR = f"""async (addresses) => {{
+  const seen = [];
+  for (const address of addresses) {{
+    history.replaceState(null, "", address);
+    dispatchEvent(new Event("hashchange"));
+    await ({_SETTLED})();
+    seen.push(({READ})());
+  }}
+  return seen;
+}}"""
+
+
+class Visitor:
+    def __init__(self, page):
+        self.page, self.troubles = page, []
+        page.set_default_timeout(20_000)
+        for event in ("pageerror", "dialog", "console"):
+            page.on(event, lambda what: self.troubles.append(what))
+        page.on("request", self._requested)
+
+    def _requested(self, request):
+        if not request.url.startswith(("file:", "data:", "blob:", "http://127.0.0.1:")):
+            self.troubles.append(request.url)
+
+    def open(self, url, address=""):
+        if self.page.url.partition("#")[0] == url and address:
+            self.page.evaluate("scrollTo(0, 0)")
+            return self.tour([address])[0]
+        self.page.goto(url + address)
+        return self.read()
+
+    def read(self):
+        return self.page.evaluate(f"async () => {{ await ({_SETTLED})(); return ({READ})(); }}")
+
+    def click(self, selector, times=1):
+        self.page.click(selector, click_count=times)
+        return self.read()
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+        return self.read()
+
+    def tour(self, addresses):
+        """What the page says at each address. Browsers limit how often the address may change."""
+        return self.page.evaluate(_TOUR, addresses)
+
+
+def address(settings, line):
+    return "#" + (settings.grid.spell(line).replace(" ", "-") or "start")
+
+
+def exported(book, kind, **options):
+    with reading(book, print) as reader:
+        return export(reader, ExportOptions(kind, **options)).text
+
+
+def page_of(book, name="page", **options):
+    path = book.parent / f"{name}.html"
+    path.write_text(exported(book, "html", **options), encoding="utf-8")
+    return path.as_uri()
+
+
+def mixed_records(settings, rng):
+    """Games, values, replies, imported lines with gaps, a pin and a ban, all on a few points."""
+    advisor = appointed("advisor")
+    records = [*advisor, *random_games(settings, 60, among=5)]
+    for number in range(60):
+        line = random_line(settings, rng, rng.randrange(1, 6), among=6)
+        legal = list(filter(settings.game(line).allows, settings.grid.points))[:6]
+        weights, source = {move: rng.random() for move in legal}, advisor[0].id
+        if number % 5:
+            records.append(
+                Opinion(f"o{number}", line, "advisor", weights, source, score=number % 3)
+            )
+            records.append(Replies(f"r{number}", line, tuple(legal[:2]), "opponent"))
+        else:
+            records.append(Opinion(f"f{number}", line, "fbook", {legal[-1]: 2.0, legal[0]: 1.0}))
+    orders = {action: random_line(settings, rng, 3, among=5) for action in ("pin", "ban")}
+    return records + [Steer(action, line, action, 1) for action, line in orders.items()]

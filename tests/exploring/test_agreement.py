@@ -1,0 +1,141 @@
+"""The page, `show`, SGF and the export give one answer, whatever the orientation and move order."""
+
+from random import Random
+
+import pytest
+from sgfmill import sgf
+
+from autobook.book.records import Played
+from autobook.book.settings import Settings
+from autobook.errors import IllegalMoveError
+from autobook.exploring import viewing
+from autobook.exploring.explorer import Explorer
+from autobook.exploring.inspection import look
+from autobook.exploring.table import as_json
+from autobook.go.grid import PASS
+from autobook.model.playing import Chooser
+from autobook.reading.books import load_repertoires, reading
+from tests.exploring.support import address, exported, mixed_records, page_of
+from tests.support import FIVE, games_after, random_line, run, write_book
+
+
+def disguised(settings, line, rng):
+    """In a random orientation, and with each colour's moves in a random order if that is legal."""
+    symmetry = rng.choice(settings.symmetries)
+    line = [symmetry[move] for move in line]
+    shuffled = line.copy()
+    for first in (0, 1):
+        shuffled[first::2] = rng.sample(line[first::2], len(line[first::2]))
+    try:
+        same = settings.game(shuffled).position.key == settings.position(line).key
+    except IllegalMoveError:
+        same = False
+    return tuple(shuffled if same else line)
+
+
+def is_legal(settings, line):
+    try:
+        settings.game(line)
+    except IllegalMoveError:
+        return False
+    return True
+
+
+def assert_the_page_plays_the_export(visitor, book, rng, most):
+    (repertoire,) = load_repertoires(book, {}, print)
+    settings, entries = repertoire.settings, list(repertoire)
+    lines = [disguised(settings, e.line, rng) for e in rng.sample(entries, min(most, len(entries)))]
+    lines = [line for line in lines if is_legal(settings, line)]
+    assert len(lines) > 15
+    seen = visitor.tour([address(settings, line) for line in lines])
+    for line, each in zip(lines, seen, strict=True):
+        game = settings.game(line)
+        assert "The book plays" in each["verdict"], line
+        shown, played = settings.grid.parse(each["moves"][0]), repertoire.replies(game)[0]
+        assert game.position.identify(shown) == game.position.identify(played), line
+    return lines, seen
+
+
+def assert_sgf_holds_the_export(book):
+    (repertoire,) = load_repertoires(book, {}, print)
+    settings, held = repertoire.settings, set()
+    todo = [(sgf.Sgf_game.from_string(exported(book, "sgf")).get_root(), settings.start)]
+    for node, position in todo:
+        for child in node:
+            point = child.get_move()[1]
+            move = PASS if point is None else point[0] * settings.size + point[1]
+            held.add(position.identify(move))
+            todo.append((child, settings.ruleset.play(position, move)))
+    wanted = {settings.position(e.line).identify(m) for e in repertoire for m in e.replies}
+    assert wanted <= held
+
+
+@pytest.mark.parametrize(
+    "settings", [FIVE, Settings(7, 0.5, "japanese", 2, 8)], ids=["5", "handicap"]
+)
+def test_the_page_show_and_the_export_agree(desktop, book, settings):
+    rng = Random(1)
+    records = mixed_records(settings, rng)
+    write_book(book, settings, records)
+    assert "It is the whole book" in desktop.open(page_of(book))["coverage"]
+    lines, seen = assert_the_page_plays_the_export(desktop, book, rng, 30)
+    others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(30)]
+    others = [disguised(settings, line, rng) for line in others]
+    seen += desktop.tour([address(settings, line) for line in others])
+    with reading(book, print) as reader:
+        for line, each in zip(lines + others, seen, strict=True):
+            shown = as_json(settings, line, report := look(reader, line))
+            assert sorted(each["moves"]) == sorted(row["move"] for row in shown["moves"]), line
+            verdict = f"plays {shown['pick']}" if shown["pick"] else "ends here"
+            words = f"The book {verdict}: {shown['explanation']}"
+            if report.is_blank:
+                words = "The book has nothing on this position."
+            assert each["verdict"] == words, line
+            assert f"{shown['games']} game" in each["turn"] or not shown["games"]
+
+
+def test_a_page_too_small_for_the_figures_still_has_the_export(desktop, book, monkeypatch):
+    monkeypatch.setattr(viewing, "PAGE_POSITIONS", 5)
+    # SGF leaves banned moves out, although the export answers them.
+    write_book(book, FIVE, mixed_records(FIVE, Random(2))[:-1])
+    assert "figures for only part" in desktop.open(page_of(book))["coverage"]
+    _, seen = assert_the_page_plays_the_export(desktop, book, Random(2), 30)
+    assert any("figures are left out" in each["verdict"] for each in seen)
+    assert_sgf_holds_the_export(book)
+
+
+def test_proofs_are_followed_to_the_end(desktop, book):
+    run("build", "builtin", "builtin", book, "--rules", "nogo", "--size", 3, "--seed", 1)
+    desktop.open(page_of(book))
+    _, seen = assert_the_page_plays_the_export(desktop, book, Random(3), 40)
+    assert all(each["verdict"].endswith("it is a proven win.") for each in seen)
+    assert_sgf_holds_the_export(book)
+    assert exported(book, "dot").count("->") == 39
+
+
+@pytest.mark.parametrize("rules", ["chinese", "japanese", "tromp-taylor", "nogo"])
+def test_the_page_knows_the_rules_and_the_keys(desktop, book, rules):
+    settings, rng = Settings(3, 0.0, rules), Random(4)
+    write_book(book, settings, games_after("B2", 1, 0, settings=settings))
+    desktop.open(page_of(book, depth=1))
+    lines = [random_line(settings, rng, rng.randrange(40)) for _ in range(150)]
+    found = desktop.page.evaluate(
+        """(lines) => lines.map((line) => [
+          rules.identify(rules.replay(line).path.at(-1)).key,
+          [0, 1, 2, 3, 4, 5, 6, 7, 8, -1].filter((move) => !rules.replay([...line, move]).fault),
+        ])""",
+        [list(line) for line in lines],
+    )
+    for line, answer in zip(lines, found, strict=True):
+        game = settings.game(line)
+        assert answer == [str(game.position.key), list(filter(game.allows, [*range(9), PASS]))]
+
+
+def test_endings_that_the_book_has_not_proven_are_not_spelled_out(book):
+    settings = Settings(3, 0.0, "nogo")
+    write_book(book, settings, [Played("one", moves := (4, 0, 8, 2), "B+R", engine=0)])
+    with reading(book, print) as reader:
+        explorer = Explorer(Chooser(reader))
+        start = explorer.look(settings.start)
+        assert explorer.after(start, start.rows[0]).proof is None
+        assert explorer.follow(moves[:1]).proof is not None

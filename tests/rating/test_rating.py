@@ -1,0 +1,87 @@
+import math
+from random import Random
+
+import pytest
+from scipy import optimize, stats
+
+from autobook.rating.scores import SPRT_BOUND, Sample, difference, elo, log_likelihood_ratio
+
+
+def sample(wins, games):
+    return Sample.of([(number, float(number < wins)) for number in range(games)])
+
+
+def chance(rating):
+    return stats.logistic.cdf(rating * math.log(10) / 400)
+
+
+@pytest.mark.parametrize(("wins", "games"), [(0, 10), (7, 10), (64, 100), (500, 500)])
+def test_the_interval_is_scipys_wilson(wins, games):
+    expected = stats.binomtest(wins, games).proportion_ci(method="wilson")
+    assert sample(wins, games).interval() == pytest.approx((wins / games, *expected))
+
+
+def test_elo():
+    assert [elo(0.5), elo(10 / 11), elo(1 / 11)] == pytest.approx([0, 400, -400])
+    assert math.isfinite(elo(1))
+
+
+def test_the_difference_matches_newcombes_worked_example():
+    found = difference(sample(56, 70).interval(), sample(48, 80).interval())
+    assert found == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+
+
+def test_repeats_do_not_narrow_the_interval():
+    assert Sample.of([("a", 1), ("b", 0)] * 500).interval() == sample(1, 2).interval()
+
+
+@pytest.mark.parametrize(("truth", "games"), [(0.5, 100), (0.64, 400), (0.85, 60)])
+def test_the_intervals_cover_95_percent(truth, games):
+    rng, trials, single, paired = Random(1), 2000, 0, 0
+    for _ in range(trials):
+        first, second = (
+            Sample(games, games, sum(rng.random() < p for _ in range(games)) / games, games)
+            for p in (truth, 0.5)
+        )
+        single += first.interval().low <= truth <= first.interval().high
+        gain = difference(first.elo(), second.elo())
+        paired += gain.low <= elo(truth) <= gain.high
+    assert [single / trials, paired / trials] == pytest.approx([0.95, 0.95], abs=0.02)
+
+
+def test_coverage_holds_when_games_repeat():
+    rng, covered = Random(2), 0
+    for _ in range(500):
+        results = [float(rng.random() < 0.6) for _ in range(40)]
+        lines = rng.choices(range(40), [1 / rank for rank in range(1, 41)], k=300)
+        found = Sample.of([(line, results[line]) for line in lines]).interval()
+        covered += found.low <= 0.6 <= found.high
+    assert covered / 500 > 0.93
+
+
+def test_the_likelihood_ratio_is_scipys():
+    ours, baseline = sample(130, 200), sample(90, 180)
+    plain = stats.binom.logpmf(130, 200, chance(50)) - stats.binom.logpmf(130, 200, 0.5)
+    assert log_likelihood_ratio(ours, None, 0, 50) == pytest.approx(plain)
+
+    def best(gain):
+        def cost(base):
+            return -stats.binom.logpmf(
+                [130, 90], [200, 180], [chance(base + gain), chance(base)]
+            ).sum()
+
+        return -optimize.minimize_scalar(cost, bounds=(-500, 500)).fun
+
+    assert log_likelihood_ratio(ours, baseline, 0, 50) == pytest.approx(best(50) - best(0))
+
+
+@pytest.mark.parametrize("truth", [0, 80])
+def test_the_sequential_test_errs_about_one_time_in_twenty(truth):
+    rng, wrong, p = Random(3), 0, chance(truth)
+    for _ in range(600):
+        wins = games = ratio = 0
+        while abs(ratio) < SPRT_BOUND:
+            wins, games = wins + (rng.random() < p), games + 1
+            ratio = log_likelihood_ratio(Sample(games, games, wins / games, games), None, 0, 80)
+        wrong += (ratio > 0) != (truth > 0)
+    assert 0.02 < wrong / 600 < 0.07
