@@ -112,6 +112,12 @@ class Opinion(Record, frozen=True, tag="opinion"):
     effort: int = 0
     #: Whether it gave the book a move in a position that had none.
     extends: bool = False
+    #: The advisor's own standard error of its win rate, where it reports one.
+    error: float | None = None
+    #: Whether the value is that of a whole book's search below the position, as in KataGo's books.
+    backed_up: bool = False
+    #: Win rates after single moves, for the player to move here.
+    rates: dict[int, float] = {}
 
 
 class Replies(Record, frozen=True, tag="replies"):

@@ -21,6 +21,7 @@ _KINDS: dict[object, type[Record]] = {
     )
 }  # fmt: skip
 _LINES = ("moves", "answers")
+_BY_MOVE = ("weights", "rates")
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
 _CRC_BYTES = len(',"crc":"00000000"}')
 # Names may hold lone surrogates, which only the standard library's JSON takes.
@@ -47,8 +48,8 @@ def encode_record(grid: Grid, record: Record) -> bytes:
     data = msgspec.to_builtins(record)
     for name in data.keys() & _LINES:
         data[name] = grid.spell(data[name])
-    if isinstance(record, Opinion):
-        data["weights"] = {grid.names[move]: weight for move, weight in record.weights.items()}
+    for name in data.keys() & _BY_MOVE:
+        data[name] = {grid.names[move]: figure for move, figure in getattr(record, name).items()}
     if "absorbed" in data:
         # The least text stands. In this place, a longer list sorts before a shorter one or none.
         data = {name: data[name] for name in ("type", "id", "absorbed")} | data
@@ -77,8 +78,8 @@ def decode_record(grid: Grid, line: bytes) -> Logged:
         for name in _LINES:
             if name in kind.__struct_fields__:
                 data[name] = _line(grid, data[name])
-        if kind is Opinion:
-            data["weights"] = {grid.by_name[name]: w for name, w in data["weights"].items()}
+        for name in data.keys() & _BY_MOVE if kind is Opinion else ():
+            data[name] = {grid.by_name[vertex]: figure for vertex, figure in data[name].items()}
         return Logged(msgspec.convert(data, kind), text)
     except (*_MALFORMED, msgspec.ValidationError):
         raise DamagedError("is not a record of this book") from None

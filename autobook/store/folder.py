@@ -17,7 +17,7 @@ from autobook.store.files import is_stray, read_bounded
 from autobook.store.locks import is_held
 from autobook.store.log import Damage, log_files, read_log
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_STATS_BYTES = 1 << 20
 MAX_SETTINGS_BYTES = 1 << 16
 SETTINGS_FILE = "book.json"

@@ -148,8 +148,11 @@ class Carrier:
         except IllegalMoveError:
             return None
         if isinstance(record, Opinion):
-            allowed = game.allowed_among(record.weights)
-            return replace(record, weights={move: record.weights[move] for move in allowed})
+            weights, rates = (
+                {move: figures[move] for move in game.allowed_among(figures)}
+                for figures in (record.weights, record.rates)
+            )
+            return replace(record, weights=weights, rates=rates)
         if isinstance(record, Replies):
             answers = tuple(game.allowed_among(record.answers))
             return replace(record, answers=answers) if answers else None

@@ -1,6 +1,7 @@
 """What a result or a value becomes under another komi or way of counting."""
 
 import contextlib
+import math
 import re
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from autobook.errors import IllegalMoveError
 from autobook.go.counting import result_text
 from autobook.go.grid import BLACK
 from autobook.go.rules import Ko, Scoring
-from autobook.model.stats import POINTS_PER_LOG_ODDS, Advice
-from autobook.model.values import chance
 
 _MARGIN = re.compile(r"([BW])\+(\d+(?:\.\d+)?)")
+#: A win rate is moved as a lead of this many points for each unit of log-odds.
+_POINTS_PER_LOG_ODDS = 5.0
+_LEAST_RATE = 0.01
 
 
 def _area_komi(settings: Settings) -> float:
@@ -64,10 +66,19 @@ class Rescoring:
 
     def opinion(self, opinion: Opinion) -> Opinion:
         """A win rate goes where there is a score, and is otherwise shifted as a lead."""
-        lead = Advice({}, opinion.win_rate, opinion.score).lead
-        if lead is None or not self.shift:
+        if not self.shift:
             return opinion
-        lead += self.shift if self._old.mover(len(opinion.moves)) == BLACK else -self.shift
-        if opinion.score is None:
-            return replace(opinion, win_rate=round(chance(lead / POINTS_PER_LOG_ODDS), 4))
-        return replace(opinion, score=round(lead, 2), win_rate=None)
+        gain = self.shift if self._old.mover(len(opinion.moves)) == BLACK else -self.shift
+        rates = {move: _shifted(rate, gain) for move, rate in opinion.rates.items()}
+        opinion = replace(opinion, rates=rates)
+        if opinion.score is not None:
+            return replace(opinion, score=round(opinion.score + gain, 2), win_rate=None, error=None)
+        if opinion.win_rate is not None:
+            return replace(opinion, win_rate=_shifted(opinion.win_rate, gain))
+        return opinion
+
+
+def _shifted(win_rate: float, points: float) -> float:
+    rate = min(max(win_rate, _LEAST_RATE), 1 - _LEAST_RATE)
+    odds = rate / (1 - rate) * math.exp(points / _POINTS_PER_LOG_ODDS)
+    return round(odds / (1 + odds), 4)

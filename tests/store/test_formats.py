@@ -6,6 +6,8 @@ import zlib
 
 import pytest
 
+from autobook.book.records import ADVISOR, Opinion
+from autobook.store.codec import decode_record, encode_record
 from tests.support import (
     DATA,
     FIVE,
@@ -44,7 +46,7 @@ def test_a_book_of_format_1_opens_whole_and_reading_changes_nothing(old):
 def test_the_first_write_upgrades_it_and_leaves_its_log_alone(old):
     logs = snapshot(old / "games")
     assert "checking the tree" not in run("build", fake(), fake(), old, "--games", 0).stderr
-    assert json.loads((old / "book.json").read_text())["format"] == 2
+    assert json.loads((old / "book.json").read_text())["format"] == 3
     assert snapshot(old / "games").items() >= logs.items()
     assert not (old / "set-aside").exists()
     assert_whole(old)
@@ -89,3 +91,11 @@ def test_unknown_records_and_fields_are_no_damage_and_survive_a_merge(book, tmp_
     assert assert_sound(book) == assert_sound(tmp_path / "merged") == 7
     kept = b"".join(log.read_bytes() for log in tmp_path.glob("merged/games/*"))
     assert all(line in kept for line in lines)
+
+
+def test_the_figures_of_single_moves_are_spelt_by_vertex():
+    centre = FIVE.grid.by_name["C3"]
+    opinion = Opinion("o", (), ADVISOR, {centre: 1}, error=0.1, backed_up=True, rates={centre: 0.6})
+    text = encode_record(FIVE.grid, opinion)
+    assert json.loads(text)["rates"] == {"C3": 0.6}
+    assert decode_record(FIVE.grid, text).record == opinion
