@@ -51,7 +51,7 @@ class NewBookOptions(GameOptions):
 @dataclass(frozen=True, kw_only=True)
 class TrafficOptions(Options):
     gtp_log: Path | None = option(
-        None, kinds.FOLDER, "Keep each engine process's traffic and stderr here.", metavar="DIR"
+        None, kinds.OUTPUT_FOLDER, "Keep each engine's traffic and stderr here.", metavar="DIR"
     )
 
 

@@ -1,6 +1,7 @@
 """The kinds of value that options take. Each also accepts a value that it has converted."""
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import click
 from autobook.errors import AutobookError
 from autobook.go.rules import RULES as RULE_SETS
 from autobook.options.durations import parse_duration
+from autobook.terminal.outputs import require_free
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -37,6 +39,16 @@ class NumberRange(click.FloatRange):
         return number
 
 
+class _OutputFolder(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        folder = Path(os.fsdecode(super().convert(value, param, ctx)))
+        try:
+            require_free(folder)
+        except AutobookError as error:
+            self.fail(str(error), param, ctx)
+        return folder
+
+
 def _clock(value: Any) -> Any:
     from autobook.go.time_control import TimeControl
     from autobook.options.clocks import parse_clock
@@ -46,6 +58,8 @@ def _clock(value: Any) -> Any:
 
 PATH = click.Path(path_type=Path, readable=False)
 FOLDER = click.Path(path_type=Path, file_okay=False)
+#: A folder to add files to, which must be no part of a book, a match or a run.
+OUTPUT_FOLDER = _OutputFolder(file_okay=False)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False)
 POSITIVE = click.IntRange(min=1)
 SHARE = NumberRange(0, 1)

@@ -29,8 +29,8 @@ def say(message: str) -> None:
     sys.stderr.flush()
 
 
-def emit(text: str) -> None:
-    sys.stdout.buffer.write(text.encode(errors="replace"))
+def emit(data: str | bytes) -> None:
+    sys.stdout.buffer.write(data.encode(errors="replace") if isinstance(data, str) else data)
     sys.stdout.buffer.flush()
 
 
