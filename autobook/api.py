@@ -166,12 +166,10 @@ def match(
     stop: threading.Event | None = None,
 ) -> MatchResult:
     """As `autobook match`. `book` is a book's folder or an fbook, and `engine` plays from it."""
-    wanted = {"size": size, "komi": komi, "rules": rules, "handicap": handicap}
-    loaded = None if book is None else books.load_repertoires(Path(book), wanted, _log.warning)[0]
     options = MatchOptions(
         size=size, komi=komi, rules=rules, handicap=handicap, games=games, baseline=baseline,
         referee=referee, seed=seed, out=None if out is None else Path(out),
-        placement=Placement(workers), time_baseline=time_baseline,
+        workers=workers, time_baseline=time_baseline, book=() if book is None else (Path(book),),
         clock=None if clock is None else parse_clock(clock),
     )  # fmt: skip
-    return run_match([engine, opponent], options, book=loaded, warn=_log.info, stop=stop)
+    return run_match([engine, opponent], options, warn=_log.info, stop=stop)

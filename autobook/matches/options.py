@@ -1,62 +1,58 @@
-"""What a match is asked to do, and the setup that follows from it."""
+"""The options of `autobook match`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from autobook.book.records import content_id
-from autobook.book.repertoire import Repertoire
-from autobook.book.settings import Settings
-from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
-from autobook.formats.openings import Opening
-from autobook.go.grid import Line
-from autobook.go.time_control import TimeControl
-from autobook.play.adjudication import Adjudication
-from autobook.play.backend import Placement
-from autobook.play.runner import EngineSpecs
+from autobook.options import kinds
+from autobook.options.declaring import flag, option
+from autobook.options.groups import GameOptions, PlayingOptions, RefereeOptions
 
-GAMES, SPRT_GAMES = 100, 10_000
-MAX_ELO = 800
+if TYPE_CHECKING:
+    from autobook.play.adjudication import Adjudication
+
+_ELO = kinds.NumberRange(-800, 800)
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchOptions:
-    #: For each two players. None is 100, or each opening twice, or 10,000 with `sprt`.
-    games: int | None = None
-    #: Left as None, these four are the books', else the openings', else the usual defaults.
-    size: int | None = None
-    komi: float | None = None
-    rules: str | None = None
-    handicap: int | None = None
-    #: Use books and openings that were made for another komi.
-    any_komi: bool = False
-    #: Play the first player's games without its book too.
-    baseline: bool = False
-    #: Play them too with its book's moves costing their thinking time. It needs a `clock`.
-    time_baseline: bool = False
-    #: Stop once the first player's Elo, or its gain, is known to be nearer one of these two.
-    sprt: tuple[float, float] | None = None
-    #: Vary among equally good book moves.
-    vary: bool = False
-    #: A text file, an SGF collection or a folder of SGF files.
-    openings: Path | None = None
-    referee: str | EngineSpec | None = None
-    adjudication: Adjudication | None = None
-    move_timeout: float = 300.0
-    clock: TimeControl | None = None
-    seed: int | None = None
-    #: Where the games are kept. None is `match-HASH` in the current folder.
-    out: Path | None = None
-    placement: Placement = field(default_factory=Placement)
-    gtp_log: Path | None = None
+class MatchOptions(GameOptions, RefereeOptions, PlayingOptions):
+    #: It repeats only so that a second one is refused, and does not replace the first.
+    book: tuple[Path, ...] = option((), kinds.PATH, "A's book: a BOOKDIR or an fbook.")
+    book_for: tuple[tuple[int, Path], ...] = option(
+        (), (kinds.POSITIVE, kinds.PATH), "The book of the Nth engine: 2 is B.", metavar="N BOOK"
+    )
+    any_komi: bool = flag("Use books and openings made for another komi.")
+    openings: Path | None = option(
+        None, kinds.PATH, "Play each of these twice, with the colours swapped.",
+        metavar="FILE_OR_DIR",
+    )  # fmt: skip
+    games: int | None = option(
+        None, kinds.POSITIVE, "For each pairing.", unset="100, or each opening twice; --sprt: 10000"
+    )
+    baseline: bool = flag("Play it without A's book too; report the gain.")
+    time_baseline: bool = flag(
+        "Play it with A's book saving no time too; report what the saved time is worth."
+    )
+    sprt: bool = flag("Stop once the gain is known to be --elo0 or --elo1.")
+    elo0: float = option(0.0, _ELO, "The test's low gain.")
+    elo1: float = option(50.0, _ELO, "Its high gain.")
+    vary: bool = flag("Vary among a book's equally good moves.")
+    adjudicate: str | None = option(
+        None, str,
+        "End a game that --referee judges won by this many points (20) or this surely (98%).",
+        metavar="LEAD",
+    )  # fmt: skip
+    adjudicate_moves: int | None = option(
+        None, kinds.POSITIVE, "For this many moves in a row.", metavar="N", unset="6"
+    )
+    out: Path | None = option(None, kinds.PATH, "Folder for the games.", unset="./match-HASH")
 
-    def __post_init__(self) -> None:
-        if self.games is not None and self.games < 1:
-            raise AutobookError("a match needs at least one game")
-        if self.sprt and not -MAX_ELO <= self.sprt[0] < self.sprt[1] <= MAX_ELO:
-            raise AutobookError(f"elo1 must be above elo0, and both within {MAX_ELO} of 0")
+    def check(self) -> None:
+        if not self.elo0 < self.elo1:
+            raise AutobookError("--elo1 must be above --elo0")
+        if self.adjudicate_moves and self.adjudicate is None:
+            raise AutobookError("--adjudicate-moves needs --adjudicate")
         if self.adjudication and not self.referee:
             raise AutobookError("adjudication goes by a referee's values, so it needs --referee")
         if self.time_baseline and not self.clock:
@@ -64,78 +60,48 @@ class MatchOptions:
                 "only a clock makes use of saved time, so --time-baseline needs --clock"
             )
 
+    def check_players(self, players: int, *, has_book: bool = False) -> None:
+        """`has_book` says that the first player has one which these options do not name."""
+        if players < 2:
+            raise AutobookError("a match needs at least two engine commands")
+        paths = self.book_paths
+        if max(paths, default=0) > players:
+            raise AutobookError(f"--book-for {max(paths)}: there are only {players} engines")
+        if has_book or 1 in paths:
+            return
+        if self.baseline:
+            raise AutobookError("--baseline compares with and without a book, so it needs --book")
+        if self.time_baseline:
+            raise AutobookError("--time-baseline measures what a book saves, so it needs --book")
 
-def games_to_play(options: MatchOptions, openings: Sequence[Line]) -> int:
-    return options.games or (SPRT_GAMES if options.sprt else 2 * len(openings) or GAMES)
+    @property
+    def book_paths(self) -> dict[int, Path]:
+        """By the engine's number, from 1."""
+        paths: dict[int, Path] = {}
+        for number, path in (*((1, path) for path in self.book if path), *self.book_for):
+            if number in paths:
+                raise AutobookError(
+                    f"engine {number} has two books, {paths[number]} and {path}; "
+                    "give another engine's as --book-for N BOOK"
+                )
+            paths[number] = path
+        return paths
 
+    @property
+    def adjudication(self) -> "Adjudication | None":
+        if self.adjudicate is None:
+            return None
+        from autobook.play.adjudication import Adjudication
 
-def choose_settings(
-    options: MatchOptions, books: Sequence[Repertoire | None], suite: Sequence[Opening]
-) -> Settings:
-    """Every book and opening must suit them. A given komi is taken however large it is."""
-    wanted: dict[str, Any] = {
-        name: getattr(options, name) for name in ("size", "rules", "handicap")
-    }
-    komi = options.komi
-    if first_book := next(filter(None, books), None):
-        settings = first_book.settings
-        settings.require("the book", "the match", **wanted)
-    else:
-        for name in ("size", "handicap"):
-            if suite and wanted[name] is None:
-                wanted[name] = getattr(suite[0], name)
-        settings = Settings.choose(**wanted)
-        if komi is None and settings.ruleset.counted:
-            komi = next((opening.komi for opening in suite if opening.komi is not None), None)
-    if komi is not None and komi != settings.komi:
-        settings = replace(settings, komi=float(komi))
+        try:
+            number = float(self.adjudicate.removesuffix("%"))
+        except ValueError:
+            raise AutobookError(f"--adjudicate takes 20 or 98%, not {self.adjudicate!r}") from None
+        moves = self.adjudicate_moves or Adjudication.moves
+        if self.adjudicate.endswith("%"):
+            return Adjudication(win_rate=number / 100, moves=moves)
+        return Adjudication(lead=number, moves=moves)
 
-    komis = [(opening.source, opening.komi) for opening in suite if settings.ruleset.counted]
-    for number, book in enumerate(books, 1):
-        if book:
-            shared = {name: getattr(settings, name) for name in wanted}
-            book.settings.require(f"the book of engine {number}", "the match", **shared)
-            komis.append((f"the book of engine {number}", book.settings.komi))
-    for source, its_komi in komis:
-        if its_komi not in (None, settings.komi) and not options.any_komi:
-            raise AutobookError(
-                f"{source} has komi {its_komi:g}, but the match has komi {settings.komi:g}; "
-                "--any-komi uses it all the same"
-            )
-    return settings
-
-
-def describe_setup(
-    specs: EngineSpecs, options: MatchOptions, openings: Sequence[Line]
-) -> dict[str, object]:
-    """What must stay the same for a match to resume.
-
-    The default folder is named by a hash of this, so a key that came after version 0.1 is
-    present only when its option is used.
-    """
-    settings, (book, *others) = specs.settings, map(_book_id, specs.books)
-    setup: dict[str, object] = {"format": 1, "players": list(map(_engine_id, specs.players))}
-    for name in ("size", "komi", "rules", "handicap", "depth"):
-        setup[name] = getattr(settings, name)
-    setup["referee"] = specs.referee and _engine_id(specs.referee)
-    setup |= {"seed": options.seed, "vary": options.vary, "book": book}
-    if any(others):
-        setup["opponent_books"] = others
-    if openings:
-        setup["openings"] = content_id(list(openings))
-    if options.adjudication:
-        setup["adjudication"] = str(options.adjudication)
-    if options.clock:
-        setup["clock"] = str(options.clock)
-    return setup
-
-
-def _engine_id(engine: str | EngineSpec) -> str:
-    spec = EngineSpec.of(engine)
-    if spec.folder is None and not spec.setup and not spec.environment:
-        return spec.command
-    return f"{spec.command} ({content_id(str(spec.folder), spec.setup, spec.environment)[:8]})"
-
-
-def _book_id(book: Repertoire | None) -> str | None:
-    return content_id([(entry.line, entry.replies) for entry in book]) if book else None
+    def games_to_play(self, openings: int) -> int:
+        """For each pairing."""
+        return self.games or (10_000 if self.sprt else 2 * openings or 100)

@@ -13,9 +13,10 @@ from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.matches.folder import MatchFolder, holds_match
 from autobook.matches.match import Match
-from autobook.matches.options import MatchOptions, choose_settings, describe_setup, games_to_play
+from autobook.matches.options import MatchOptions
 from autobook.matches.result import MatchResult
 from autobook.matches.schedule import Schedule
+from autobook.matches.setup import choose_settings, describe_setup, load_books
 from autobook.matches.suite import read_suite
 from autobook.play.backend import open_backend, run_workers
 from autobook.play.runner import EngineSpecs
@@ -33,7 +34,7 @@ class MatchProgress(NamedTuple):
     score: float | None
 
 
-def _ignore(_: object) -> None:
+def _ignore(*_: object) -> None:
     pass
 
 
@@ -42,27 +43,27 @@ def run_match(
     options: MatchOptions,
     *,
     book: Repertoire | None = None,
-    opponent_books: Sequence[Repertoire | None] = (),
     warn: Callable[[str], None] = _ignore,
+    on_step: Callable[[], None] = _ignore,
     on_progress: Callable[[MatchProgress], None] = _ignore,
     stop: threading.Event | None = None,
 ) -> MatchResult:
     """Play the match, or what its folder still lacks of it.
 
-    `book` is the first player's, and `opponent_books` are the others' in order. `on_progress` is
-    called in this thread: once before the first game, then a few times a second. Setting `stop`
-    drops the games in hand and returns the result so far; while the engines are still starting
-    it raises StoppedError.
+    The options name the books. `book` is one for the first player that is loaded already.
+    `on_step` is called for each step of reading a book. `on_progress` is called in this thread:
+    once before the first game, then a few times a second. Setting `stop` drops the games in hand
+    and returns the result so far; while the engines are still starting it raises StoppedError.
     """
-    books = _books_by_player(len(players), [book, *opponent_books])
-    if options.baseline and book is None:
-        raise AutobookError("a baseline compares with and without a book, so it needs one")
-    if options.time_baseline and book is None:
-        raise AutobookError("a time baseline measures the time that a book saves, so it needs one")
+    options.check_players(len(players), has_book=book is not None)
+    if book is not None and not book:
+        raise AutobookError("the book has no moves to play")
+    loaded = load_books(options.book_paths, options, warn, on_step) | ({1: book} if book else {})
+    books = tuple(loaded.get(number) for number in range(1, len(players) + 1))
     suite = read_suite(options.openings) if options.openings else []
     settings = choose_settings(options, books, suite)
     openings = [opening.line(settings) for opening in suite]
-    games = games_to_play(options, openings)
+    games = options.games_to_play(len(openings))
     schedule = Schedule(
         settings, len(players), games,
         baseline=options.baseline, time_baseline=options.time_baseline, openings=openings,
@@ -90,7 +91,8 @@ def run_match(
         with contextlib.closing(MatchFolder(path, setup, names)) as folder:
             match = Match(
                 settings, schedule, folder,
-                sprt=options.sprt, seed=options.seed, clock=options.clock, warn=warn,
+                sprt=(options.elo0, options.elo1) if options.sprt else None,
+                seed=options.seed, clock=options.clock, warn=warn,
             )  # fmt: skip
 
             def report() -> None:
@@ -101,14 +103,3 @@ def run_match(
             report()
             run_workers(backend, match.play_one, stop, report)
             return match.result(names)
-
-
-def _books_by_player(players: int, books: list[Repertoire | None]) -> tuple[Repertoire | None, ...]:
-    if players < 2:
-        raise AutobookError("a match needs at least two engines")
-    if len(books) > players:
-        raise AutobookError(f"there are {len(books)} books for {players} engines")
-    for number, book in enumerate(books, 1):
-        if book is not None and not book:
-            raise AutobookError(f"the book of engine {number} has no moves to play")
-    return (*books, *[None] * (players - len(books)))

@@ -81,10 +81,12 @@ class Measurer:
         """After `patience` seconds, a few games are enough."""
         config, settings, state, clock = self.config, self.settings, self.state, self.clock
         name = f"book-{stage.built:.0f}s-{stage.book}" if stage else "no-book"
+        workers, scheduler, tls = config.placement
         options = MatchOptions(
             games=games, size=settings.size, komi=settings.komi, rules=settings.rules,
             handicap=settings.handicap, referee=config.referee, move_timeout=config.move_timeout,
-            out=self.folder / f"opponent-{index + 1}" / name, placement=config.placement,
+            out=self.folder / f"opponent-{index + 1}" / name, workers=workers, scheduler=scheduler,
+            tls_ca_file=tls[0], tls_cert=tls[1], tls_key=tls[2],
             gtp_log=self.gtp_log, clock=config.clock,
         )  # fmt: skip
         called = clock.now()

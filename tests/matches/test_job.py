@@ -7,12 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.settings import Settings
-from autobook.errors import AutobookError
 from autobook.formats.sgf_read import first_game
 from autobook.matches.running import MatchOptions, run_match
-from autobook.play.adjudication import Adjudication
 from tests.support import NINE, ROOT, fake, games_after, line, run, run_json, write_book
 
 FAKES = fake(), fake()
@@ -82,10 +79,11 @@ def test_any_komi_plays_a_book_at_another_komi(book):
     assert (games[1].komi, first_moves(games[1], 1)) == (7, "E5")
 
 
-def test_books_must_be_for_one_board():
-    nine, five = (Repertoire(Settings(size=size), [Entry((), (0,))]) for size in (9, 5))
-    with pytest.raises(AutobookError, match="engine 2 has size 5, but the match has size 9"):
-        run_match(FAKES, MatchOptions(), book=nine, opponent_books=[five])
+def test_books_must_be_for_one_board(book):
+    Path("nine").write_text("9 | E5\n")
+    write_book(book, Settings(size=5), games_after("C3", 3, 0, settings=Settings(size=5)))
+    run("pin", book, "C3")
+    assert "5x5" in run("match", *FAKES, "--book", "nine", "--book-for", 2, book, status=1).stderr
 
 
 def test_each_opening_is_played_with_both_colours_and_the_suite_is_reused():
@@ -126,14 +124,16 @@ def test_a_suite_gives_the_match_its_settings():
 @pytest.mark.parametrize(
     ("rule", "leads", "result", "moves"),
     [
-        (Adjudication(lead=20, moves=3), (0, 20), "B+", 3),
-        (Adjudication(lead=20, moves=3), (0, -25, -25, -19, -25), "W+", 6),
-        (Adjudication(lead=20, moves=2), (0, 25, -25, 25, -25), "W+", 5),
-        (Adjudication(win_rate=0.9, moves=1), (0, -30, 30, -45), "W+", 3),
+        ((20, 3), (0, 20), "B+", 3),
+        ((20, 3), (0, -25, -25, -19, -25), "W+", 6),
+        ((20, 2), (0, 25, -25, 25, -25), "W+", 5),
+        (("90%", 1), (0, -30, 30, -45), "W+", 3),
     ],
 )
 def test_the_referee_ends_a_game_after_enough_decisive_values(rule, leads, result, moves):
-    options = MatchOptions(games=2, referee=referee(*leads), adjudication=rule)
+    options = MatchOptions(
+        games=2, referee=referee(*leads), adjudicate=rule[0], adjudicate_moves=rule[1]
+    )
     match = run_match([fake("--moves", 20)] * 2, options)
     games = saved_games(match.folder)
     assert [(game.text("RE"), len(game.turns)) for game in games] == [(result, moves)] * 2

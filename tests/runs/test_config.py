@@ -113,7 +113,6 @@ def call_of(monkeypatch, job, *arguments):
 
     module = {"match": "matches.running"}.get(job, f"building.{job}")
     monkeypatch.setattr(f"autobook.{module}.run_{job}", refuse)
-    monkeypatch.setattr("autobook.matches.command._load_books", lambda paths, _: paths)
     outcome = CliRunner().invoke(cli, [job, "--config", "project/a.toml", *arguments])
     assert isinstance(outcome.exception, AutobookError), outcome.output
     given, named = outcome.exception.args
@@ -136,11 +135,11 @@ def test_extend_and_match_take_the_file(full, monkeypatch):
     advisor, path, options, _ = call_of(monkeypatch, "extend", "--workers", "2")
     assert (advisor, path, options.opponents) == (config.advisor, config.book, config.opponents)
     assert options.placement.workers == 2
-    players, options, named = call_of(monkeypatch, "match", "--baseline")
-    assert (players, named["book"]) == ((config.engine, *config.all_opponents), config.book)
+    players, options, _ = call_of(monkeypatch, "match", "--baseline")
+    assert (players, *options.book) == ((config.engine, *config.all_opponents), config.book)
     assert (options.referee, options.size) == (config.referee, 7)
-    players, _, named = call_of(monkeypatch, "match", "a", "b", "--book", "c")
-    assert (players, named["book"]) == (("a", "b"), Path("c"))
+    players, options, _ = call_of(monkeypatch, "match", "a", "b", "--book", "c")
+    assert (players, *options.book) == (("a", "b"), Path("c"))
 
 
 @pytest.mark.parametrize(
