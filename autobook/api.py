@@ -97,7 +97,8 @@ class Book:
     ) -> str:
         """The text that `autobook export` writes. An empty export is an AutobookError."""
         self._reader.refresh()
-        return export(self._reader, ExportOptions(format, min_games, depth)).text
+        options = ExportOptions(format=format, min_games=min_games, depth=depth)
+        return export(self._reader, options).text
 
     def close(self) -> None:
         self._reader.close()

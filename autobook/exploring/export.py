@@ -1,7 +1,6 @@
 """`export` and `games`: joins a book to each format."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from autobook.book.game_lists import frequent_positions
 from autobook.book.records import Played, Voided
 from autobook.book.repertoire import Entry
 from autobook.errors import AutobookError
+from autobook.exploring.options import FOR_PEOPLE, ExportOptions
 from autobook.exploring.viewing import view_of
 from autobook.formats import fbook, gnugo_db
 from autobook.formats.sgf_write import record_text
@@ -19,19 +19,7 @@ from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
 from autobook.store.reader import Reader
 
-FOR_ENGINES, FOR_PEOPLE = ("pachi", "fbook", "fuego", "gnugo"), ("sgf", "dot", "html")
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    format: str = "pachi"
-    min_games: int | None = None
-    depth: int | None = None
-    #: For engines: at most this many positions, the likeliest.
-    positions: int | None = None
-    #: For people: where to start.
-    line: str = ""
-    thresholds: gnugo_db.Thresholds = field(default_factory=gnugo_db.Thresholds)
+__all__ = ["Export", "ExportOptions", "export", "game_texts"]
 
 
 class Export(NamedTuple):
@@ -46,9 +34,6 @@ def export(book: Reader, options: ExportOptions) -> Export:
             book, options.format, options.line, options.depth, options.min_games
         )
         return Export(text, [f"exported {summary} from {_evidence(book)}"])
-    if options.format not in FOR_ENGINES:
-        known = ", ".join([*FOR_ENGINES, *FOR_PEOPLE])
-        raise AutobookError(f"the format must be one of {known}, not {options.format!r}")
     return _for_engines(book, options)
 
 
@@ -62,7 +47,7 @@ def _for_engines(book: Reader, options: ExportOptions) -> Export:
             "or export it with --format gnugo or --format sgf"
         )
     chooser, remarks = Chooser(book, options.min_games), []
-    if kind in ("pachi", "fbook"):
+    if kind == "pachi":
         chooser.holds = partial(fbook.holds, settings)
         most = min(most or fbook.PACHI_MAX_POSITIONS, fbook.PACHI_MAX_POSITIONS)
     chosen = chosen_entries(book, chooser, options.depth, most)
@@ -91,7 +76,10 @@ def _evidence(book: Reader) -> str:
 def _for_gnu_go(
     book: Reader, chooser: Chooser, chosen: Iterable[Entry], options: ExportOptions
 ) -> str:
-    settings, steering, thresholds = book.settings, book.weighting.steering, options.thresholds
+    settings, steering = book.settings, book.weighting.steering
+    thresholds = gnugo_db.Thresholds(
+        options.min_position, options.min_percent, options.min_players, options.by_results
+    )
     imported = book.find(settings.start).total.games[OTHERS]
     if not chooser.min_games:
         # Where only popularity chose a move, GNU Go can be given all the popular ones.

@@ -28,7 +28,7 @@ def write_exports(book: Reader, players: Sequence[Identity], folder: RunFolder) 
 
     def write(name: str, kind: str) -> str | None:
         try:
-            text = export(book, ExportOptions(kind)).text
+            text = export(book, ExportOptions(format=kind)).text
         except AutobookError as error:
             warnings.append(f"there is no {name}: {error}")
             return None

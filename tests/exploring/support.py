@@ -77,7 +77,7 @@ def address(settings, line):
 
 def exported(book, kind, **options):
     with reading(book, print) as reader:
-        return export(reader, ExportOptions(kind, **options)).text
+        return export(reader, ExportOptions(format=kind, **options)).text
 
 
 def page_of(book, name="page", **options):

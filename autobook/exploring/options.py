@@ -1,0 +1,74 @@
+"""The options of `export`, `games` and `serve`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from autobook.errors import AutobookError
+from autobook.options import kinds
+from autobook.options.declaring import Options, flag, option
+
+FOR_ENGINES, FOR_PEOPLE = ("pachi", "fuego", "gnugo"), ("sgf", "dot", "html")
+#: The options that only some formats take.
+_FORMATS_OF = {
+    "positions": FOR_ENGINES,
+    "line": FOR_PEOPLE,
+    **dict.fromkeys(("min_position", "min_percent", "min_players", "by_results"), ("gnugo",)),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    output: Path | None = option(
+        None, kinds.PATH, "Where to write.", "-o", "--output", metavar="FILE", unset="stdout"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions(Options):
+    format: str = option(
+        "pachi", click.Choice([*FOR_ENGINES, *FOR_PEOPLE], case_sensitive=False),
+        "pachi, fuego and gnugo are for engines; sgf, dot and html are for people.",
+    )  # fmt: skip
+    min_games: int | None = option(
+        None, kinds.POSITIVE, "Plainly the most-played moves with this many games.",
+        unset="go by the evidence",
+    )  # fmt: skip
+    depth: int | None = option(None, kinds.POSITIVE, "At most this many moves a line.")
+    positions: int | None = option(
+        None, kinds.POSITIVE, "For engines: only so many, the likeliest."
+    )
+    line: str = option("", str, "For people: start from here.", metavar="MOVES")
+    min_position: int = option(4, kinds.POSITIVE, "gnugo: games in a position.")
+    min_percent: float = option(
+        1.0, kinds.NumberRange(0, 100), "gnugo: popularity of a move beside the position's top one."
+    )
+    min_players: int = option(2, kinds.POSITIVE, "gnugo: players of a move.")
+    by_results: bool = flag("gnugo: weigh popularity by results.")
+
+    def check(self) -> None:
+        for each in self.declarations():
+            applies = each.name not in _FORMATS_OF or self.format in _FORMATS_OF[each.name]
+            if not applies and getattr(self, each.name) != each.default:
+                raise AutobookError(f"{each.flags[-1]} does not apply to --format {self.format}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportFileOptions(ExportOptions, OutputOptions):
+    """What the command takes. `export()` returns its text, and so has no output."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GamesOptions(OutputOptions):
+    voided: bool = flag("The voided games instead, each with its reason.")
+    split: Path | None = option(None, kinds.FOLDER, "Write one file a game here.", metavar="DIR")
+
+    def check(self) -> None:
+        if self.split and self.output:
+            raise AutobookError("give --split or --output, not both")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeOptions(Options):
+    port: int = option(8361, click.IntRange(0, 65535), "0 takes any free one.")
