@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from autobook.building.build import BuildOptions, BuildResult, run_build
+from autobook.building.build import BuildResult, run_build
+from autobook.building.options import BuildOptions
 from autobook.exploring import inspection
 from autobook.exploring.export import ExportOptions, export
 from autobook.go.grid import COLOUR_LETTERS
 from autobook.matches.running import MatchOptions, MatchResult, run_match
 from autobook.model.playing import Chooser
 from autobook.options.clocks import parse_clock
-from autobook.play.backend import Placement
 from autobook.reading import books
 from autobook.store.reader import Reader
 
@@ -136,8 +136,8 @@ def build(
 ) -> BuildResult:
     """As `autobook build`. With neither `games` nor `seconds` it runs until `stop` is set."""
     options = BuildOptions(
-        {"size": size, "komi": komi, "rules": rules, "handicap": handicap},
-        games, seconds, advisor, referee, seed=seed, placement=Placement(workers),
+        size=size, komi=komi, rules=rules, handicap=handicap, games=games, seconds=seconds,
+        advisor=advisor, referee=referee, seed=seed, workers=workers,
         clock=None if clock is None else parse_clock(clock),
     )  # fmt: skip
     players = [engine, *([opponents] if isinstance(opponents, str) else opponents)]

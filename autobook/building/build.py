@@ -4,25 +4,24 @@ import contextlib
 import shlex
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from autobook.book.settings import Settings
 from autobook.building.episodes import Episodes, Plan
 from autobook.building.focus import Focus
 from autobook.building.focusing import read_focus
+from autobook.building.options import BuildOptions
 from autobook.building.policy import Shell, Thompson
 from autobook.building.preparation import Preparation
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
 from autobook.go.grid import COLOUR_LETTERS, Line
 from autobook.go.solver import MAX_REACH, Solver
-from autobook.go.time_control import TimeControl
 from autobook.model.lines import main_line
 from autobook.model.playing import Chooser
-from autobook.play.backend import GameRunner, Placement, open_backend, run_workers
+from autobook.play.backend import GameRunner, open_backend, run_workers
 from autobook.play.enrolment import enrol
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import parse_line, settings_at
@@ -35,30 +34,6 @@ from autobook.store.writer import Writer
 #: for, and while the games reject the advisor.
 PREPARATION, WITH_GAMES, WHILE_REJECTED = 0.8, 0.5, 0.1
 PROGRESS_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class BuildOptions:
-    #: Size, komi, rules, handicap and depth; None takes the book's own, or the default.
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    games: int | None = None
-    seconds: float | None = None
-    advisor: str | EngineSpec | None = None
-    referee: str | EngineSpec | None = None
-    #: The share of the time that goes to preparation. None leaves it to the build.
-    prepare: float | None = None
-    line: str = ""
-    policy: str = "thompson"
-    vary: float = 0.2
-    twogtp: str | None = None
-    move_timeout: float = 300.0
-    seed: int | None = None
-    placement: Placement = field(default_factory=Placement)
-    gtp_log: Path | None = None
-    #: Records of games on whose lines the effort is spent, and the engine's names in them.
-    from_games: Sequence[Path] = ()
-    as_engine: Sequence[str] = ()
-    clock: TimeControl | None = None
 
 
 @dataclass(frozen=True)
@@ -165,12 +140,13 @@ def run_build(
     on_progress: Callable[[BuildResult], None] | None = None,
 ) -> BuildResult:
     """`players` is the book's engine, then its opponents."""
+    players = (*players, *options.opponents)
     if len(players) < 2:
         raise AutobookError("a build needs an opponent")
     settings, twogtp = settings_at(path, options.settings), options.twogtp
     prefix, shell = _checked_prefix(settings, options), options.policy == "shell"
     specs = EngineSpecs(
-        settings, tuple(players), options.move_timeout, options.referee, options.advisor,
+        settings, players, options.move_timeout, options.referee, options.advisor,
         shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
         gtp_log=options.gtp_log, clock=options.clock,
     )  # fmt: skip

@@ -3,22 +3,20 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from autobook.book.records import Role, Source
 from autobook.book.sources import FORMAT_1_ADVISOR, Action
+from autobook.building.options import ExtendOptions
 from autobook.building.preparation import Preparation
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
-from autobook.go.time_control import TimeControl
 from autobook.play.backend import (
     TICK_SECONDS,
     Backend,
     GameRunner,
-    Placement,
     open_backend,
     run_workers,
 )
@@ -30,21 +28,6 @@ from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 
 _VOUCH = "or vouch for this one with --trust"
-
-
-@dataclass(frozen=True)
-class ExtendOptions:
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    positions: int = 20_000
-    seconds: float | None = None
-    opponents: Sequence[str | EngineSpec] = ()
-    #: Whether the user vouches for the advisor.
-    trust: bool = False
-    move_timeout: float = 300.0
-    seed: int | None = None
-    placement: Placement = field(default_factory=Placement)
-    gtp_log: Path | None = None
-    clock: TimeControl | None = None
 
 
 @dataclass(frozen=True)
@@ -115,7 +98,7 @@ def run_extend(
         Folder.open(path)
     settings = settings_at(path, options.settings)
     specs = EngineSpecs(
-        settings, tuple(options.opponents), options.move_timeout, advisor=command,
+        settings, options.opponents, options.move_timeout, advisor=command,
         gtp_log=options.gtp_log, clock=options.clock,
     )  # fmt: skip
     with contextlib.ExitStack() as stack:

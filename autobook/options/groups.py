@@ -100,3 +100,12 @@ class ListOptions(Options):
     @property
     def text_limit(self) -> int:
         return self.limit or 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class GrowthOptions(NewBookOptions, PlayingOptions):
+    """What `build`, `extend` and `run` all take. These are also the keys of `autobook.toml`."""
+
+    seconds: float | None = option(
+        None, kinds.DURATION, "Start nothing after this time: 90, 20m, 1h30m, 2d.", "--time"
+    )

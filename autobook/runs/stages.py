@@ -7,7 +7,8 @@ from pathlib import Path
 from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.building.build import BuildOptions, BuildResult, run_build
+from autobook.building.build import BuildResult, run_build
+from autobook.building.options import BuildOptions
 from autobook.errors import Warn
 from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
@@ -101,9 +102,11 @@ class Stages:
         if seconds <= 0:
             return True
         self._activity = Activity.BUILDING
+        workers, scheduler, (authority, certificate, key) = config.placement
         options = BuildOptions(
-            self.settings.as_dict(), seconds=seconds, advisor=config.advisor,
-            referee=config.referee, move_timeout=config.move_timeout, placement=config.placement,
+            **self.settings.as_dict(), seconds=seconds, advisor=config.advisor,
+            referee=config.referee, move_timeout=config.move_timeout, workers=workers,
+            scheduler=scheduler, tls_ca_file=authority, tls_cert=certificate, tls_key=key,
             gtp_log=self.gtp_log, clock=config.clock,
         )  # fmt: skip
         offset, counted, solved = state.built - clock.now(), 0, False

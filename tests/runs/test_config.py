@@ -122,7 +122,8 @@ def call_of(monkeypatch, job, *arguments):
 def test_build_takes_the_file_and_what_is_typed_wins(full, monkeypatch):
     config = read_config(full)
     players, path, options, _ = call_of(monkeypatch, "build", "--size", "5", "--opponent", "x")
-    assert (players, path) == ((config.engine, *config.opponents, "x"), config.book)
+    assert (players, path) == ((config.engine, *config.opponents), config.book)
+    assert options.opponents == ("x",)
     assert (options.advisor, options.referee) == (config.advisor, config.referee)
     assert (options.settings["size"], options.settings["komi"], options.seconds) == (5, 9, 5400)
     assert (options.placement.workers, options.move_timeout) == (3, 20)
