@@ -11,6 +11,8 @@ _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 def parse_duration(value: str | float) -> float:
     """Seconds, or units: 90, 90s, 20m, 1h30m, 2d."""
+    if isinstance(value, float) and 0 < value < math.inf:
+        return value
     text = str(value).strip().lower()
     seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, text))
     if re.sub(_PART, "", text) or not 0 < seconds < math.inf:
