@@ -1,6 +1,8 @@
 """Errors, typed by what the caller can do about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+from autobook.text import scrubbed
 
 #: Tells the user of something that is no error.
 Warn = Callable[[str], None]
@@ -20,8 +22,14 @@ class EngineError(AutobookError):
     def __init__(self, message: str, stderr: str = "", public: str = "") -> None:
         super().__init__(message)
         self.stderr = stderr
-        #: The message with the engine's name in place of its command, for books and records.
-        self.public = public or message
+        #: For shared files: the message, with the engine's name in place of its command.
+        self.public = scrubbed(public or message)
+        self.public_stderr = scrubbed(stderr)
+
+    def conceal(self, secrets: Sequence[str]) -> None:
+        """Keep these out of `public` and `public_stderr` too."""
+        self.public = scrubbed(self.public, secrets)
+        self.public_stderr = scrubbed(self.stderr, secrets)
 
 
 class RefusalError(EngineError):

@@ -23,6 +23,7 @@ def opinion_of(
     extends: bool = False,
 ) -> Opinion:
     """`here` is the position after `line`. Weights become shares, unless they are win rates."""
+    analysis = analysis.checked(len(here.position.board))
     pooled = here.pooled(analysis.weights)
     if kind != WIN_RATES:
         total = sum(pooled.values())

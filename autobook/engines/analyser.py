@@ -57,10 +57,10 @@ class GtpAnalyser:
         engine.show(())
         gives_values = self._method is not None
         # Values are optional in this command, so only an answer tells.
-        if engine.knows("autobook-analyze") and engine.spec.words[0] != "builtin":
+        if engine.knows("autobook-analyze") and not engine.spec.is_builtin:
             answer = self._autobook_analyze(engine.settings.game(), 1)
             gives_values = answer is not None and (answer.win_rate, answer.score) != (None, None)
-        return engine.identity._replace(gives_values=gives_values)
+        return engine.identify()._replace(gives_values=gives_values)
 
     def analyse(self, requests: Sequence[tuple[Game, int]]) -> list[Analysis]:
         answers = []

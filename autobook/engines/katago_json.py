@@ -12,6 +12,7 @@ import msgspec
 from autobook.book.analysis import Analysis, Identity
 from autobook.book.settings import Settings
 from autobook.engines.candidates import policy_weights
+from autobook.engines.fingerprint import fingerprint, start_time
 from autobook.engines.greeting import start_timeout
 from autobook.engines.process import Process
 from autobook.engines.rule_commands import katago_rules
@@ -91,7 +92,9 @@ class JsonAnalyser:
     def identify(self) -> Identity:
         # One evaluation shows whether it takes our rules, size and komi.
         self._exchange([self._query(self._settings.game()) | {"maxVisits": 1}])
-        return self._identity._replace(gives_values=True)
+        assert self._process
+        digest = fingerprint(self._spec, self._process._child.pid, self._started)
+        return self._spec.identity(*self._identity[:2], digest)._replace(gives_values=True)
 
     def analyse(self, requests: Sequence[tuple[Game, int]]) -> list[Analysis]:
         """Each search has the visits that the user configured, whatever the effort."""
@@ -111,6 +114,7 @@ class JsonAnalyser:
     def _exchange(self, queries: list[dict[str, Any]]) -> list[_Answer]:
         try:
             if self._process is None:
+                self._started = start_time()
                 self._process = Process(self._spec, self._stopped, log_folder=self._log_folder)
                 self._greet(self._process)
             return self._collect(self._process, queries, self._timeout) if queries else []

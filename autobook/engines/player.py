@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
+from autobook.engines.fingerprint import fingerprint, start_time
 from autobook.engines.greeting import answers_a_batch, greet
 from autobook.engines.process import FENCE, Process
 from autobook.engines.rule_commands import COMPLETE
@@ -50,6 +52,7 @@ class Engine:
         self._plays = [[f"play {colour} {name}" for name in settings.grid.names] for colour in "bw"]
         #: Seconds that the last search took.
         self.thought = 0.0
+        self._started = 0.0
 
     @property
     def name(self) -> str:
@@ -67,6 +70,7 @@ class Engine:
 
     def start(self) -> Process:
         while self._process is None:
+            self._started = start_time()
             process = Process(self.spec, self._stopped, log_folder=self._log_folder)
             self._process, self._moves = process, None
             try:
@@ -80,6 +84,11 @@ class Engine:
                 self.close(politely=False)
                 raise
         return self._process
+
+    def identify(self) -> Identity:
+        """With its fingerprint. The more it has done by now, the more of its files are known."""
+        pid = self.start()._child.pid
+        return self.spec.identity(*self.identity[:2], fingerprint(self.spec, pid, self._started))
 
     def _greet(self, process: Process) -> None:
         greeting = greet(process, self.spec, self.settings, self.timeout, self._time_control)

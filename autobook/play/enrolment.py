@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from autobook.book.analysis import Identity, Weights
 from autobook.book.paths import Oriented
-from autobook.book.records import ADVISOR, Opinion, Role, Source
+from autobook.book.records import ADVISOR, Decision, Opinion, Role, Source, fresh_id
 from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources
+from autobook.engines.spec import LABEL_DIGITS
 from autobook.errors import AutobookError, Warn
 from autobook.go.grid import Line
 from autobook.play.backend import Backend
@@ -16,6 +17,9 @@ from autobook.play.recognition import SAMPLE, is_author
 from autobook.play.runner import Roster
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
+
+#: With a fingerprint after it, the action of a decision that says which engine a source is.
+_RUNS = "runs "
 
 
 class Participants(NamedTuple):
@@ -51,8 +55,53 @@ def declare(writer: Writer, sources: Sequence[Source], actions: list[tuple[Actio
         writer.add([*new.values(), *known.decide(*actions)])
 
 
+def _namesakes(book: Reader, identity: Identity) -> list[Source]:
+    """Its sources from before fingerprints, when only the command was recorded."""
+    facts = identity.name, identity.version, identity.former_label
+    known = book.weighting.sources.known.values()
+    found = [each for each in known if (each.name, each.version, each.label) == facts]
+    return found if identity.former_label != identity.label else []
+
+
+def _bindings(book: Reader, sources: Sequence[Source]) -> set[str]:
+    ids = {source.id for source in sources}
+    decisions = book.overview.decisions.values()
+    return {each.action for each in decisions if each.source in ids and _RUNS in each.action}
+
+
+def known_as(book: Reader, identity: Identity) -> Identity:
+    """The engine under this book's label for it.
+
+    A source from before fingerprints belongs to the first engine that comes with its command.
+    """
+    earlier = _namesakes(book, identity)
+    bound = _bindings(book, earlier)
+    if earlier and (not bound or _RUNS + identity.fingerprint in bound):
+        return identity._replace(label=identity.former_label)
+    return identity
+
+
+def bind(writer: Writer, roster: Roster, warn: Warn) -> Roster:
+    """The roster as `known_as` gives it. From now on, a change to an engine's files shows."""
+    book = writer.book
+    for identity in filter(None, [*roster.players, roster.advisor]):
+        earlier = _namesakes(book, identity)
+        if earlier and not _bindings(book, earlier):
+            action = _RUNS + identity.fingerprint
+            writer.add([Decision(fresh_id(), source.id, action, 0) for source in earlier])
+            warn(
+                f"the book knew {describe(earlier[0])} by its command alone, and takes this to be "
+                "the same engine; from now on a change to its files makes it another"
+            )
+    return roster._replace(
+        players=[known_as(book, each) for each in roster.players],
+        advisor=roster.advisor and known_as(book, roster.advisor),
+    )
+
+
 def enrol(writer: Writer, roster: Roster, backend: Backend, warn: Warn, own: bool) -> Participants:
     """With `own`, an engine that gives values advises itself, unless the book has an advisor."""
+    roster = bind(writer, roster, warn)
     book, sources = writer.book, writer.book.weighting.sources
     engine = Source.of(Role.ENGINE, roster.players[0])
     players = [engine, *(Source.of(Role.OPPONENT, each) for each in roster.players[1:])]
@@ -102,9 +151,11 @@ def _engine_change(book: Reader, players: Sequence[Source]) -> str | None:
     swapped = any(_is_same_program(earlier, each) for each in players[1:]) and any(
         _is_same_program(engine, each) for each in opponents
     )
+    changed = earlier.title == engine.title and len(engine.label) == LABEL_DIGITS and not swapped
     return (
         f"the book's games are of a different engine, {describe(earlier)}, and this is "
         f"{describe(engine)}. "
+        + ("Its command, or a file that it uses, has changed. " if changed else "")
         + ("Are ENGINE_CMD and OPPONENT_CMD swapped? " if swapped else "")
         + "The earlier games now count only as a prior; to undo that, run "
         f"`autobook sources {book.folder.path} --retire {engine.id}`"

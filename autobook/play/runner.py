@@ -212,6 +212,7 @@ class LocalRunner(TimedRunner):
             else:
                 verdict = play_out(game, players, self._scorer, play.choose, self._adjudicator)
         except EngineError as error:
+            error.conceal([secret for engine in self._engines() for secret in engine.spec.secrets])
             failure = error
         if timekeeper.ran_out_at(len(game.moves)):
             verdict = loss_on_time(game.position.to_move)

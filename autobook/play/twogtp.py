@@ -1,7 +1,6 @@
 """Playing a game out with GoGui's gogui-twogtp instead of our own runner."""
 
 import json
-import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from autobook.engines import launcher
 from autobook.engines.greeting import start_timeout
 from autobook.engines.player import Engine
 from autobook.engines.process import Process
+from autobook.engines.spec import join_words
 from autobook.errors import IllegalMoveError
 from autobook.formats.sgf_write import game_text
 from autobook.go.game import Game
@@ -63,7 +63,7 @@ def play_with_twogtp(
         }
         words = [str(word) for option in options.items() for word in option]
         # It has no timeout of its own; with -verbose, silence means a hung engine.
-        command = f"{program} {shlex.join(['-auto', '-verbose', *words])}"
+        command = f"{program} {join_words(['-auto', '-verbose', *words])}"
         process = Process(command, stopped, log_folder=log_folder)
         process.command = program
         try:

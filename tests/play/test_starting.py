@@ -19,26 +19,6 @@ from tests.play.support import runner_of
 from tests.support import NINE, fake, run, talk, wait_for
 
 
-def test_a_digest_ignores_where_the_files_are_and_nothing_else():
-    def spec(folder, visits=1, setup="book_load {}/b.dat", value="{}/data/"):
-        command = f"'{folder}/engine' -m '{folder}/n.gz' 'a={folder}/x,visits={visits}'"
-        environment = (("DATA", value.format(folder)),)
-        return EngineSpec(command, None, folder, environment, (setup.format("/srv"),))
-
-    assert spec("/opt/go").digest == spec("~/my engines").digest == spec("..").digest
-    others = [spec("/a"), spec("/a", 2), spec("/a", setup="x"), spec("/a", value="{}/other")]
-    assert len({other.digest for other in others}) == 4
-    assert re.fullmatch("[0-9a-f]{8}", others[0].digest)
-
-
-def test_an_identity_holds_no_path():
-    nameless, by_path = fake("--name", ""), EngineSpec(fake("--name", "/opt/go/bot"), "mine")
-    with runner_of(nameless, by_path) as runner:
-        first, second = runner.start().players
-    assert first[:3] == (Path(sys.executable).name, "", EngineSpec(nameless).digest)
-    assert second[:3] == ("bot", "", "mine")
-
-
 def test_the_folder_environment_and_setup_reach_every_restart(tmp_path):
     script = tmp_path / "engine.sh"
     script.write_text(f'#!/bin/sh\nexec {fake("--fault", "die", "--log")} "$LOG"\n')
