@@ -1,17 +1,82 @@
-"""`check` and `check --repair`. What the next writer finishes unasked is a remark."""
+"""Comparing the tree and the index with a replay of the log, and making them equal.
+
+What the next writer finishes unasked is a remark, not a problem.
+"""
 
 import contextlib
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
-from autobook.book.records import Proof, Unknown, games_in
+from autobook.book.records import Proof, Unknown, fresh_id, games_in
+from autobook.book.tree import Node, replay
 from autobook.errors import DamagedError
-from autobook.store import audit, indexing, journal
-from autobook.store.codec import decode_node
+from autobook.go.grid import Line
+from autobook.store import indexing, journal
+from autobook.store.codec import decode_node, encode_node
 from autobook.store.creation import book_lock, prepare
+from autobook.store.files import make_folder, move, remove, unlimited
 from autobook.store.folder import Contents, Folder
+from autobook.store.journal import JOURNAL_FILE
+from autobook.store.locks import this_boot
+from autobook.store.log import Applied, Damage
 from autobook.store.state import STATE_FILE, TREE_VERSION, State, losses
+
+
+class Mismatch(NamedTuple):
+    #: Relative to the book.
+    name: str
+    problem: str
+    #: What the file should hold; None if it should not be there.
+    text: str | None
+
+
+class Comparison(NamedTuple):
+    folder: Folder
+    #: Any other reservation is a mismatch.
+    reservations: Collection[str]
+    #: An interrupted write, which is taken as finished.
+    pending: dict[str, str]
+
+    def mismatches(self, contents: Contents, tick: Callable[[], None]) -> Iterator[Mismatch]:
+        """Children first."""
+        folder, grid = self.folder, self.folder.settings.grid
+        for line, node in replay(folder.settings, contents.records.values()):
+            tick()
+            name = folder.stats_name(line)
+            if problem := self._problem(line, node):
+                yield Mismatch(name, problem, encode_node(grid, node))
+            here = name.removesuffix("stats")
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                for entry in sorted(os.listdir(unlimited(folder.path / here))):  # noqa: PTH208
+                    if entry in grid.by_name and grid.by_name[entry] not in node.children:
+                        yield Mismatch(here + entry, "is in no game of the log", None)
+
+    def _problem(self, line: Line, node: Node) -> str:
+        """What is wrong with the stored node. Gives `node` the reservations that it keeps."""
+        folder, name = self.folder, self.folder.stats_name(line)
+        expected = encode_node(folder.settings.grid, node).encode()
+        try:
+            text = self.pending[name].encode() if name in self.pending else folder.read_stats(line)
+            if text == expected:
+                return ""
+            stored = decode_node(folder.settings.grid, text)
+        except DamagedError as error:
+            return str(error).removeprefix(f"{folder.path / name} ")
+        node.reservations = {k: v for k, v in stored.reservations.items() if k in self.reservations}
+        node.questions = {k: v for k, v in stored.questions.items() if k in self.reservations}
+        has, should = stored.total, node.total
+        if has[:2] != should[:2]:
+            return (
+                f"says {has.wins:g} wins in {has.games} games, "
+                f"but the log gives {should.wins:g} in {should.games}"
+            )
+        if (stored.reservations, stored.questions) != (node.reservations, node.questions):
+            return "holds stale virtual loss"
+        return "" if stored == node else "disagrees with the log"
 
 
 @dataclass
@@ -71,6 +136,9 @@ def _check_tree(
 ) -> None:
     """Against the part of the log that it is meant to hold."""
     state, reserved = State.read(folder.path, pending), dict[str, object]()
+    if state.version != TREE_VERSION:
+        report.remarks.append("the tree is from another version; the next build grows it again")
+        return
     limits = {name: applied.end for name, applied in state.logs.items()}
     whole = len(contents.records)
     behind = any(end > limits.get(name, 0) for name, (end, _) in contents.ends.items())
@@ -90,10 +158,8 @@ def _check_tree(
                 f"{abandoned} games were left unfinished by stopped workers; "
                 "the next build clears them"
             )
-    comparison = audit.Comparison(folder, reserved, state.version != TREE_VERSION, pending)
-    for name, problem, _ in comparison.mismatches(contents, tick):
-        if problem:
-            report.problems.append(f"{folder.path / name} {problem}")
+    for name, problem, _ in Comparison(folder, reserved, pending).mismatches(contents, tick):
+        report.problems.append(f"{folder.path / name} {problem}")
 
 
 def repair(folder: Folder, tick: Callable[[], None]) -> list[str]:
@@ -102,6 +168,70 @@ def repair(folder: Folder, tick: Callable[[], None]) -> list[str]:
     lock = book_lock(folder.path)
     with lock.held():
         tick = lock.pulsing(tick)
-        findings = [*losses(folder), *audit.rebuild(folder, tick)]
+        findings = [*losses(folder), *rebuild(folder, tick)]
         indexing.rebuild(folder, tick)
     return findings
+
+
+def _set_aside_line(folder: Folder, damage: Damage) -> None:
+    """Copy it out. The log itself is never rewritten."""
+    folder.aside_folder.mkdir(exist_ok=True)
+    with damage.path.open("rb") as source, folder.aside_path(damage).open("wb") as copy:
+        source.seek(damage.start)
+        for start in range(damage.start, damage.end, 1 << 20):
+            copy.write(source.read(min(1 << 20, damage.end - start)))
+
+
+def rebuild(folder: Folder, tick: Callable[[], None]) -> list[str]:
+    """Make the tree equal the log, under the book's lock. Returns what was wrong.
+
+    Whatever was wrong moves to `set-aside/`. It can be interrupted and run again.
+    """
+    path, reservations, old = folder.path, dict[str, object](), State()
+    aside = folder.aside_folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{fresh_id()[:4]}"
+    with contextlib.suppress(DamagedError):
+        root = folder.read(())
+        reservations = folder.live({**root.reservations, **root.questions})
+    with contextlib.suppress(DamagedError):
+        old = State.read(path)
+    contents = folder.contents(tick)
+    if is_old := old.version != TREE_VERSION:
+        _remove_tree(folder, Path(unlimited(path)), tick)
+    # Without a state the tree counts as unfinished, until the end of this function.
+    remove(path / STATE_FILE)
+    _move(path, JOURNAL_FILE, aside)
+    findings = [str(damage) for damage in folder.unseen_damage(contents.damage)]
+    for damage in contents.damage:
+        if not damage.torn or not folder.has_writers():
+            _set_aside_line(folder, damage)
+    for name, problem, text in Comparison(folder, reservations, {}).mismatches(contents, tick):
+        if not is_old:
+            findings.append(f"{path / name} {problem}")
+        for parent in reversed(Path(name).parents[:-1]):
+            if not Path(unlimited(path / parent)).is_dir():
+                _move(path, str(parent), aside)
+        _move(path, name, aside)
+        if text is not None:
+            journal.write_file(path, name, text)
+    state = State(records=folder.read(()).total.records, boots=old.boots | this_boot())
+    for name, (end, records) in contents.ends.items():
+        state.logs[name] = Applied.at(folder.log_folder / name, end, records)
+    journal.write_file(path, STATE_FILE, state.encode())
+    return findings
+
+
+def _remove_tree(folder: Folder, node: Path, tick: Callable[[], None]) -> None:
+    """Only `stats` files, and the move folders that are then empty."""
+    tick()
+    remove(node / "stats")
+    for child in list(node.iterdir()):
+        if child.name in folder.settings.grid.by_name and child.is_dir() and not child.is_symlink():
+            _remove_tree(folder, child, tick)
+            with contextlib.suppress(OSError):
+                child.rmdir()
+
+
+def _move(book: Path, name: str, aside: Path) -> None:
+    if os.path.lexists(unlimited(book / name)):
+        make_folder((aside / name).parent)
+        move(book / name, aside / name)

@@ -1,5 +1,6 @@
 """Making a folder ready to be written to: a new book, or one of an earlier format."""
 
+import functools
 import io
 import shutil
 import tarfile
@@ -8,7 +9,7 @@ from pathlib import Path
 from autobook.book.settings import Settings
 from autobook.store import shell
 from autobook.store.codec import encode_record
-from autobook.store.files import sync_folder, write_durably
+from autobook.store.files import patiently, remove, sync_folder, unlimited, write_durably
 from autobook.store.folder import FORMAT_VERSION, SETTINGS_FILE, Folder, encode_settings
 from autobook.store.locks import Lock, require_locking
 
@@ -47,12 +48,12 @@ def _convert(folder: Folder) -> None:
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:
         for item in original:
-            tar.add(item, f"shell-original/{item.name}")
+            tar.add(unlimited(item), f"shell-original/{item.name}")
     write_durably(path / ORIGINAL, archive.getvalue())
     folder.log_folder.mkdir(exist_ok=True)
     lines = b"".join(encode_record(folder.settings.grid, record) + b"\n" for record in records)
     write_durably(folder.log_folder / "shell.jsonl", lines)
     write_durably(path / SETTINGS_FILE, encode_settings(folder.settings))
-    original[0].unlink()
+    remove(original[0])
     for item in original[1:]:
-        shutil.rmtree(item)
+        patiently(functools.partial(shutil.rmtree, unlimited(item)), item)

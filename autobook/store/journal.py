@@ -5,13 +5,12 @@ journal writes it out again. That is harmless to repeat, so no game can count tw
 """
 
 import json
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from autobook.errors import DamagedError
-from autobook.store.files import read_bounded, replace
+from autobook.store.files import make_folder, move, read_bounded, remove, replace
 
 JOURNAL_FILE, SCRATCH_FILE = "journal.json", ".scratch"
 MAX_BYTES = 1 << 28
@@ -23,8 +22,8 @@ def write_file(book: Path, name: str, text: str) -> None:
     try:
         replace(path, text.encode(), scratch)
     except FileNotFoundError:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        os.replace(scratch, path)  # noqa: PTH105
+        make_folder(Path(path).parent)
+        move(scratch, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
 
@@ -58,4 +57,4 @@ def _write_out(book: Path, files: dict[str, str], tick: Callable[[], None]) -> N
     for name, text in files.items():
         tick()
         write_file(book, name, text)
-    (book / JOURNAL_FILE).unlink()
+    remove(book / JOURNAL_FILE)

@@ -2,11 +2,12 @@
 
 import contextlib
 import errno
-import fcntl
+import functools
 import os
 import random
 import re
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -42,7 +43,7 @@ def _cannot_lock(where: Path, why: str) -> LockError:
 def require_locking(folder: Path, mounts: Path = Path("/proc/mounts")) -> None:
     """Refuse a network mount whose locks succeed without excluding other hosts."""
     try:
-        rows = [line.split() for line in mounts.read_text(errors="replace").splitlines()]
+        rows = [line.split() for line in mounts.read_text("utf-8", "replace").splitlines()]
     except OSError:
         return
     folder, deepest = folder.resolve(), (-1, "", "")
@@ -55,23 +56,55 @@ def require_locking(folder: Path, mounts: Path = Path("/proc/mounts")) -> None:
         raise _cannot_lock(folder, f"{kind} mounted {min(local)} keeps locks to one host")
 
 
+@functools.cache
+def _boot_id() -> str:
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux":
+            return Path("/proc/sys/kernel/random/boot_id").read_text("ascii").strip()
+    import psutil
+
+    # `psutil.boot_time` drifts with the clock. The start of the system's first process is fixed.
+    with contextlib.suppress(psutil.Error, OSError):
+        return f"{psutil.Process(min(filter(None, psutil.pids()))).create_time():.0f}"
+    return ""
+
+
 def this_boot() -> dict[str, str]:
     """This host, and an id that changes when it restarts. A restart may lose unsynced writes."""
-    try:
-        return {socket.gethostname(): Path("/proc/sys/kernel/random/boot_id").read_text().strip()}
-    except OSError:
-        return {socket.gethostname(): ""}
+    return {socket.gethostname(): _boot_id()}
 
 
 def has_restarted(boots: dict[str, str]) -> bool:
     return any(boots.get(host, boot) != boot for host, boot in this_boot().items())
 
 
+def _try_shared_lock(descriptor: int) -> None:
+    """filelock has only exclusive locks, by which two enquirers would take each other for holders.
+
+    Raises BlockingIOError if it is held.
+    """
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        first_byte, fail_at_once, lock_violation = (ctypes.c_uint64 * 4)(), 1, 33
+        if kernel.LockFileEx(handle, fail_at_once, 0, 1, 0, first_byte):
+            kernel.UnlockFileEx(handle, 0, 1, 0, first_byte)
+        elif ctypes.get_last_error() == lock_violation:
+            raise BlockingIOError
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+
 def is_held(path: Path) -> bool:
     """Whether someone holds the lock. It writes nothing, so it works on a read-only copy."""
     try:
         with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            _try_shared_lock(file.fileno())
     except BlockingIOError:
         return True
     except OSError as error:
@@ -132,7 +165,7 @@ class Lock:
     def _beat(self) -> None:
         self._pulsed = time.monotonic()
         with contextlib.suppress(OSError):
-            self._pulse.write_text(str(random.getrandbits(64)))
+            self._pulse.write_bytes(b"%d" % random.getrandbits(64))
 
     def _read_pulse(self) -> bytes:
         with contextlib.suppress(OSError), self._pulse.open("rb") as file:

@@ -11,7 +11,7 @@ from autobook.book.records import fresh_id
 from autobook.errors import AutobookError, DamagedError
 from autobook.go.grid import Grid
 from autobook.store.codec import Logged, decode_record
-from autobook.store.files import is_stray, sync_folder, write_all, write_durably
+from autobook.store.files import BINARY, is_stray, sync_folder, write_all, write_durably
 
 MAX_LINE_BYTES = 1 << 20
 SUFFIX = ".jsonl"
@@ -124,7 +124,7 @@ class Appender:
         self._failure: Exception | None = None
 
     def _open(self, flags: int = 0) -> int:
-        return os.open(self.path, os.O_RDWR | os.O_APPEND | flags, 0o666)
+        return os.open(self.path, os.O_RDWR | os.O_APPEND | BINARY | flags, 0o666)
 
     def append(self, texts: Iterable[bytes] = ()) -> None:
         """The commit: once this returns, the lines are in the book and survive a power cut."""

@@ -13,7 +13,7 @@ from autobook.book.records import Counts, content_id
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.errors import DamagedError, IllegalMoveError
 from autobook.go.grid import BLACK, Line
-from autobook.store.files import read_bounded
+from autobook.store.files import read_bounded, unlimited
 
 #: The scripts have these built in.
 SETTINGS = Settings(size=9, komi=7.5, rules="chinese")
@@ -94,7 +94,7 @@ def _endings(node: _Visited, line: Line) -> Iterator[tuple[Line, int, int]]:
 
 def read_counts(path: Path) -> list[Counts]:
     wins, playouts = _numbers(path)
-    root = _read(path, (), playouts - PRIOR_GAMES, wins - ROOT_PRIOR_WINS)
+    root = _read(Path(unlimited(path)), (), playouts - PRIOR_GAMES, wins - ROOT_PRIOR_WINS)
     endings = list(_endings(root, ()))
     # Copies of one shell book get the same ids, and so count once in a merge.
     book = content_id(endings)

@@ -15,9 +15,10 @@ from autobook.errors import AutobookError, DamagedError, LockError, RecountError
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.graph import BookReader
-from autobook.store import audit
+from autobook.store.check import rebuild
 from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare
+from autobook.store.files import remove
 from autobook.store.folder import Folder, no_progress
 from autobook.store.follower import Follower
 from autobook.store.locks import Lock, has_restarted, this_boot
@@ -89,7 +90,7 @@ class Writer:
                 _require_whole_log(self.folder)
                 if (self.folder.path / "stats").exists() and not isinstance(error, RecountError):
                     self._warn(f"{error}; checking the tree against the log")
-                audit.rebuild(self.folder, self._tick)
+                rebuild(self.folder, self._tick)
                 return self._attempt(change)
 
     def _attempt(self, change: Callable[[Transaction], T]) -> T:
@@ -209,9 +210,9 @@ class Writer:
         """Commit records that replace known ones, and replay the log to count them properly."""
         log = self._own_log()
         with self._lock.held():
-            (self.folder.path / STATE_FILE).unlink(missing_ok=True)
+            remove(self.folder.path / STATE_FILE)
             log.append(self._texts(lines))
-            audit.rebuild(self.folder, self._tick)
+            rebuild(self.folder, self._tick)
         self.add(())
 
     def close(self, *, tidy: bool = True) -> None:

@@ -201,8 +201,8 @@ def test_stray_files_are_harmless_but_a_stray_move_is_named(book):
 
 @pytest.mark.parametrize("command", ["status", "export", "check", "show"])
 def test_a_newer_format_is_refused_by_name(book, command):
-    (book / "book.json").write_text('{"format": 3}')
-    assert "format version 3" in run(command, book, status=1).stderr
+    (book / "book.json").write_text('{"format": 99}')
+    assert "format version 99" in run(command, book, status=1).stderr
 
 
 def test_readers_change_nothing_and_need_only_settings_and_log(book):
