@@ -26,7 +26,7 @@ def _skip_reply(output: IO[bytes]) -> None:
 
 
 def _copy_commands(engine_input: IO[bytes]) -> None:
-    with contextlib.suppress(BrokenPipeError), engine_input:
+    with contextlib.suppress(OSError), engine_input:
         while data := os.read(0, 65536):
             engine_input.write(data)
             engine_input.flush()
@@ -42,7 +42,7 @@ def _main(path: str) -> int:
         env=os.environ | plan["environment"],
     )
     assert engine.stdin and isinstance(engine.stdout, io.BufferedReader)
-    with contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(OSError):
         for command in plan["commands"]:
             engine.stdin.write(f"{command}\n".encode())
             engine.stdin.flush()

@@ -6,20 +6,29 @@ covers every writer, including click and rich.
 """
 
 import contextlib
+import errno
+import functools
 import io
 import os
-import select
 import sys
+import time
+from collections.abc import Callable
 from typing import Any, TextIO
 
 STDIN, STDOUT, STDERR = 0, 1, 2
+FULL_PIPE_SECONDS = 0.002
 
 
 class _Output(io.RawIOBase):
     """`write` writes every byte, or raises an OSError that names the stream."""
 
     def __init__(self, descriptor: int, name: str) -> None:
-        self._descriptor, self.name = descriptor, name
+        self.name = name
+        self._descriptor = descriptor
+        self._write: Callable[[memoryview], int | None] = functools.partial(os.write, descriptor)
+        if os.isatty(descriptor):
+            # A Windows console takes text, not bytes, and `open` gives a file that converts.
+            self._write = open(descriptor, "wb", buffering=0, closefd=False).write  # noqa: SIM115
 
     def fileno(self) -> int:
         return self._descriptor
@@ -34,12 +43,17 @@ class _Output(io.RawIOBase):
         unwritten = memoryview(data).cast("B")
         size = len(unwritten)
         while unwritten:
+            written = None
             try:
-                unwritten = unwritten[os.write(self.fileno(), unwritten) :]
-            except BlockingIOError:
-                select.select([], [self], [])
+                with contextlib.suppress(BlockingIOError):
+                    written = self._write(unwritten)
             except OSError as error:
-                raise OSError(error.errno, error.strerror, self.name) from None
+                # Windows gives EINVAL for a pipe whose reader has left.
+                number = errno.EPIPE if error.errno == errno.EINVAL else error.errno or errno.EIO
+                raise OSError(number, os.strerror(number), self.name) from None
+            if written is None:
+                time.sleep(FULL_PIPE_SECONDS)
+            unwritten = unwritten[written:]
         return size
 
 
@@ -62,8 +76,9 @@ def _reserve(descriptor: int, path: str, flags: int) -> None:
 
 
 def _as_text(output: _Output, original: TextIO | None) -> TextIO:
-    encoding = original.encoding if original else "utf-8"
-    return io.TextIOWrapper(output, encoding, errors="backslashreplace", write_through=True)
+    """A file or a pipe gets the same bytes on every system."""
+    encoding = original.encoding if original and output.isatty() else "utf-8"
+    return io.TextIOWrapper(output, encoding, "backslashreplace", "\n", write_through=True)
 
 
 def install_streams() -> None:
@@ -73,7 +88,7 @@ def install_streams() -> None:
         sys.stdin = os.fdopen(STDIN, closefd=False)
     if sys.__stdout__ is None:
         # A folder, so that writing still fails, even by way of /dev/stdout.
-        _reserve(STDOUT, "/", os.O_RDONLY)
+        _reserve(STDOUT, "/" if os.name == "posix" else os.devnull, os.O_RDONLY)
     if sys.__stderr__ is None:
         _reserve(STDERR, os.devnull, os.O_WRONLY)
     sys.stdout = _as_text(_Output(STDOUT, "stdout"), sys.__stdout__)
