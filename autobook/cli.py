@@ -107,8 +107,6 @@ def _explain(error: Exception) -> str | None:
 
 
 def main() -> None:
-    if os.name != "posix":
-        sys.exit("autobook: this system has no POSIX locks and pipes; on Windows, use WSL")
     install_streams()
     try:
         cli(prog_name="autobook")
