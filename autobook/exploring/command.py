@@ -10,7 +10,7 @@ from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.groups import GameOptions, bookdir_argument, json_option
 from autobook.terminal.messages import counting, emit, emit_json, plain, say
-from autobook.terminal.outputs import deliver
+from autobook.terminal.outputs import deliver, deliver_files, require_free
 
 
 @click.command()
@@ -24,9 +24,10 @@ def export(bookdir: Path, options: ExportFileOptions) -> None:
     from autobook.exploring import export as job
     from autobook.terminal.books import reading
 
+    require_free(options.output, [bookdir])
     with reading(bookdir) as book:
         text, remarks = job.export(book, options)
-    deliver(text, options.output)
+    deliver(text, options.output, [bookdir])
     for remark in remarks:
         say(remark)
 
@@ -39,14 +40,14 @@ def games(bookdir: Path, options: GamesOptions) -> None:
     from autobook.exploring.export import game_texts
     from autobook.terminal.books import reading
 
+    require_free(options.split or options.output, [bookdir])
     with reading(bookdir) as book:
         texts = game_texts(book, voided=options.voided)
-    if split := options.split:
-        split.mkdir(parents=True, exist_ok=True)
-        for number, text in enumerate(texts, 1):
-            (split / f"{number:06}.sgf").write_text(text, encoding="utf-8")
+    if options.split:
+        files = {f"{number:06}.sgf": text for number, text in enumerate(texts, 1)}
+        deliver_files(files, options.split, [bookdir])
     else:
-        deliver("".join(texts), options.output)
+        deliver("".join(texts), options.output, [bookdir])
     say(f"{len(texts):,} {'voided games' if options.voided else 'games'}")
 
 

@@ -5,7 +5,7 @@ import pytest
 from sgfmill import sgf
 
 from autobook.book.records import Played
-from tests.support import NINE, games_after, line, program, run, write_book
+from tests.support import NINE, games_after, line, program, run, snapshot, write_book
 
 NAME = '</script><img src=x onerror=alert(1)> "q" [red]\\N &amp; {{data}} \\'
 PLAYERS = {"black": NAME, "white": "\x1b[2Jother"}
@@ -25,6 +25,26 @@ def test_names_stay_text_in_the_terminal_and_in_sgf(book):
     assert NAME in sgf.Sgf_game.from_string(
         run("export", book, "--format", "sgf").stdout
     ).get_root().get("C")
+
+
+def test_no_output_replaces_a_file_of_the_book_or_an_earlier_game(book, tmp_path):
+    before, log = snapshot(book), next((book / "games").iterdir())
+    for command, flag, path in [
+        ("export", "-o", log),
+        ("games", "-o", book / "book.json"),
+        ("games", "--split", book / "games"),
+    ]:
+        assert "belongs to the book" in run(command, book, flag, path, status=1).stderr
+    assert snapshot(book) == before
+    (folder := tmp_path / "split").mkdir()
+    (folder / "000002.sgf").write_text("mine")
+    assert "000002.sgf" in run("games", book, "--split", folder, status=1).stderr
+    assert list(snapshot(folder).values()) == [b"mine"]
+
+
+def test_options_that_a_format_ignores_are_refused(book):
+    for options in (["--line", "E5"], ["--format", "sgf", "--positions", 5], ["--by-results"]):
+        assert "does not apply" in run("export", book, *options, status=2).stderr
 
 
 def drawn(book, *options):
