@@ -47,6 +47,7 @@ class Answer(Struct, omit_defaults=True):
     leading: int = 0
     basis: int | None = None
     proof: int | None = None
+    finished: bool = False
     advice: str = ""
     charts: list[Chart] = []
     sample: str | None = None
@@ -77,6 +78,7 @@ class Answers(Struct):
             leading=len(leading),
             basis=columns.ALL.index(basis) if basis in leading else None,
             proof=report.proof,
+            finished=report.finished,
             advice=advice_note(report),
             charts=move_charts(report, by_move, engine_only=report.engine_games > 0),
             sample=self._sample(settings, report, by_move),
@@ -116,7 +118,7 @@ def _row(report: MoveReport, shown: list[columns.Column], basis: columns.Column)
     elif basis is columns.ENGINE and report.games > 1:
         row.others = report.games
     if report.proof is not None:
-        row.label, row.lean = ("W", 1.0) if report.proof == report.mover else ("L", -1.0)
+        row.label, row.lean = ("win", 1.0) if report.proof == report.mover else ("loss", -1.0)
         row.detail = ""
     if report.banned:
         row.label, row.detail = "×", ""

@@ -22,6 +22,8 @@ class Filter(NamedTuple):
     min_games: int
     #: Whether it also follows all that the export follows, whatever its games.
     prepared: bool
+    #: Whether it also follows proven moves that no proof needs, such as a second way to win.
+    all_proven: bool = False
 
 
 def onward(report: PositionReport, wanted: Filter) -> Iterator[tuple[MoveReport, float]]:
@@ -30,7 +32,8 @@ def onward(report: PositionReport, wanted: Filter) -> Iterator[tuple[MoveReport,
         return
     for row in report.ranked:
         # A proven win needs one move of the winner, and an answer to every move of the loser.
-        in_proof = row.proof is not None and (row.leads_on or report.proof == 1 - row.mover)
+        needed = row.leads_on or report.proof == 1 - row.mover
+        in_proof = row.proof is not None and (needed or wanted.all_proven)
         exported = row.picked or row.alternative
         if (
             row.games >= wanted.min_games

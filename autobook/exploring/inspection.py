@@ -1,7 +1,5 @@
 """`status` and `show`: the index's figures, joined to the tree's games in flight."""
 
-import contextlib
-
 from autobook.errors import DamagedError
 from autobook.exploring.explorer import Explorer
 from autobook.exploring.position_report import PositionReport
@@ -17,8 +15,12 @@ def status_of(book: Reader) -> Status:
     return status
 
 
+def games_in_flight(book: Reader) -> list[Line]:
+    try:
+        return list(book.folder.live(book.folder.read(()).reservations).values())
+    except DamagedError:
+        return []
+
+
 def look(book: Reader, line: Line) -> PositionReport:
-    in_flight = {}
-    with contextlib.suppress(DamagedError):
-        in_flight = book.folder.live(book.folder.read(()).reservations)
-    return Explorer(Chooser(book), in_flight.values()).follow(line)
+    return Explorer(Chooser(book), games_in_flight(book)).follow(line)

@@ -2,12 +2,11 @@
 
 import base64
 import hashlib
-import html
 import json
-import re
 import zlib
 from importlib.resources import files
 
+import jinja2
 import msgspec
 
 from autobook.book.settings import Settings
@@ -72,7 +71,8 @@ def _board(settings: Settings) -> dict[str, object]:
 
     return {
         "size": settings.size,
-        "depth": settings.depth,
+        "komi": settings.komi,
+        "ruleSet": rules.sgf_name,
         "stones": settings.stones,
         "first": settings.start.to_move,
         "names": grid.names,
@@ -93,13 +93,12 @@ def to_html(settings: Settings, contents: Contents) -> str:
     headings = [[each.heading, each.meaning, *(each.captions or ())] for each in columns.ALL]
     data = as_json({"board": _board(settings), "columns": headings, "contents": contents})
     script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in SCRIPTS)
-    parts = {
-        "title": html.escape(contents.about.title),
-        "style": _read("style.css"),
-        "script": script,
-        "hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "connect": "'self'" if contents.live else "'none'",
-        "data": base64.b64encode(zlib.compress(data)).decode(),
-    }
-    # One pass, so that nothing in a name is taken for a placeholder.
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], _read("page.html"))
+    templates = jinja2.Environment(autoescape=True, keep_trailing_newline=True)
+    return templates.from_string(_read("page.html")).render(
+        about=contents.about,
+        live=contents.live,
+        style=_read("style.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=base64.b64encode(zlib.compress(data)).decode(),
+    )

@@ -64,7 +64,7 @@ def select(
     `games` are all the book's games, or None if there are too many to go through.
     """
     settings, order = explorer.settings, itertools.count()
-    wanted = Filter(min_games or 1, prepared=not min_games)
+    wanted = Filter(min_games or 1, prepared=not min_games, all_proven=True)
     keep_singles = games is not None and len(games) * settings.depth <= most / 2
     reports: dict[Key, PositionReport] = {}
     waiting: list[tuple[float, int, int, PositionReport, MoveReport]] = []

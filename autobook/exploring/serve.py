@@ -5,20 +5,26 @@ import errno
 import socketserver
 import threading
 import time
+from collections.abc import Iterator
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from typing import NamedTuple
 from urllib.parse import parse_qs
+
+from cachetools import LRUCache, TLRUCache, cached
 
 from autobook.book.game_lists import GameList, game_lists
 from autobook.errors import AutobookError
 from autobook.exploring.answers import Answers
 from autobook.exploring.charts import Chart, history_of
 from autobook.exploring.explorer import Explorer
+from autobook.exploring.inspection import games_in_flight
 from autobook.exploring.page import About, Contents, as_json, to_html
+from autobook.exploring.position_report import PositionReport
 from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.model.overview import Overview
 from autobook.model.playing import Chooser
-from autobook.reading.books import parse_line
 from autobook.store.reader import Reader
 
 ADDRESS = "127.0.0.1"
@@ -28,38 +34,60 @@ HOST_NAMES = (ADDRESS, "localhost")
 REREADING_SHARE = 0.05
 
 
+class _Games(NamedTuple):
+    """What the page takes from the log, because the index lacks it."""
+
+    progress: list[Chart]
+    lists: dict[Key, GameList]
+    seconds_to_read: float
+
+
+def _next_reading(_: object, games: _Games, now: float) -> float:
+    return now + games.seconds_to_read / REREADING_SHARE
+
+
 class LiveBook:
     """Threads may share it."""
 
     def __init__(self, book: Reader) -> None:
         self.settings, self._book = book.settings, book
-        self._explorer, self._lock = Explorer(Chooser(book)), threading.Lock()
-        self._progress: list[Chart] = []
-        self._lists: dict[Key, GameList] = {}
-        self._games_read: object = None
-        self._reread_after = 0.0
+        self._chooser, self._lock = Chooser(book), threading.Lock()
+        # The games are read again only once they have changed, and the last reading is old.
+        if_changed = cached(LRUCache(1), key=_version)(self._read_games)
+        self._games = cached(TLRUCache(1, _next_reading), key=lambda _: ())(if_changed)
 
     def contents(self, line: Line | None = None) -> Contents:
-        """As the book is now, with the position after `line` if one is given."""
+        """As the book is now, with the positions along `line` if one is given."""
         with self._lock:
             self._book.refresh()
             overview, answers = self._book.snapshot(), Answers()
-            if line is not None:
-                self._read_games((overview.games, len(overview.decisions)))
-                if not (report := self._explorer.follow(line)).is_blank:
-                    answers.add(self.settings, report, self._lists)
             about = About.of(self.settings, overview)
-            about.progress = self._progress
+            if line is not None:
+                games = self._games(overview)
+                about.progress = games.progress
+                for report in self._along(line):
+                    answers.add(self.settings, report, games.lists)
             return Contents(about, answers, live=True)
 
-    def _read_games(self, version: object) -> None:
+    def _along(self, line: Line) -> Iterator[PositionReport]:
+        explorer, last_known = Explorer(self._chooser, games_in_flight(self._book)), 0
+        for ply in range(len(line) + 1):
+            # A game may be hundreds of moves long, so its middle is skipped once the book ends.
+            if max(self.settings.depth, last_known + 2) < ply < len(line):
+                continue
+            if not (report := explorer.follow(line[:ply])).is_blank and report.position.passes < 2:
+                last_known = ply
+                yield report
+
+    def _read_games(self, _: Overview) -> _Games:
         started = time.monotonic()
-        if version == self._games_read or started < self._reread_after:
-            return
         history = history_of(self.settings, self._book.games())
-        self._progress, self._lists = history.progress, game_lists(self.settings, history.recent)
-        self._games_read = version
-        self._reread_after = started + (time.monotonic() - started) / REREADING_SHARE
+        lists = game_lists(self.settings, history.recent)
+        return _Games(history.progress, lists, time.monotonic() - started)
+
+
+def _version(overview: Overview) -> tuple[int, int]:
+    return overview.games, len(overview.decisions)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -79,12 +107,15 @@ class _Handler(BaseHTTPRequestHandler):
         elif path not in ("/", "/position"):
             self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here but the book, at /")
         else:
-            self._answer(path, parse_qs(query).get("moves", []))
+            words = parse_qs(query).get("moves", [""])[0]
+            self._answer(path, words.replace(",", " ").split())
 
     def _answer(self, path: str, moves: list[str]) -> None:
         book = self.server.book
         try:
-            line = parse_line(book.settings, moves)
+            # A loaded record may repeat a position, so superko is left to the page.
+            line = tuple(map(book.settings.grid.parse, moves))
+            book.settings.position(line)
         except AutobookError as error:
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
             return

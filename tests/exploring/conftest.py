@@ -6,7 +6,7 @@ from tests.support import program
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 SCREENS = {
-    "desktop": {"viewport": {"width": 1280, "height": 800}},
+    "desktop": {"viewport": {"width": 1280, "height": 600}},
     "phone": {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True},
 }
 

@@ -15,7 +15,9 @@ READ = """() => {
   const text = (selector) => (all(selector)[0].hidden ? "" : all(selector)[0].textContent);
   const rows = all("#moves tbody tr:not(.rest)");
   return {
-    address: location.hash, turn: text("#turn"), verdict: text("#verdict"), notice: text("#notice"),
+    address: location.hash, turn: text("#turn"), verdict: text("#verdict"),
+    notice: text("#notice") && text("#notice span"),
+    focus: document.activeElement === document.body ? null : document.activeElement.textContent,
     moves: rows.map((row) => row.dataset.move),
     headings: all("#moves th").map((cell) => cell.textContent),
     cells: rows.map((row) => [...row.cells].slice(1).map((cell) => cell.textContent)),
@@ -65,6 +67,10 @@ class Visitor:
     def press(self, key):
         self.page.keyboard.press(key)
         return self.read()
+
+    def is_on_screen(self, selector):
+        box = self.page.locator(selector).bounding_box()
+        return -1 < box["y"] < self.page.viewport_size["height"] - box["height"] + 1
 
     def tour(self, addresses):
         """What the page says at each address. Browsers limit how often the address may change."""

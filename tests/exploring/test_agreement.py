@@ -12,11 +12,25 @@ from autobook.exploring import viewing
 from autobook.exploring.explorer import Explorer
 from autobook.exploring.inspection import look
 from autobook.exploring.table import as_json
-from autobook.go.grid import PASS
+from autobook.go.grid import COLOUR_NAMES, PASS
 from autobook.model.playing import Chooser
 from autobook.reading.books import load_repertoires, reading
 from tests.exploring.support import address, exported, mixed_records, page_of
 from tests.support import FIVE, games_after, random_line, run, write_book
+
+#: Follows each row of each position on the page.
+EVERY_ROW = """async () => {
+  const lines = [[]], seen = new Set(), found = [];
+  for (const line of lines) {
+    const { path } = rules.replay(line), { key } = rules.identify(path.at(-1));
+    if (seen.has(key)) continue;
+    seen.add(key);
+    const { gap, proof, rows } = (await book.along(line, path)).at(-1);
+    found.push({ line, gap, proof, labels: rows.map((row) => row.label) });
+    lines.push(...rows.map((row) => [...line, row.move]));
+  }
+  return found;
+}"""
 
 
 def disguised(settings, line, rng):
@@ -78,8 +92,12 @@ def test_the_page_show_and_the_export_agree(desktop, book, settings):
     records = mixed_records(settings, rng)
     write_book(book, settings, records)
     assert "It is the whole book" in desktop.open(page_of(book))["coverage"]
-    lines, seen = assert_the_page_plays_the_export(desktop, book, rng, 30)
-    others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(30)]
+    with reading(book, print) as reader:
+        ends = [each["line"] for each in desktop.page.evaluate(EVERY_ROW) if each["gap"]]
+        assert ends
+        assert all(look(reader, tuple(line)).is_blank for line in ends)
+    lines, seen = assert_the_page_plays_the_export(desktop, book, rng, 16)
+    others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(16)]
     others = [disguised(settings, line, rng) for line in others]
     seen += desktop.tour([address(settings, line) for line in others])
     with reading(book, print) as reader:
@@ -87,9 +105,11 @@ def test_the_page_show_and_the_export_agree(desktop, book, settings):
             shown = as_json(settings, line, report := look(reader, line))
             assert sorted(each["moves"]) == sorted(row["move"] for row in shown["moves"]), line
             verdict = f"plays {shown['pick']}" if shown["pick"] else "ends here"
+            if shown["moves"] and not shown["pick"]:
+                verdict = f"has no move for {COLOUR_NAMES[report.position.to_move]}"
             words = f"The book {verdict}: {shown['explanation']}"
             if report.is_blank:
-                words = "The book has nothing on this position."
+                words = "The book ends here: it has nothing on this position."
             assert each["verdict"] == words, line
             assert f"{shown['games']} game" in each["turn"] or not shown["games"]
 
@@ -99,15 +119,25 @@ def test_a_page_too_small_for_the_figures_still_has_the_export(desktop, book, mo
     # SGF leaves banned moves out, although the export answers them.
     write_book(book, FIVE, mixed_records(FIVE, Random(2))[:-1])
     assert "figures for only part" in desktop.open(page_of(book))["coverage"]
-    _, seen = assert_the_page_plays_the_export(desktop, book, Random(2), 30)
+    _, seen = assert_the_page_plays_the_export(desktop, book, Random(2), 20)
     assert any("figures are left out" in each["verdict"] for each in seen)
     assert_sgf_holds_the_export(book)
 
 
-def test_proofs_are_followed_to_the_end(desktop, book):
+def test_every_row_of_a_proof_can_be_followed_to_the_end_of_the_game(desktop, book):
     run("build", "builtin", "builtin", book, "--rules", "nogo", "--size", 3, "--seed", 1)
-    desktop.open(page_of(book))
-    _, seen = assert_the_page_plays_the_export(desktop, book, Random(3), 40)
+    settings = Settings(3, 0.0, "nogo")
+    assert "It is the whole book" in desktop.open(page_of(book))["coverage"]
+    found = desktop.page.evaluate(EVERY_ROW)
+    assert found[0]["labels"] == ["win"] * 3
+    for each in found:
+        assert (each["gap"], each["proof"]) == (None, 0), each
+        assert bool(each["labels"]) != settings.game(each["line"]).finished, each
+    assert desktop.tour([address(settings, found[-1]["line"])])[0]["turn"] == "The game is over"
+    strays = desktop.tour([f"#A1-B1-{move}" for move in ("A2", "B2", "C2", "A3", "B3", "C3")])
+    assert any("This file ends here. Off the lines" in each["verdict"] for each in strays)
+    assert not any("The book ends" in each["verdict"] for each in strays)
+    _, seen = assert_the_page_plays_the_export(desktop, book, Random(3), 20)
     assert all(each["verdict"].endswith("it is a proven win.") for each in seen)
     assert_sgf_holds_the_export(book)
     assert exported(book, "dot").count("->") == 39

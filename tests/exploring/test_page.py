@@ -65,11 +65,13 @@ def test_transpositions_are_one_position(desktop, url):
 def test_part_of_a_book_says_so(desktop, folder):
     assert desktop.open(page_of(folder, "line", line="F3 G6 C4"))["turn"].endswith("20 games")
     unknown, bare, early = desktop.tour(["#J5-J4", "#J9-H9-E5", "#F3"])
-    assert "The export has no move here. Any figures" in unknown["verdict"]
+    assert "This file ends here. The export has no move" in unknown["verdict"]
     assert bare["verdict"].startswith("The book plays J8. Its figures are left out")
     assert early["turn"].endswith("32 games")
     desktop.open(page_of(folder, "depth", depth=1))
-    assert "the book may have it" in desktop.tour(["#C4-G6-F3"])[0]["verdict"]
+    assert desktop.tour(["#C4-G6-F3"])[0]["verdict"].startswith("This file ends here, but")
+    desktop.page.fill("#typed", "C4 E5 A1 B1")
+    assert desktop.press("Enter")["review"][1].startswith("For White, this file ends at move 4")
 
 
 def test_bad_addresses_are_refused(desktop, url):
@@ -161,8 +163,56 @@ def test_a_pasted_game_shows_where_it_leaves_the_book(user, url):
     assert user.click("#close-game")["review"] == []
 
 
+def test_the_keyboard_keeps_its_focus(desktop, url):
+    page = desktop.page
+    desktop.open(url, "#start")
+    page.focus("th button:text('Engine')")
+    assert [desktop.press("Enter")["focus"] for _ in range(3)] == ["Engine"] * 3
+    page.focus("#more-rows")
+    assert desktop.press("Enter")["focus"] == "D3"
+    assert desktop.press("Tab")["focus"] == "E5"
+    assert desktop.press("ArrowUp")["focus"] == "D3"
+    seen = desktop.press("Enter")
+    assert (seen["address"], seen["focus"]) == ("#D3", seen["moves"][0])
+    page.focus("#back")
+    assert desktop.press("Enter")["focus"] == "← Back"
+
+
+def test_a_games_colours_komi_and_rules_are_not_ignored(desktop, url):
+    def paste(text):
+        desktop.page.fill("#typed", text)
+        return desktop.press("Enter")
+
+    desktop.open(url, "#start")
+    assert paste("W E5 B C3")["notice"] == "Move 1 is given to White, but it is Black's turn."
+    assert paste("(;SZ[9]KM[7,50]RU[chinese];B[ee])")["review"][2:] == []
+    assert paste("(;SZ[9]KM[0.5]RU[Japanese];B[ee])")["review"][2:] == [
+        "The record has komi 0.5, but the book's moves and figures are for komi 7.5.",
+        "The record has Japanese rules, but the book is for Chinese rules.",
+    ]
+    desktop.click("#close-game")
+
+
+def test_a_downloaded_game_reopens_on_screen_though_it_repeats_a_position(phone, book):
+    # Black gives up two stones and takes one back. Later the game resumes after two passes.
+    moves = "A2 B2 J9 C2 J8 D1 B1 pass C1 A1 B1 pass pass E5"
+    write_book(book, NINE, [Played("imported", line(moves), "B+R")])
+    phone.open(page_of(book))
+    with phone.page.expect_download() as download:
+        phone.page.click("#download")
+    phone.page.locator("#choose-file").scroll_into_view_if_needed()
+    phone.page.evaluate("scrollBy(0, 1000)")
+    phone.page.set_input_files("#file", download.value.path())
+    expect(phone.page.locator("#line a")).to_have_count(15)
+    assert phone.read()["notice"] == ""
+    assert phone.is_on_screen("#board")
+    assert phone.is_on_screen("#review")
+    assert phone.click("#line a:last-child")["address"].count("-") == 13
+    assert phone.click("#close-game")["notice"].endswith("repeats a position.")
+
+
 DROP = """async (files) => {
-  const seen = [], notice = document.querySelector("#notice");
+  const seen = [], notice = document.querySelector("#notice span");
   for (const bytes of files) {
     notice.textContent = "waiting";
     const dataTransfer = new DataTransfer();
@@ -193,24 +243,37 @@ def test_dropped_records_read_as_the_importer_reads_them(desktop, url):
             assert moves == game["moves"], name
     records = b"(;SZ[19];B[dd])", b"(;SZ[9];B[ee];B[cc])", b"(;SZ[9]C[;B[aa\\])](;B[ee])(;B[cc]))"
     assert desktop.page.evaluate(DROP, [list(record) for record in records])[1:] == [
-        [["E5"], "Move 2 is played out of turn."],
+        [["E5"], "Move 2 is given to Black, but it is White's turn."],
         [["E5"], ""],
     ]
     assert desktop.read()["review"][0] == "Black leaves the book at move 1, with E5 instead of D3."
     desktop.click("#close-game")
 
 
-def test_19x19_on_a_phone_is_readable_and_takes_two_taps(phone, book):
+def test_19x19_is_readable_and_a_point_stays_where_it_was_tapped(phone, desktop, book):
     large = Settings(size=19)
     write_book(book, large, games_after("Q16 D4", 5, 2, engine=1, settings=large))
-    phone.open(page_of(book), "#Q16")
+    url = page_of(book)
+
+    def centre(user, name):
+        box = user.page.locator(f"#board [data-move={name}]").bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    phone.open(url)
     sizes = """() => [...document.querySelectorAll("#board text")].map(
       (text) => text.getAttribute("font-size") * text.getScreenCTM().a)"""
     assert min(phone.page.evaluate(sizes)) > 9.9
-    phone.page.tap("#board [data-move=E5]")
-    assert phone.read()["address"] == "#Q16"
-    assert phone.page.locator("#board [data-move=D4]").bounding_box()["width"] > 35
-    assert min(phone.page.evaluate(sizes)) > 9.9
-    assert phone.page.evaluate("document.documentElement.scrollWidth") == 375
-    assert phone.click("#board [data-move=D4]")["address"] == "#Q16-D4"
-    assert phone.page.locator("#board .point").count() == 361
+    assert phone.page.evaluate("document.documentElement.scrollWidth") <= 375
+    missed, meant = centre(phone, "R16"), centre(phone, "Q16")
+    for point, address in [(missed, ""), (meant, ""), (meant, "#Q16")]:
+        phone.page.touchscreen.tap(*point)
+        assert phone.read()["address"] == address
+    phone.page.touchscreen.tap(*centre(phone, "D4"))
+    assert phone.click("button:text('Play D4')")["address"] == "#Q16-D4"
+
+    desktop.open(url)
+    point = centre(desktop, "Q16")
+    for _ in range(2):
+        desktop.page.mouse.click(*point)
+        seen = desktop.read()
+        assert (seen["address"], seen["notice"]) == ("#Q16", "")

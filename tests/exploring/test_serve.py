@@ -5,10 +5,12 @@ import subprocess
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import NINE, games_after, run, snapshot, start, write_book
+from autobook.store.writer import Writer
+from tests.support import NINE, games_after, line, run, snapshot, start, write_book
 
 
 @pytest.fixture
@@ -32,13 +34,13 @@ def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
     before, port = snapshot(book), urlsplit(server.url).port
     assert server.url == f"http://127.0.0.1:{port}/"
     status, text = ask(server, "/position?moves=c4", Host=f"localhost:{port}")
-    (answer,) = json.loads(text)["answers"]["positions"].values()
-    assert (status, answer["games"]) == (200, 4)
+    answers = json.loads(text)["answers"]["positions"].values()
+    assert (status, [answer["games"] for answer in answers]) == (200, [4, 4])
     for host in ("other.example", f"localhost.other.example:{port}", ""):
         assert ask(server, "/", Host=host)[0] == ask(server, "/position", Host=host)[0] == 403
     assert {ask(server, path)[0] for path in ("/book.json", "/games/", "/../book/stats")} == {404}
     assert ask(server, "/", "POST")[0] == 501
-    assert ask(server, "/position?moves=E5,E5") == (400, "move 2 is illegal: E5 is occupied\n")
+    assert ask(server, "/position?moves=E5,E5") == (400, "E5 is occupied\n")
     assert "it is in use; choose another" in run("serve", book, "--port", port, status=1).stderr
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait(60) == 0
@@ -46,16 +48,32 @@ def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
     assert snapshot(book) == before
 
 
-def test_the_page_follows_a_build_and_says_when_the_server_is_gone(desktop, server, book):
-    assert desktop.open(server.url, "#G6")["turn"] == "White to play · 4 games"
-    assert desktop.click("#forward")["address"] == "#G6-C4"
-    assert desktop.click("#forward")["turn"] == "White to play · 1 game"
-    assert desktop.open(server.url, "#E5")["verdict"] == "The book has nothing on this position."
-    write_book(book, NINE, games_after("E5 C3", 2, 0, engine=1))
-    expect(desktop.page.locator("#verdict")).to_contain_text("The book plays C3", timeout=60_000)
+def test_the_page_follows_a_build_and_says_when_the_server_hangs_or_stops(phone, server, book):
+    page, notice = phone.page, phone.page.locator("#notice")
+    assert phone.open(server.url, "#G6")["turn"] == "White to play · 4 games"
+    assert phone.click("#forward")["address"] == "#G6-C4"
+    page.fill("#typed", "E5 C3")
+    assert "White leaves the book at move 2" in phone.press("Enter")["review"][1]
+    assert phone.open(server.url, "#E5")["verdict"].startswith("The book ends here")
+    with Writer(book, NINE) as writer:
+        writer.reserve(line("E5 C3"))
+        writer.add(games_after("E5 C3", 2, 0, engine=1))
+        expect(page.locator("#column-key")).to_contain_text("In play", timeout=60_000)
+        expect(page.locator("#verdict")).to_contain_text("The book plays C3", timeout=60_000)
+        expect(page.locator("#review")).to_contain_text("White does not leave the book.")
+
+    psutil.Process(server.process.pid).suspend()
+    page.click("#back")
+    expect(notice).to_contain_text("not answering yet", timeout=60_000)
+    psutil.Process(server.process.pid).resume()
+    assert (phone.read()["turn"], notice.is_hidden()) == ("Black to play · 6 games", True)
+
     server.process.kill()
     server.process.wait()
-    assert "does not answer" in desktop.click("#back")["notice"]
-    desktop.page.goto("about:blank")
+    assert "does not answer" in phone.click("#forward")["notice"]
+    for top in (0, 10_000):
+        page.evaluate(f"scrollTo(0, {top})")
+        assert phone.is_on_screen("#notice")
+    page.goto("about:blank")
     # The browser logs each request that fails.
-    desktop.troubles[:] = [each for each in desktop.troubles if "net::ERR" not in str(each)]
+    phone.troubles[:] = [each for each in phone.troubles if "net::ERR" not in str(each)]

@@ -1,8 +1,7 @@
-// The board. Where its points are too close to tap, a first tap enlarges the part around it.
+// The board. It never moves or changes its scale, so a point stays under the finger that tapped it.
 
-/** In pixels: points closer than this are enlarged, and figures are at least this high. */
+/** In pixels: a finger can miss points closer than this, and figures are at least this high. */
 const LEAST_SPACING = 27, LEAST_TEXT = 10;
-const ZOOMED_LINES = 9;
 /** In points: where the least text is higher than this, a square has room for one figure only. */
 const CROWDED = 0.32;
 /** In points: the room for coordinates, and at the other two sides. */
@@ -13,35 +12,34 @@ function shade(lean) {
   return `rgb(${[236, 233, 224].map((level, i) => Math.round(level + Math.abs(lean) * (far[i] - level)))})`;
 }
 
-const spacingOf = (lines) => $("#board").clientWidth / (lines - 1 + WIDE_MARGIN + NARROW_MARGIN);
-const needsZoom = ({ size }) => size > ZOOMED_LINES && spacingOf(size) < LEAST_SPACING;
+const sideOf = ({ size }) => size - 1 + WIDE_MARGIN + NARROW_MARGIN;
+const spacingOf = (rules) => $("#board").clientWidth / sideOf(rules);
+const isHardToTap = (rules) => spacingOf(rules) < LEAST_SPACING;
 
-/** The lines on view: all, or those around the point `zoom`. */
-function frameOf({ size }, zoom) {
-  const lines = zoom === null ? size : ZOOMED_LINES;
-  const first = (middle) => Math.max(0, Math.min(size - lines, middle - (lines >> 1)));
-  const left = first(zoom % size), bottom = first(Math.floor(zoom / size));
-  const at = (point) => ({ cx: (point % size) - left, cy: bottom + lines - 1 - Math.floor(point / size) });
-  const shows = (point) => point >= 0 && Object.values(at(point)).every((index) => index >= 0 && index < lines);
-  return { lines, left, bottom, at, shows, leastText: LEAST_TEXT / spacingOf(lines) };
+function frameOf(rules) {
+  const { size } = rules;
+  const at = (point) => ({ cx: point % size, cy: size - 1 - Math.floor(point / size) });
+  return { at, leastText: LEAST_TEXT / spacingOf(rules) };
 }
 
-function drawGrid(svg, { size, names }, { lines, left, bottom, at, shows, leastText }) {
-  const far = lines - 1, font = { class: "coordinate", "font-size": Math.max(0.28, leastText) };
-  // Lines run on past a side of the frame that is not the board's edge.
-  const overhang = (isEdge) => (isEdge ? 0 : 0.5);
-  const across = [-overhang(left === 0), far + overhang(left + lines === size)];
-  const down = [-overhang(bottom + lines === size), far + overhang(bottom === 0)];
-  for (let i = 0; i < lines; i++) {
-    add(svg, "path", { class: "grid", d: `M${across[0]} ${i}H${across[1]}M${i} ${down[0]}V${down[1]}` });
-    add(svg, "text", { ...font, x: i, y: far + 0.8 }, names[left + i][0]);
-    add(svg, "text", { ...font, x: -0.8, y: far - i }, bottom + i + 1);
+function drawGrid(svg, { size, names }, { at, leastText }) {
+  const far = size - 1, font = { class: "coordinate", "font-size": Math.max(0.28, leastText) };
+  for (let i = 0; i < size; i++) {
+    add(svg, "path", { class: "grid", d: `M0 ${i}H${far}M${i} 0V${far}` });
+    add(svg, "text", { ...font, x: i, y: far + 0.8 }, names[i][0]);
+    add(svg, "text", { ...font, x: -0.8, y: far - i }, i + 1);
   }
-  const inset = size >= 13 ? 3 : 2, stars = size < 7 ? [] : [inset, size - 1 - inset];
-  if (size > 13 && size % 2) stars.push((size - 1) / 2);
-  for (const point of stars.flatMap((row) => stars.map((column) => row * size + column)).filter(shows)) {
+  const inset = size >= 13 ? 3 : 2, stars = size < 7 ? [] : [inset, far - inset];
+  if (size > 13 && size % 2) stars.push(far / 2);
+  for (const point of stars.flatMap((row) => stars.map((column) => row * size + column))) {
     add(svg, "circle", { class: "star", ...at(point), r: 0.08 });
   }
+}
+
+/** Its lines reach the edges, where the finger does not hide them. */
+function drawAim(svg, { size }, { cx, cy }, colour) {
+  add(svg, "path", { class: "aim", d: `M-.4 ${cy}H${size - 0.6}M${cx} -.4V${size - 0.6}` });
+  add(svg, "circle", { class: `aim ghost${colour}`, cx, cy, r: 0.47 });
 }
 
 const square = ({ cx, cy }, half) => ({ x: cx - half, y: cy - half, width: 2 * half, height: 2 * half, rx: half / 3 });
@@ -63,29 +61,31 @@ function drawCandidate(svg, row, move, isSelected, { at, leastText }) {
   if (detail) write({ y: cy + 0.2 }, detail, Math.max(0.23, leastText));
 }
 
-/** `next` is the move that a loaded game plays here, or a pass. */
-function drawBoard(rules, { position, line, answer, selected, zoom }, next) {
-  const svg = emptied("#board"), frame = frameOf(rules, zoom), { at, shows } = frame;
-  const side = frame.lines - 1 + WIDE_MARGIN + NARROW_MARGIN, last = line.at(-1) ?? PASS;
-  const points = [...position.points.keys()].filter(shows);
+/** `next` is the move that a loaded game plays here, or a pass. `aim` is a point tapped once, or null. */
+function drawBoard(rules, { position, line, answer, selected, aim }, next) {
+  const svg = emptied("#board"), frame = frameOf(rules), { at } = frame;
+  const side = sideOf(rules), last = line.at(-1) ?? PASS;
   svg.setAttribute("viewBox", `${-WIDE_MARGIN} ${-NARROW_MARGIN} ${side} ${side}`);
+  svg.setAttribute("class", `to-play${position.toMove}`);
   drawGrid(svg, rules, frame);
-  for (const point of points.filter((each) => position.points[each] !== EMPTY)) {
-    add(svg, "circle", { class: `stone${position.points[point]}`, ...at(point), r: 0.47 });
-  }
-  if (shows(last)) add(svg, "circle", { class: "last", ...at(last), r: 0.22 });
+  position.points.forEach((colour, point) => {
+    if (colour !== EMPTY) add(svg, "circle", { class: `stone${colour}`, ...at(point), r: 0.47 });
+  });
+  if (last !== PASS) add(svg, "circle", { class: "last", ...at(last), r: 0.22 });
   for (const row of [...answer.rows].reverse()) {
-    for (const move of row.moves.filter(shows)) drawCandidate(svg, row, move, row === selected, frame);
+    for (const move of row.moves.filter((each) => each !== PASS)) drawCandidate(svg, row, move, row === selected, frame);
   }
-  if (shows(next)) add(svg, "circle", { class: "next", ...at(next), r: 0.56 });
-  for (const point of points) {
-    add(svg, "rect", { class: "point", ...square(at(point), 0.5), "data-move": rules.name(point) });
-  }
-  $("#zoom-out").hidden = zoom === null;
-  $("#board-key").textContent = boardKey(rules, answer, zoom, frame, shows(next));
+  if (next !== PASS) add(svg, "circle", { class: "next", ...at(next), r: 0.56 });
+  if (aim !== null) drawAim(svg, rules, at(aim), position.toMove);
+  position.points.forEach((colour, point) => {
+    if (colour === EMPTY) add(svg, "rect", { class: "point", ...square(at(point), 0.5), "data-move": rules.name(point) });
+  });
+  $("#board-key").textContent = aim === null
+    ? boardKey(answer, frame, next !== PASS)
+    : `Tap ${rules.name(aim)} again to play it, or tap another point.`;
 }
 
-function boardKey(rules, { basis, rows }, zoom, { leastText }, hasNext) {
+function boardKey({ basis, rows }, { leastText }, hasNext) {
   const parts = [];
   if (basis) {
     const hasDetail = leastText <= CROWDED && rows.some((row) => row.detail), [label, detail] = basis.captions;
@@ -94,6 +94,5 @@ function boardKey(rules, { basis, rows }, zoom, { leastText }, hasNext) {
   if (rows.some((row) => row.others && !row.label)) parts.push("A count with × is of other players' games.");
   if (rows.some((row) => row.played)) parts.push("Green border: the book's move.");
   if (hasNext) parts.push("Dashed ring: the game's next move.");
-  if (needsZoom(rules) && zoom === null) parts.push("Tap to enlarge, then tap a point.");
   return parts.join(" ");
 }

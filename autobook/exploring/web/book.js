@@ -1,4 +1,7 @@
-// The book's answers, from this file or from `autobook serve`. views/answers.py lays them out.
+// The book's answers, from this file or from `autobook serve`. answers.py lays them out.
+
+/** A server this slow is reported, and at the second figure the request is given up. */
+const SLOW_MILLISECONDS = 4000, LOST_MILLISECONDS = 120_000;
 
 class Book {
   static async open() {
@@ -9,27 +12,45 @@ class Book {
 
   constructor({ board, columns, contents }) {
     Object.assign(this, contents, { rules: new Rules(board), columns });
+    /** Called with what is wrong with the server, or with "" when it has answered. */
+    this.onTrouble = () => {};
   }
 
   async ask(line) {
     const moves = line.map((move) => this.rules.name(move)).join(",");
-    let response, text;
+    const timer = setTimeout(this.onTrouble, SLOW_MILLISECONDS, "autobook serve is not answering yet. The page is waiting for it.");
+    let response, text, trouble;
     try {
-      response = await fetch(`position?moves=${moves}`);
+      response = await fetch(`position?moves=${moves}`, { signal: AbortSignal.timeout(LOST_MILLISECONDS) });
       text = await response.text();
+      trouble = response.ok ? "" : `autobook serve says: ${text}`;
     } catch {
-      throw new Problem("autobook serve does not answer. Start it again to go on.");
+      trouble = "autobook serve does not answer. Start it again to go on.";
     }
-    if (!response.ok) throw new Problem(`autobook serve says: ${text}`);
+    clearTimeout(timer);
+    this.onTrouble(trouble);
+    if (trouble) throw new Problem("");
     const { about, answers } = JSON.parse(text);
     this.about = about;
     return answers;
   }
 
-  /** What the book says after `line`, which leads to `position`, as it lies on the board. */
-  async lookUp(line, position) {
+  /** What the book says in each position of `path`, which are those along `line`. */
+  async along(line, path) {
+    const held = this.live ? await this.ask(line) : this.answers;
+    let isBelowProof = false;
+    return path.map((position) => {
+      const answer = this.answerIn(position, held);
+      isBelowProof ||= answer.proof !== null;
+      // The book solves an ending below a proof when it gets there, which a file cannot do.
+      const gap = answer.known ? null : isBelowProof && !this.live && this.coverage !== "part" ? "ending" : this.coverage;
+      return { ...answer, gap };
+    });
+  }
+
+  /** Its moves are as they lie on the board. */
+  answerIn(position, { positions, samples }) {
     const { key, onto } = this.rules.identify(position);
-    const { positions, samples } = this.live ? await this.ask(line) : this.answers;
     const answer = position.passes > 1 ? undefined : positions[key];
     const named = (text) => text.replace(/\{(-?\d+)\}/g, (_, move) => this.rules.name(actualMoves(onto, +move)[0]));
     const rows = (answer?.rows ?? []).map((row) => {
@@ -42,6 +63,7 @@ class Book {
     };
     return {
       known: Boolean(answer),
+      finished: position.passes > 1 || Boolean(answer?.finished),
       why: named(answer?.why ?? ""),
       replies: named(answer?.replies ?? ""),
       games: answer?.games ?? 0,
@@ -56,24 +78,7 @@ class Book {
       sample: answer?.sample === undefined ? null : samples[answer.sample],
     };
   }
-
-  /**
-   * For each move of a line: whether the book plays it, and the book's own move.
-   * The moves that it shares with the `earlier` view are not looked up again.
-   */
-  async review(line, path, earlier) {
-    const steps = [];
-    for (const [ply, move] of line.entries()) {
-      if (earlier?.line[ply] !== move) earlier = null;
-      if (earlier?.steps[ply]) {
-        steps.push(earlier.steps[ply]);
-        continue;
-      }
-      // Each look-up of a served book is a request, so it stops where the book must have ended.
-      if (ply >= this.rules.depth && !steps.slice(-2).some((step) => step.known)) break;
-      const { known, pick, rows } = await this.lookUp(line.slice(0, ply), path[ply]);
-      steps.push({ known, pick, followed: rows.some((row) => row.played && row.moves.includes(move)) });
-    }
-    return steps;
-  }
 }
+
+/** Whether the book itself would play `move`, by its answer in the position before. */
+const follows = (answer, move) => answer.rows.some((row) => row.played && row.moves.includes(move));

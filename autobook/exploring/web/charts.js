@@ -1,4 +1,4 @@
-// Charts with one line each. views/charts.py gives their points.
+// Charts with one line each. charts.py gives their points.
 
 /** In pixels. */
 const CHART = { left: 38, right: 12, top: 6, bottom: 108 };

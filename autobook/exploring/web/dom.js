@@ -16,6 +16,21 @@ function emptied(selector) {
   return node;
 }
 
+/** Unlike `disabled`, this leaves the keyboard's focus on the button. */
+const setAvailable = (selector, available) => $(selector).setAttribute("aria-disabled", !available);
+
+/**
+ * Redraws, and gives the keyboard's focus back to the new element with the same `data-focus`.
+ * If there is none, the first of the `fallbacks` selectors that matches gets it.
+ */
+function keepingFocus(redraw, fallbacks) {
+  const before = document.activeElement;
+  redraw();
+  if (before === document.body || (before.isConnected && before.offsetParent)) return;
+  const twin = [...document.querySelectorAll("[data-focus]")].find((node) => node.dataset.focus === before.dataset.focus);
+  [twin, ...fallbacks.map($)].find((node) => node?.offsetParent)?.focus({ preventScroll: true });
+}
+
 /** The names whose flags are set, as a class attribute. */
 const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

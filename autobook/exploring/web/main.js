@@ -1,67 +1,73 @@
 // What is on view, and what each click, key and address does to it.
 
 const REFRESH_MILLISECONDS = 3000;
+/** Where the keyboard's focus goes when its element is gone. */
+const FOCUS_FALLBACKS = ["#moves .selected a", "#forward"];
 let book, rules;
 /** The position on view, and a loaded game, which may go on past it. */
 let view, game = null;
 /** The line last asked for, which `view` catches up with; and a number for each request. */
 let wanted = [], requests = 0;
+/** What is wrong with the server, and with what the user last gave. */
+const notices = { trouble: "", fault: "" };
+/** Whether the last press on the board came from a finger. */
+let isTouch = false;
 
 const startsWith = (moves, line) => line.every((move, ply) => moves[ply] === move);
 const gameGoesOn = () => Boolean(game) && startsWith(game.moves, wanted) && wanted.length < game.moves.length;
 
-function notify(text) {
-  $("#notice").hidden = !text;
-  $("#notice").textContent = text;
+function notify(changes) {
+  Object.assign(notices, changes);
+  keepingFocus(() => drawNotice(notices.trouble || notices.fault), FOCUS_FALLBACKS);
 }
 
-/** Whether the action succeeded. */
 async function reporting(action) {
   try {
     await action();
-    return true;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    notify(error.message);
+    if (error.message) notify({ fault: error.message });
     document.body.ariaBusy = false;
-    return false;
   }
 }
 
-function drawMoves() {
+function drawPlay() {
   drawBoard(rules, view, gameGoesOn() ? game.moves[wanted.length] : PASS);
-  drawTable(rules, view);
+  setAvailable("#to-start", view.line.length);
+  setAvailable("#back", view.line.length);
+  setAvailable("#forward", view.aim !== null || view.selected || gameGoesOn());
+  setAvailable("#play-pass", !view.answer.finished);
+  $("#forward").textContent = view.aim === null ? "Next →" : `Play ${rules.name(view.aim)}`;
 }
 
 function draw() {
   // A page that got shorter would scroll, and move the board under the user's finger.
   document.body.style.minHeight = `${scrollY + innerHeight}px`;
-  const { line, position, answer } = view, isInGame = game && startsWith(game.moves, line);
-  drawHeadings(book, view);
-  drawVerdict(book, view);
-  drawLine(rules, isInGame ? game.moves : line, line.length, view.steps);
-  drawReview(book, game);
-  drawMoves();
-  drawCharts("#move-charts", answer.charts, "games with the move");
-  drawCharts("#progress", book.about.progress, "games played");
-  $("#to-start").disabled = $("#back").disabled = !line.length;
-  $("#forward").disabled = !view.selected && !gameGoesOn();
-  $("#play-pass").disabled = position.passes > 1;
+  const { line, answer, answers } = view, isInGame = game && startsWith(game.moves, line);
+  keepingFocus(() => {
+    drawHeadings(book, view);
+    drawVerdict(rules, view);
+    drawLine(rules, isInGame ? game.moves : line, isInGame ? game.answers : answers, line.length);
+    drawReview(rules, game);
+    drawPlay();
+    drawTable(rules, view);
+    drawCharts("#move-charts", answer.charts, "games with the move");
+    drawCharts("#progress", book.about.progress, "games played");
+  }, FOCUS_FALLBACKS);
 }
 
 /** Shows as much of the line as is legal. `record` says how the browser's history notes it. */
 async function show(moves, { fault = "", record = "pushState" } = {}) {
-  const request = ++requests, replayed = rules.replay(moves), { path } = replayed;
-  const line = (wanted = moves.slice(0, path.length - 1)), position = path.at(-1);
+  const request = ++requests, replayed = rules.replay(moves, game?.recorded), { path } = replayed;
+  const line = (wanted = moves.slice(0, path.length - 1));
   const address = addressOf(rules, line);
   if (record && address !== location.hash) history[record](null, "", address);
   document.body.ariaBusy = true;
-  const answer = await book.lookUp(line, position);
-  const steps = game && startsWith(game.moves, line) ? game.steps : await book.review(line, path, view);
+  const answers = await book.along(line, path), answer = answers.at(-1);
   if (request !== requests) return;
-  view = { line, position, answer, steps, selected: answer.rows[0], zoom: null };
+  view = { line, path, position: path.at(-1), answers, answer, selected: answer.rows[0], aim: null };
   tableOptions.allRows = false;
-  notify(replayed.fault || fault);
+  notify({ fault: replayed.fault || fault });
   draw();
   document.body.ariaBusy = false;
 }
@@ -72,80 +78,98 @@ function showAddress() {
   return show(moves, { fault, record: "replaceState" });
 }
 
-/** Opens a game where the book first has no move for it. */
-async function load({ moves, fault }) {
-  const replayed = rules.replay(moves), legal = moves.slice(0, replayed.path.length - 1);
-  if (!legal.length) throw new Problem(replayed.fault || fault || "There are no moves in that.");
-  const steps = await book.review(legal, replayed.path), end = steps.findIndex((step) => !step.pick);
-  game = { moves: legal, steps };
-  await show(legal.slice(0, end < 0 ? steps.length : end), { fault: replayed.fault || fault });
+/** Opens a game where the book first has no move for it, and brings its summary on screen. */
+async function load({ moves: given, fault, recorded, remarks = [] }) {
+  const replayed = rules.replay(given, recorded), { path } = replayed, moves = given.slice(0, path.length - 1);
+  if (!moves.length) throw new Problem(replayed.fault || fault || "There are no moves in that.");
+  document.body.ariaBusy = true;
+  const answers = await book.along(moves, path), end = answers.findIndex((answer) => !answer.pick);
+  game = { moves, path, answers, recorded, remarks };
+  await show(end < 0 ? moves : moves.slice(0, end), { fault: replayed.fault || fault });
+  $("#forward").focus({ preventScroll: true });
+  for (const part of ["#board", "#review"]) $(part).scrollIntoView({ block: "nearest" });
 }
 
 const loadText = (text) => load(SGF_START.test(text) ? readSgf(rules, text) : readMoves(rules, text));
 
-function loadFile(file) {
-  const reader = new FileReader();
-  reader.onload = () => reporting(() => load(readSgf(rules, reader.result)));
-  reader.onerror = () => notify(`${file.name} cannot be read.`);
-  reader.readAsText(file);
+async function loadFile(file) {
+  document.body.ariaBusy = true;
+  const text = await new Promise((resolve, reject) => {
+    // Unlike `file.text()`, it reads UTF-16 too.
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(new Problem(`${file.name} cannot be read.`));
+    reader.readAsText(file);
+  });
+  await load(readSgf(rules, text));
 }
 
-/** Draws again only if a running build has changed something. */
+/** Asks again about the position on view and the loaded game, and draws if a build has changed them. */
 async function refresh() {
-  const request = requests, before = JSON.stringify([view.answer, book.about]);
-  if (document.hidden || document.body.ariaBusy === "true") return;
-  const answer = await book.lookUp(view.line, view.position);
-  if (request !== requests || before === JSON.stringify([answer, book.about])) return;
-  const selected = answer.rows.find((row) => row.move === view.selected?.move) ?? answer.rows[0];
-  Object.assign(view, { answer, selected });
+  const request = requests, loaded = game, state = () => JSON.stringify([view.answers, game?.answers, book.about]);
+  const before = state();
+  const answers = await book.along(view.line, view.path), answer = answers.at(-1);
+  const gameAnswers = loaded && (await book.along(loaded.moves, loaded.path));
+  if (request !== requests || loaded !== game) return;
+  if (game) game.answers = gameAnswers;
+  view.answers = answers;
+  if (before === state()) return;
+  const chosen = view.isChosen && answer.rows.find((row) => row.move === view.selected?.move);
+  Object.assign(view, { answer, selected: chosen || answer.rows[0] });
   draw();
 }
 
-/** After a failure it shows the position afresh, which also takes the notice away. */
-async function keepRefreshing(succeeded = true) {
-  const outcome = await reporting(succeeded && view?.line === wanted ? refresh : () => show(wanted));
-  setTimeout(keepRefreshing, REFRESH_MILLISECONDS, outcome);
+/** A position that could not be shown is asked for again. */
+async function keepRefreshing() {
+  if (!document.hidden && document.body.ariaBusy !== "true") {
+    await reporting(view?.line === wanted ? refresh : () => show(wanted));
+  }
+  setTimeout(keepRefreshing, REFRESH_MILLISECONDS);
 }
 
 const play = (move) => show([...view.line, move]);
 const back = () => show(wanted.slice(0, -1));
 
 function forward() {
+  if (view.aim !== null) return play(view.aim);
   if (gameGoesOn() && !view.isChosen) return show(game.moves.slice(0, wanted.length + 1));
   return view.selected ? play(view.selected.move) : null;
 }
 
-function select(step) {
+function step(direction) {
   const rows = sortedRows(view.answer);
-  Object.assign(view, { selected: rows.at((rows.indexOf(view.selected) + step) % rows.length), isChosen: true });
-  drawMoves();
-  $("#moves .selected")?.scrollIntoView({ block: "nearest" });
+  if (!rows.length) return;
+  const selected = rows.at((rows.indexOf(view.selected) + direction) % rows.length);
+  changing(view, { selected, isChosen: true, aim: null });
+  $("#moves .selected").scrollIntoView({ block: "nearest" });
 }
 
 function changing(target, values) {
   Object.assign(target, values);
-  drawMoves();
+  draw();
 }
 
-/** The move under a click. The second click of a double click would land on another move. */
-function clickedMove(event) {
-  const name = event.target.closest("[data-move]")?.dataset.move;
-  return name && event.detail < 2 ? readMoves(rules, name).moves[0] : null;
+/** The move of the point or row under an event, or null. */
+function moveAt({ target }) {
+  const name = target.closest("[data-move]")?.dataset.move;
+  return name ? readMoves(rules, name).moves[0] : null;
 }
 
+/** The second click of a double click would land in the next position. */
+const isSecondClick = (event) => event.detail > 1;
 const isModified = (event) => event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
 const on = (target, type, action) => target.addEventListener(type, (event) => reporting(() => action(event)));
 
 const KEYS = {
   ArrowRight: forward, Enter: forward, ArrowLeft: back, Backspace: back, Home: () => show([]),
-  ArrowDown: () => select(1), ArrowUp: () => select(-1),
+  ArrowDown: () => step(1), ArrowUp: () => step(-1),
 };
 const CLICKS = {
   "#to-start": KEYS.Home,
   "#back": back,
   "#forward": forward,
   "#play-pass": () => play(PASS),
-  "#zoom-out": () => changing(view, { zoom: null }),
+  "#dismiss": () => notify({ trouble: "", fault: "" }),
   "#more-rows": () => changing(tableOptions, { allRows: true }),
   "#more-columns": () => changing(tableOptions, { allColumns: !tableOptions.allColumns }),
   "#download": () => downloadSample(book, view),
@@ -155,25 +179,37 @@ const CLICKS = {
     return show(wanted);
   },
   "#board"(event) {
-    const move = clickedMove(event);
+    const move = moveAt(event);
     if (move === null) return null;
-    return needsZoom(rules) && view.zoom === null ? changing(view, { zoom: move }) : play(move);
+    if (isTouch && isHardToTap(rules)) return move === view.aim ? play(move) : changing(view, { aim: move });
+    return isSecondClick(event) ? null : play(move);
   },
   "#moves thead"(event) {
     if (!event.target.matches("button")) return;
     sortBy(event.target.textContent);
-    drawMoves();
+    draw();
   },
   "#moves tbody"(event) {
     if (isModified(event)) return null;
     event.preventDefault();
-    const move = clickedMove(event);
-    return move === null ? null : play(move);
+    const move = moveAt(event);
+    return move === null || isSecondClick(event) ? null : play(move);
   },
 };
 
 function listen() {
-  for (const [selector, action] of Object.entries(CLICKS)) on($(selector), "click", action);
+  for (const [selector, action] of Object.entries(CLICKS)) {
+    on($(selector), "click", (event) => $(selector).ariaDisabled === "true" || action(event));
+  }
+  on($("#board"), "pointerdown", (event) => (isTouch = event.pointerType === "touch"));
+  // Enter plays the row with the focus, so that row is the selected one.
+  on($("#moves tbody"), "focusin", (event) => {
+    const selected = view.answer.rows.find((row) => row.move === moveAt(event));
+    if (selected === view.selected) return;
+    Object.assign(view, { selected, isChosen: true });
+    markSelected(rules, view);
+    drawPlay();
+  });
   // After a click with the mouse, Enter should play a move, and not press that control again.
   on(window, "click", (event) => event.detail && event.target.closest("a, button, summary")?.blur());
   on(window, "hashchange", showAddress);
@@ -184,15 +220,14 @@ function listen() {
     event.preventDefault();
     return KEYS[event.key]();
   });
-  on($("#load"), "submit", async (event) => {
+  on($("#load"), "submit", (event) => {
     event.preventDefault();
-    $("#typed").blur();
-    await reporting(() => loadText($("#typed").value));
-    $($("#notice").hidden ? "#board" : "#notice").scrollIntoView({ block: "nearest" });
+    return loadText($("#typed").value);
   });
   on($("#file"), "change", ({ target }) => {
-    if (target.files.length) loadFile(target.files[0]);
+    const [file] = target.files;
     target.value = "";
+    return file && loadFile(file);
   });
   on(window, "paste", (event) => event.target === $("#typed") || loadText(event.clipboardData.getData("text")));
   on(window, "dragover", (event) => event.preventDefault());
@@ -206,6 +241,7 @@ function listen() {
 reporting(async () => {
   book = await Book.open();
   ({ rules } = book);
+  book.onTrouble = (trouble) => notify({ trouble });
   $("#play-pass").hidden = rules.noGo;
   drawCoverage(book);
   listen();

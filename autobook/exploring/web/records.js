@@ -2,18 +2,26 @@
 
 const addressOf = (rules, line) => `#${line.map((move) => rules.name(move)).join("-") || "start"}`;
 
-/** Takes "E4-E6", "e4, e6", "1. E4 2. E6" and "B E4 W E6". It stops at a word that is no move. */
+/** Why `colour`, "B" or "W", cannot play the move after `moves`; or "" if it can. */
+function turnFault(rules, moves, colour) {
+  const mover = (rules.first + moves.length) % 2;
+  if (colour === COLOURS[mover][0]) return "";
+  return `Move ${moves.length + 1} is given to ${COLOURS[1 - mover]}, but it is ${COLOURS[mover]}'s turn.`;
+}
+
+/** Takes "E4-E6", "e4, e6", "1. E4 2. E6" and "B E4 W E6". It stops at the first fault. */
 function readMoves(rules, text) {
   const moves = [];
+  let fault = "";
   for (const word of text.split(/[\s,;.:-]+/)) {
-    if (/^(\d*|b|w|black|white|start)$/i.test(word)) continue;
-    const move = word.toLowerCase() === "pass" ? PASS : rules.names.indexOf(word.toUpperCase());
-    if (move < 0 && word.toLowerCase() !== "pass") {
-      return { moves, fault: `“${word.slice(0, 40)}” is not a move on a ${rules.size}x${rules.size} board.` };
-    }
-    moves.push(move);
+    const name = word.toUpperCase();
+    if (/^(B|W|BLACK|WHITE)$/.test(name)) fault = turnFault(rules, moves, name[0]);
+    else if (name === "PASS") moves.push(PASS);
+    else if (rules.names.includes(name)) moves.push(rules.names.indexOf(name));
+    else if (!/^(\d*|START)$/.test(name)) fault = `“${word.slice(0, 40)}” is not a move on a ${rules.size}x${rules.size} board.`;
+    if (fault) break;
   }
-  return { moves, fault: "" };
+  return { moves, fault };
 }
 
 const SGF_START = /\(\s*(;|[A-Z]{1,2}\[)/;
@@ -39,6 +47,19 @@ function sgfPoint({ size }, value) {
   return onBoard ? (size - 1 - fromTop) * size + column : null;
 }
 
+/** Sentences on how a record's komi and rules differ from the book's. */
+function differences({ komi, ruleSet, noGo }, properties) {
+  const given = (wanted) => properties.find(([name]) => name === wanted)?.[1].slice(0, 40) ?? "";
+  const letters = (text) => text.toLowerCase().replace(/[\s_-]/g, ""), found = [];
+  if (given("KM") && !noGo && Number(given("KM").replace(",", ".")) !== komi) {
+    found.push(`The record has komi ${given("KM")}, but the book's moves and figures are for komi ${komi}.`);
+  }
+  if (given("RU") && letters(given("RU")) !== letters(ruleSet)) {
+    found.push(`The record has ${given("RU")} rules, but the book is for ${ruleSet} rules.`);
+  }
+  return found;
+}
+
 function readSgf(rules, text) {
   const properties = sgfProperties(text), moves = [], stones = new Set();
   const size = properties.find(([name]) => name === "SZ")?.[1] ?? "19";
@@ -52,14 +73,14 @@ function readSgf(rules, text) {
     else if (["AB", "AW", "AE"].includes(name)) fault = `The record sets up stones before move ${number}.`;
     else if (name !== "B" && name !== "W") continue;
     else if (point === null) fault = `Move ${number} is not on the board.`;
-    else if (name !== "BW"[(rules.first + moves.length) % 2]) fault = `Move ${number} is played out of turn.`;
-    else moves.push(point);
+    else fault = turnFault(rules, moves, name);
+    if (!fault && name !== "AB") moves.push(point);
     if (fault) break;
   }
   if (stones.size !== rules.stones.length || !rules.stones.every((stone) => stones.has(stone))) {
     throw new Problem("That game does not start with this book's handicap stones.");
   }
-  return { moves, fault };
+  return { moves, fault, recorded: moves, remarks: differences(rules, properties) };
 }
 
 /** A sample game as SGF, turned so that it passes through `position`. */
@@ -69,7 +90,7 @@ function writeSgf(rules, sample, position) {
     .filter((symmetry) => stones.every((stone) => stones.includes(symmetry[stone])))
     .map((symmetry) => sample.moves.map((move) => symmetry.at(move)));
   const reaches = (moves) =>
-    rules.replay(moves.slice(0, rules.depth)).path.some((each) => sameStones(each.points, position.points));
+    rules.replay(moves, moves).path.some((each) => sameStones(each.points, position.points));
   const nodes = (turned.find(reaches) ?? sample.moves).map((move, ply) => {
     const point = move === PASS ? "" : letter(move % size) + letter(size - 1 - Math.floor(move / size));
     return `;${"BW"[(rules.first + ply) % 2]}[${point}]`;

@@ -36,10 +36,10 @@ class Rules {
     return [...chain];
   }
 
-  /** The next position, or a Problem. */
-  play(position, move) {
+  /** The next position, or a Problem. A record's own rules may let a game repeat or resume. */
+  play(position, move, isRecorded = false) {
     const mover = position.toMove, toMove = 1 - mover, name = this.name(move);
-    if (position.passes > 1) throw new Problem("the game is over");
+    if (position.passes > 1 && !isRecorded) throw new Problem("the game is over");
     if (move === PASS) {
       if (this.noGo) throw new Problem("NoGo has no pass");
       return { ...position, toMove, ko: NO_KO, passes: position.passes + 1, previous: position };
@@ -52,18 +52,25 @@ class Rules {
     if (this.noGo && captured.length) throw new Problem(`${name} captures`);
     const lost = this.lift(points, move).length;
     if (lost === 1 || (lost && !this.suicide)) throw new Problem(`${name} is suicide`);
-    for (let earlier = position; earlier && this.superko; earlier = earlier.previous) {
+    for (let earlier = position; earlier && this.superko && !isRecorded; earlier = earlier.previous) {
       if (sameStones(earlier.points, points)) throw new Problem(`${name} repeats a position`);
     }
     const isKo = captured.length === 1 && around.every((point) => position.points[point] === toMove);
     return { points, toMove, ko: isKo ? captured[0] : NO_KO, passes: 0, previous: position };
   }
 
-  /** The positions along a line, from the start, as far as it is legal; and what ended it. */
-  replay(line) {
+  /**
+   * The positions along a line, from the start, as far as it is legal; and what ended it.
+   * `recorded` is the moves of a game record, which the line may follow.
+   */
+  replay(line, recorded = []) {
     const path = [this.start];
     try {
-      for (const move of line) path.push(this.play(path.at(-1), move));
+      let isRecorded = true;
+      for (const [ply, move] of line.entries()) {
+        isRecorded &&= recorded[ply] === move;
+        path.push(this.play(path.at(-1), move, isRecorded));
+      }
       return { path, fault: "" };
     } catch (error) {
       if (!(error instanceof Problem)) throw error;

@@ -21,16 +21,16 @@ function sortBy(heading) {
 }
 
 /** The first `width` columns get cells. With `allColumns` the rest go on a line below. */
-function fillTable(rules, { line, answer, selected }, rows, width) {
+function fillTable(rules, { line, answer }, rows, width) {
   const head = emptied("#moves thead tr"), body = emptied("#moves tbody");
   const { sorting, allColumns } = tableOptions, style = (index) => classes({ minor: index >= answer.leading });
   add(head, "th", {}, "Move");
   answer.columns.slice(0, width).forEach(({ heading, meaning }, index) => {
     const order = sorting?.heading !== heading ? "none" : sorting.descending ? "descending" : "ascending";
-    add(add(head, "th", { class: style(index), "aria-sort": order }), "button", { title: meaning }, heading);
+    add(add(head, "th", { class: style(index), "aria-sort": order }), "button", { title: meaning, "data-focus": `column ${heading}` }, heading);
   });
   for (const row of rows) {
-    const attributes = { "data-move": rules.name(row.move), class: classes({ selected: row === selected }) };
+    const attributes = { "data-move": rules.name(row.move) };
     const tr = add(body, "tr", attributes), first = add(tr, "td");
     const link = add(first, "a", { href: addressOf(rules, [...line, row.move]) });
     add(link, "span", { class: "swatch" }).style.background = shade(row.lean);
@@ -38,11 +38,16 @@ function fillTable(rules, { line, answer, selected }, rows, width) {
     for (const mark of row.marks) add(first, "span", { class: classes({ mark: true, book: mark === "book move" }) }, mark);
     row.cells.slice(0, width).forEach((cell, index) => add(tr, "td", { class: style(index) }, cell || "–"));
     if (!allColumns || width >= row.cells.length) continue;
-    const rest = add(add(body, "tr", { ...attributes, class: `rest ${attributes.class}` }), "td", { class: "minor", colspan: width + 1 });
+    const rest = add(add(body, "tr", { ...attributes, class: "rest" }), "td", { class: "minor", colspan: width + 1 });
     row.cells.forEach((cell, index) => {
       if (cell && index >= width) add(rest, "span", {}, `${answer.columns[index].heading}: ${cell}`);
     });
   }
+}
+
+/** The rows stay as they are, so that a click or the focus on one is not lost. */
+function markSelected(rules, { selected }) {
+  for (const tr of $("#moves tbody").rows) tr.classList.toggle("selected", tr.dataset.move === rules.name(selected.move));
 }
 
 function drawTable(rules, view) {
@@ -53,6 +58,7 @@ function drawTable(rules, view) {
   let width = columns.length;
   fillTable(rules, view, shown, width);
   while (width > 1 && table.offsetWidth > table.parentElement.clientWidth) fillTable(rules, view, shown, --width);
+  markSelected(rules, view);
   $("#more-rows").hidden = !isCut;
   $("#more-rows").textContent = `Show ${rows.length - FIRST_ROWS} more moves`;
   $("#more-columns").hidden = width === columns.length;
