@@ -9,19 +9,27 @@ from typing import TYPE_CHECKING
 from autobook.errors import AutobookError
 
 if TYPE_CHECKING:
-    from autobook.api import Book, BuildResult, MatchResult, Move, Position, build, match, open_book
+    from autobook.api import Book, Move, Position, build, extend, match, open_book, run
+    from autobook.building.build import BuildResult
+    from autobook.building.extend import ExtendResult
+    from autobook.matches.result import MatchResult
+    from autobook.runs.result import RunResult
 
 __version__ = "0.2.0"
 __all__ = [
     "AutobookError",
     "Book",
     "BuildResult",
+    "ExtendResult",
     "MatchResult",
     "Move",
     "Position",
+    "RunResult",
     "build",
+    "extend",
     "match",
     "open_book",
+    "run",
 ]
 
 if not TYPE_CHECKING:

@@ -6,19 +6,26 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from autobook.building.build import BuildResult, run_build
-from autobook.building.options import BuildOptions
+from autobook.building.extend import ExtendResult, run_extend
+from autobook.building.options import BuildOptions, ExtendOptions
 from autobook.exploring import inspection
-from autobook.exploring.export import ExportOptions, export
+from autobook.exploring.export import export
+from autobook.exploring.options import ExportOptions
 from autobook.go.grid import COLOUR_LETTERS
-from autobook.matches.running import MatchOptions, MatchResult, run_match
+from autobook.matches.options import MatchOptions
+from autobook.matches.result import MatchResult
+from autobook.matches.running import run_match
 from autobook.model.playing import Chooser
-from autobook.options.clocks import parse_clock
+from autobook.options.config_file import read_config
+from autobook.options.declaring import Options
 from autobook.reading import books
+from autobook.runs import run as runs
+from autobook.runs.options import RunOptions
+from autobook.runs.result import RunResult, Tryout
 from autobook.store.reader import Reader
-
-__all__ = ["Book", "BuildResult", "MatchResult", "Move", "Position", "build", "match", "open_book"]
 
 _log = logging.getLogger("autobook")
 _log.addHandler(logging.NullHandler())
@@ -26,6 +33,7 @@ _log.addHandler(logging.NullHandler())
 #: GTP vertices from the start of the game: "E5 C3", or ["E5", "C3"].
 Moves = str | Iterable[str]
 PathLike = str | os.PathLike[str]
+_Options = TypeVar("_Options", bound=Options)
 
 
 @dataclass(frozen=True)
@@ -92,13 +100,10 @@ class Book:
         to_move = COLOUR_LETTERS[report.position.to_move]
         return Position(to_move, report.games, chosen, report.reason.value, tuple(found))
 
-    def export(
-        self, format: str = "pachi", *, min_games: int | None = None, depth: int | None = None
-    ) -> str:
+    def export(self, format: str = "pachi", **options: Any) -> str:
         """The text that `autobook export` writes. An empty export is an AutobookError."""
         self._reader.refresh()
-        options = ExportOptions(format=format, min_games=min_games, depth=depth)
-        return export(self._reader, options).text
+        return export(self._reader, _checked(ExportOptions, options, format=format)).text
 
     def close(self) -> None:
         self._reader.close()
@@ -115,62 +120,55 @@ def open_book(path: PathLike) -> Book:
     return Book(books.open_reader(Path(path), _log.warning))
 
 
+def _checked(kind: type[_Options], given: dict[str, Any], /, **defaults: Any) -> _Options:
+    """A keyword that is None is as if left out."""
+    return kind(**defaults | {name: value for name, value in given.items() if value is not None})
+
+
 def build(
     engine: str,
     opponents: str | Sequence[str],
     path: PathLike,
     *,
-    games: int | None = None,
-    seconds: float | None = None,
-    advisor: str | None = None,
-    referee: str | None = None,
-    size: int | None = None,
-    komi: float | None = None,
-    rules: str | None = None,
-    handicap: int | None = None,
-    clock: str | None = None,
-    workers: int = 1,
-    seed: int | None = None,
     on_progress: Callable[[BuildResult], None] | None = None,
     stop: threading.Event | None = None,
+    **options: Any,
 ) -> BuildResult:
     """As `autobook build`. With neither `games` nor `seconds` it runs until `stop` is set."""
-    options = BuildOptions(
-        size=size, komi=komi, rules=rules, handicap=handicap, games=games, seconds=seconds,
-        advisor=advisor, referee=referee, seed=seed, workers=workers,
-        clock=None if clock is None else parse_clock(clock),
-    )  # fmt: skip
     players = [engine, *([opponents] if isinstance(opponents, str) else opponents)]
     return run_build(
-        players, Path(path), options,
+        players, Path(path), _checked(BuildOptions, options),
+        warn=_log.info, stop=stop or threading.Event(), on_progress=on_progress,
+    )  # fmt: skip
+
+
+def extend(
+    advisor: str,
+    path: PathLike,
+    *,
+    on_progress: Callable[[ExtendResult], None] | None = None,
+    stop: threading.Event | None = None,
+    **options: Any,
+) -> ExtendResult:
+    """As `autobook extend`."""
+    return run_extend(
+        advisor, Path(path), _checked(ExtendOptions, options),
         warn=_log.info, stop=stop or threading.Event(), on_progress=on_progress,
     )  # fmt: skip
 
 
 def match(
-    engine: str,
-    opponent: str,
-    *,
-    book: PathLike | None = None,
-    games: int = 100,
-    baseline: bool = False,
-    time_baseline: bool = False,
-    referee: str | None = None,
-    size: int | None = None,
-    komi: float | None = None,
-    rules: str | None = None,
-    handicap: int | None = None,
-    clock: str | None = None,
-    workers: int = 1,
-    seed: int | None = None,
-    out: PathLike | None = None,
-    stop: threading.Event | None = None,
+    engine: str, opponent: str, *others: str, stop: threading.Event | None = None, **options: Any
 ) -> MatchResult:
     """As `autobook match`. `book` is a book's folder or an fbook, and `engine` plays from it."""
-    options = MatchOptions(
-        size=size, komi=komi, rules=rules, handicap=handicap, games=games, baseline=baseline,
-        referee=referee, seed=seed, out=None if out is None else Path(out),
-        workers=workers, time_baseline=time_baseline, book=() if book is None else (Path(book),),
-        clock=None if clock is None else parse_clock(clock),
-    )  # fmt: skip
-    return run_match([engine, opponent], options, warn=_log.info, stop=stop)
+    players = engine, opponent, *others
+    return run_match(players, _checked(MatchOptions, options), warn=_log.info, stop=stop)
+
+
+def run(
+    file: PathLike = "autobook.toml", *, stop: threading.Event | None = None, **options: Any
+) -> RunResult | Tryout:
+    """As `autobook run`. Setting `stop` raises an AutobookError, and the same call resumes."""
+    config = read_config(Path(file))
+    chosen = _checked(RunOptions, options, **config.options)
+    return runs.run(config, chosen, runs.Listener(_log.info), stop or threading.Event())

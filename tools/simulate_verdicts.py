@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autobook.matches.result import Score
 from autobook.rating.scores import Sample, elo, expected_score
-from autobook.runs.gain import Gain, Verdict
+from autobook.runs.result import Gain, Verdict
 
 
 class World(NamedTuple):

@@ -2,25 +2,27 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from autobook.errors import StoppedError
-from autobook.options import shared
-from autobook.terminal.messages import emit, emit_json, plain, progress, say
+from autobook.options import kinds
+from autobook.options.declaring import takes
+from autobook.options.from_file import config_argument
+from autobook.options.groups import json_option
+from autobook.runs.options import RunOptions
+from autobook.terminal.messages import emit, emit_json, progress, say
+from autobook.text import printable
 
 if TYPE_CHECKING:
-    from autobook.go.time_control import TimeControl
+    from autobook.options.config_file import Config
     from autobook.runs.result import RunProgress
-
-_file_argument = click.argument("file", type=shared.PATH, default="autobook.toml")
 
 
 @click.command()
-@_file_argument
+@click.argument("file", type=kinds.PATH, default="autobook.toml")
 def init(file: Path) -> None:
     """Write FILE (autobook.toml) for the engines that are installed."""
     from autobook.runs.starter import write_starter
@@ -31,65 +33,38 @@ def init(file: Path) -> None:
 
 
 @click.command()
-@_file_argument
-@click.option(
-    "--time", "seconds", type=shared.Duration(),
-    help="For the whole run: 20m, 8h.  [default: the file's, or 1h]",
-)  # fmt: skip
-@click.option("--dry-run", is_flag=True, help="Only try the engines, and show the plan.")
-@click.option("--workers", type=shared.POSITIVE, help="Games at once.  [default: the file's, or 1]")
-@click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster.")
-@shared.clock_option
-@shared.gtp_log_option
-@shared.json_option
-def run(
-    file: Path,
-    seconds: float | None,
-    dry_run: bool,
-    workers: int | None,
-    scheduler: str | None,
-    clock: "TimeControl | None",
-    gtp_log: Path | None,
-    as_json: bool,
-) -> None:
+@config_argument
+@takes(RunOptions)
+@json_option
+def run(config: "Config", options: RunOptions, as_json: bool) -> None:
     """Build the book of FILE (autobook.toml), measure it on fresh games, and write a report.
 
-    Run the same command again to resume, or with a longer --time to build on.
+    Options replace the file's values. Run the same command again to resume, or with a longer
+    --time to build on.
     """
-    from autobook.options.config_file import read_config
     from autobook.runs import run as job
     from autobook.runs import text as view
+    from autobook.runs.result import Tryout
     from autobook.terminal.signals import stop_on_signals
 
-    config = read_config(file)
-    placement = config.placement._replace(
-        workers=workers or config.placement.workers,
-        scheduler=scheduler or config.placement.scheduler,
-    )
-    config = replace(
-        config, seconds=seconds or config.seconds, placement=placement, clock=clock or config.clock
-    )
     with stop_on_signals() as stop, _showing_progress(view.progress_note) as on_progress:
-        listener = job.Listener(say, on_progress=on_progress)
-        if dry_run:
-            tryout = job.try_engines(config, listener, stop, gtp_log)
-            data, text = tryout.as_json(), view.tryout_text(tryout)
-        else:
-            listener = replace(
-                listener,
-                on_tryout=lambda tryout: say(view.tryout_text(tryout)),
-                on_measurement=lambda *found: say(view.measurement_line(*found)),
-            )
-            try:
-                result = job.run(config, listener, stop, gtp_log)
-            except StoppedError:
+        listener = job.Listener(
+            say,
+            on_tryout=lambda tryout: say(view.tryout_text(tryout)),
+            on_progress=on_progress,
+            on_measurement=lambda *found: say(view.measurement_line(*found)),
+        )
+        try:
+            result = job.run(config, options, listener, stop)
+        except StoppedError:
+            if not options.dry_run:
                 say("stopped; the same command resumes")
-                raise
-            data, text = result.as_json(), view.result_text(result)
+            raise
     if as_json:
-        emit_json(data)
+        emit_json(result.as_json())
     else:
-        emit(plain(text) + "\n")
+        text = view.tryout_text(result) if isinstance(result, Tryout) else view.result_text(result)
+        emit(printable(text) + "\n")
 
 
 @contextlib.contextmanager

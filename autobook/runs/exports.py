@@ -1,53 +1,97 @@
-"""What a run takes from its book: the moves to measure, and the final files."""
+"""What a run takes from its final book: its files, its main lines, and how to play from it."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from autobook.book.analysis import Identity
 from autobook.book.records import Role, Source
 from autobook.book.repertoire import Entry
+from autobook.book.settings import Settings
+from autobook.engines.rule_commands import rule_commands
+from autobook.engines.spec import WINDOWS, EngineSpec, join_words, split_words
 from autobook.errors import AutobookError
-from autobook.exploring.export import ExportOptions, export
+from autobook.exploring.export import export
+from autobook.exploring.options import ExportOptions
 from autobook.go.grid import Line
 from autobook.model.playing import Chooser
+from autobook.options.config_file import Config
 from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
-from autobook.runs.folder import EXPLORER, FBOOK, RunFolder
-from autobook.runs.state import Exports
-from autobook.runs.usage import fbook_format
+from autobook.runs.state import EXPLORER, FBOOK, RunFolder
 from autobook.store.reader import Reader
+from autobook.text import HIDDEN, scrubbed
 
 #: The main lines are the longest among this many of the likeliest positions.
 LIKELY_POSITIONS = 80
 LINES_A_COLOUR = 3
 
 
-def write_exports(book: Reader, players: Sequence[Identity], folder: RunFolder) -> Exports:
+class Usage(NamedTuple):
+    """One step towards playing from the book."""
+
+    purpose: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Exports:
+    #: By opponent: whether this run's build or an earlier one has met it.
+    met: list[bool]
+    #: What the book was built from.
+    games: int = 0
+    values: int = 0
+    #: Whether the winner is proven from the start.
+    solved: bool = False
+    lines: Sequence[Line] = ()
+    fbook: Path | None = None
+    explorer: Path | None = None
+    #: For files that are shared: without folders or environment values.
+    usage: Sequence[Usage] = ()
+    #: For the terminal: the whole command that plays from the book.
+    command: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def write_exports(
+    book: Reader, config: Config, players: Sequence[Identity], folder: RunFolder
+) -> Exports:
     """`players` is the engine, then every opponent."""
     status, known = Status.of(book, book.overview), book.weighting.sources.known
-    warnings = list(status.warnings)
+    warnings, engine_name = list(status.warnings), players[0].name.lower()
 
-    def write(name: str, kind: str) -> str | None:
+    def write(name: str, kind: str) -> Path | None:
         try:
             text = export(book, ExportOptions(format=kind)).text
         except AutobookError as error:
-            warnings.append(f"there is no {name}: {error}")
+            warnings.append(scrubbed(f"there is no {name}: {error}"))
+            folder.remove(name)
             return None
-        folder.write(name, text)
-        return name
+        return folder.write(name, text)
 
+    if book.settings.handicap:
+        folder.remove(FBOOK)
+        fbook = None
+    else:
+        fbook = write(FBOOK, "fuego" if engine_name == "fuego" else "pachi")
+    lines = _main_lines(list(chosen_entries(book, Chooser(book), most=LIKELY_POSITIONS)))
     return Exports(
+        met=[Source.of(Role.OPPONENT, each).id in known for each in players[1:]],
         games=status.games,
         values=status.advisor.values,
         solved=status.proven is not None,
-        lines=main_lines(list(chosen_entries(book, Chooser(book), most=LIKELY_POSITIONS))),
-        met=[Source.of(Role.OPPONENT, each).id in known for each in players[1:]],
-        fbook=None if book.settings.handicap else write(FBOOK, fbook_format(players[0].name)),
+        lines=lines,
+        fbook=fbook,
         explorer=write(EXPLORER, "html"),
+        usage=usage(config.engine, engine_name, book.settings, config.book, fbook) if lines else (),
+        command=whole_command(config.engine, config.book) if lines else None,
         warnings=warnings,
     )
 
 
-def main_lines(entries: Sequence[Entry]) -> list[Line]:
+def _main_lines(entries: Sequence[Entry]) -> list[Line]:
     """For each colour, lines that end in a book move and differ in the opponent's first move."""
     found: list[Line] = []
     for side in (0, 1):
@@ -57,3 +101,56 @@ def main_lines(entries: Sequence[Entry]) -> list[Line]:
                 by_start.setdefault(entry.line[: 2 - side], (*entry.line, entry.replies[0]))
         found += list(by_start.values())[:LINES_A_COLOUR]
     return found
+
+
+def without_home(path: Path) -> str:
+    """Relative to the current folder if both are in the home folder, or else from `~`."""
+    full, home = Path(os.path.abspath(path)), Path(os.path.expanduser("~"))  # noqa: PTH100, PTH111
+    if home == home.parent or not full.is_relative_to(home):
+        return str(path)
+    if Path.cwd().is_relative_to(home):
+        return os.path.relpath(full)
+    return str("~" / full.relative_to(home))
+
+
+def _with_variables(variables: Sequence[tuple[str, str]], words: Sequence[str]) -> str:
+    assignments = [f"{name}={value}" for name, value in variables]
+    return join_words(["env", *assignments, *words] if assignments else words)
+
+
+def whole_command(engine: EngineSpec, book: Path) -> str:
+    """For a shell in the current folder. A BOOKDIR brings its own settings."""
+    change_folder = ""
+    if engine.folder and Path(engine.folder).resolve() != Path.cwd() and not engine.is_builtin:
+        book = book.resolve()
+        change_folder = f"cd {'/d ' * WINDOWS}{join_words([str(engine.folder)])} && "
+    command = _with_variables(engine.environment, engine.words)
+    return change_folder + join_words(["autobook", "gtp", str(book), command])
+
+
+def usage(
+    engine: EngineSpec, name: str, settings: Settings, book: Path, fbook: Path | None
+) -> list[Usage]:
+    """`name` is the engine's answer to GTP's `name`, in lower case."""
+    variables = [(variable, HIDDEN) for variable, _ in engine.environment]
+    words = EngineSpec(engine.public).words
+    front = ["autobook", "gtp", without_home(book), _with_variables(variables, words)]
+    ways = [Usage("As a GTP engine", join_words(front))]
+    if engine.setup:
+        setup = scrubbed("\n".join(engine.setup), engine.secrets)
+        ways.append(Usage("The engine was also sent, over GTP", setup))
+    if not fbook:
+        return ways
+    # An engine's own loader plays an fbook under any settings, so they are spelled out.
+    game = [f"boardsize {settings.size}", f"komi {settings.komi:g}"]
+    # With a wrapper around Pachi, the place for the option is unknown.
+    if name.startswith("pachi") and "pachi" in engine.program_name:
+        direct = _with_variables(variables, [words[0], "-f", without_home(fbook), *words[1:]])
+        game += rule_commands(settings.ruleset, ["kgs-rules"])
+        ways.append(Usage("With Pachi's own loader", direct))
+        ways.append(Usage("The book is for this game, so send Pachi", "\n".join(game)))
+    elif name == "fuego":
+        game += rule_commands(settings.ruleset, ["go_param_rules"])
+        game.append(f"book_load {without_home(fbook)}")
+        ways.append(Usage("With Fuego's own loader, over GTP", "\n".join(game)))
+    return ways

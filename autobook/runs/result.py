@@ -1,18 +1,103 @@
-"""What a run tells its caller. Scores are shares from 0 to 1, and intervals are 95%."""
+"""What a run tells its caller, and when a gain counts as shown. No I/O.
 
+Scores are shares from 0 to 1, and intervals are 95%.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
+from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
-from autobook.go.grid import Line
-from autobook.matches.result import Performance
-from autobook.rating.scores import Estimate
-from autobook.runs.budget import Budget
-from autobook.runs.gain import Gain, Trend, Verdict
+from autobook.engines.spec import EngineSpec
+from autobook.matches.result import Performance, Rating, Score
+from autobook.options.config_file import Config
+from autobook.play.runner import Roster
+from autobook.rating.scores import Z95, Estimate, difference, elo
+from autobook.runs.budget import Budget, seconds_for_enough_games
+from autobook.runs.exports import Exports, without_home
+from autobook.runs.options import RunOptions
 from autobook.runs.state import Stage, State
+
+#: Fewer games than this, with the book or without, give no figure and no verdict.
+FEWEST_TO_JUDGE = 10
+#: More time has stopped paying once it is known to bring less Elo than this.
+WORTHWHILE = 30.0
+_Z_POWER = NormalDist().inv_cdf(0.9)
+
+
+class Verdict(StrEnum):
+    GAIN = "gain"
+    LOSS = "loss"
+    UNCLEAR = "unclear"
+
+
+class Trend(StrEnum):
+    RISING = "rising"
+    LEVEL = "level"
+    UNCLEAR = "unclear"
+
+    @classmethod
+    def of(cls, change: Estimate) -> "Trend":
+        if change.low > 0:
+            return cls.RISING
+        return cls.LEVEL if change.high < WORTHWHILE else cls.UNCLEAR
+
+
+@dataclass(frozen=True)
+class Gain(Rating):
+    """One set of games over another. Each opponent has equal weight, whatever its games."""
+
+    after: Score
+    before: Score
+
+    @classmethod
+    def of(cls, after: Sequence[Score | None], before: Sequence[Score | None]) -> "Gain | None":
+        """By opponent. One that lacks games on either side is left out. None for too few games."""
+        pairs = [(a, b) for a, b in zip(after, before, strict=True) if a and b]
+        if not pairs:
+            return None
+        first, second = (_mean(scores) for scores in zip(*pairs, strict=True))
+        if min(first.games, second.games) < FEWEST_TO_JUDGE:
+            return None
+        return cls(
+            difference(first.score, second.score), difference(first.elo, second.elo), first, second
+        )
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.elo.low > 0:
+            return Verdict.GAIN
+        return Verdict.LOSS if self.elo.high < 0 else Verdict.UNCLEAR
+
+    def as_json(self) -> dict[str, Any]:
+        sides = {"with_book": self.after.as_json(), "baseline": self.before.as_json()}
+        return super().as_json() | sides
+
+
+def _mean(scores: Sequence[Score]) -> Score:
+    """The intervals combine as in Newcombe's method for a difference."""
+    shares, count = [each.score for each in scores], len(scores)
+    value = sum(share.value for share in shares) / count
+    mean = Estimate(
+        value,
+        value - math.hypot(*(share.value - share.low for share in shares)) / count,
+        value + math.hypot(*(share.high - share.value for share in shares)) / count,
+    )
+    games, distinct = sum(s.games for s in scores), sum(s.distinct_games for s in scores)
+    # Winning every game, or none, is infinite in Elo, so it counts as half a game less extreme.
+    edge = 0.5 / games
+    rating = Estimate(elo(min(1 - edge, max(edge, value))), elo(mean.low), elo(mean.high))
+    return Score(mean, rating, games, distinct)
+
+
+def visible_gain(games: int) -> float:
+    """The Elo that so many distinct games each way show 9 times in 10, between level engines."""
+    return elo(0.5 + (Z95 + _Z_POWER) * math.sqrt(0.5 / games))
 
 
 class Activity(StrEnum):
@@ -33,6 +118,13 @@ class Opponent:
     baseline: Performance
 
 
+def _name(spec: EngineSpec, identity: Identity, others: Sequence[Identity] = ()) -> str:
+    namesakes = [each for each in others if each.title == identity.title]
+    if spec.label or len(namesakes) > 1:
+        return f"{identity.title} [{identity.label}]"
+    return identity.title
+
+
 @dataclass(frozen=True)
 class Tryout:
     """What the first games showed, and the plan that follows from their speed."""
@@ -49,7 +141,39 @@ class Tryout:
     #: The shortest time limit that leaves enough games for the final figure.
     seconds_needed: float
     #: As `--clock` takes it.
-    clock: str | None = None
+    clock: str | None
+
+    @classmethod
+    def of(
+        cls,
+        config: Config,
+        options: RunOptions,
+        settings: Settings,
+        roster: Roster,
+        workers: int,
+        state: State,
+        budget: Budget,
+    ) -> "Tryout":
+        (engine, *others), opponents = roster.players, []
+        for index, spec in enumerate(config.all_opponents):
+            # A new series may have no games yet.
+            played = filter(None, (series.baselines[index] for series in state.series))
+            baseline = max(played, key=lambda each: each.games)
+            name, in_build = _name(spec, others[index], others), index < len(config.opponents)
+            opponents.append(Opponent(name, in_build, state.costs.games[index] * workers, baseline))
+        advisor = config.advisor and roster.advisor and _name(config.advisor, roster.advisor)
+        return cls(
+            settings=settings,
+            engine=_name(config.engine, engine),
+            advisor=advisor or None,
+            has_values=(roster.advisor or engine).gives_values,
+            opponents=tuple(opponents),
+            workers=workers,
+            seconds=options.seconds,
+            budget=budget,
+            seconds_needed=state.spent_before + seconds_for_enough_games(state.costs),
+            clock=str(options.clock) if options.clock else None,
+        )
 
     def as_json(self) -> dict[str, Any]:
         opponents = [vars(each) | {"baseline": each.baseline.as_json()} for each in self.opponents]
@@ -74,7 +198,7 @@ class Measurement:
             stage.built,
             stage.positions,
             sum(lengths) / len(lengths) if lengths else None,
-            Gain.of(stage.performances, state.baselines),
+            Gain.of(stage.performances, state.series[stage.series].baselines),
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -89,13 +213,16 @@ class Growth(NamedTuple):
     elo: Estimate
 
     @classmethod
-    def of(cls, stages: Sequence[Stage]) -> "Growth | None":
-        measured = [each for each in stages if each.complete and any(each.performances)]
-        if len(measured) < 2:
+    def of(cls, state: State) -> "Growth | None":
+        gains = ((each, Measurement.of(each, state).gain) for each in state.stages if each.complete)
+        measured = [(stage, gain) for stage, gain in gains if gain]
+        if len(measured) < 2 or (state.finished and measured[-1][0] is not state.stages[-1]):
             return None
         # One doubling of the time seldom adds enough to be seen, so this goes back two.
-        *others, last = measured
-        earlier = min(others, key=lambda each: abs(each.built - last.built / 4))
+        *others, (last, after) = measured
+        earlier, before = min(others, key=lambda each: abs(each[0].built - last.built / 4))
+        if earlier.series != last.series:
+            return cls(earlier.built, difference(after.elo, before.elo))
         gain = Gain.of(last.performances, earlier.performances)
         return cls(earlier.built, gain.elo) if gain else None
 
@@ -132,33 +259,33 @@ class OpponentResult:
         return vars(self) | {"gain": self.gain and self.gain.as_json()}
 
 
-class Usage(NamedTuple):
-    """One way to play from the book."""
-
-    purpose: str
-    text: str
-
-
 @dataclass(frozen=True)
 class RunResult:
     tryout: Tryout
     seconds: float
-    #: What the book was built from.
-    games: int
-    values: int
-    #: Whether the winner is proven from the start.
-    solved: bool
     #: Oldest first. The last is of the final book.
     measurements: tuple[Measurement, ...]
     opponents: tuple[OpponentResult, ...]
     growth: Growth | None
-    lines: tuple[Line, ...]
-    usage: tuple[Usage, ...]
-    warnings: tuple[str, ...]
+    exports: Exports
     book: Path
     report: Path
-    fbook: Path | None
-    explorer: Path | None
+
+    @classmethod
+    def of(
+        cls, tryout: Tryout, state: State, exports: Exports, book: Path, report: Path
+    ) -> "RunResult":
+        final = state.stages[-1].performances
+        rows = zip(tryout.opponents, exports.met, final, state.baselines, strict=True)
+        opponents = tuple(
+            OpponentResult(
+                each.name, met, after.book_moves if after else None, Gain.of([after], [before])
+            )
+            for each, met, after, before in rows
+        )
+        measurements = tuple(Measurement.of(stage, state) for stage in state.stages)
+        growth = Growth.of(state)
+        return cls(tryout, state.spent, measurements, opponents, growth, exports, book, report)
 
     @property
     def final(self) -> Measurement:
@@ -170,20 +297,23 @@ class RunResult:
         return self.final.gain.verdict if self.final.gain else Verdict.UNCLEAR
 
     def as_json(self) -> dict[str, Any]:
-        files = {name: getattr(self, name) for name in ("book", "report", "fbook", "explorer")}
+        """What `autobook run --json` prints."""
+        exports = self.exports
+        files = {"book": self.book, "report": self.report}
+        files_if_any = files | {"fbook": exports.fbook, "explorer": exports.explorer}
         return {
             "verdict": self.verdict.value,
             **self.final.as_json(),
             "seconds": self.seconds,
-            "games": self.games,
-            "values": self.values,
-            "solved": self.solved,
+            "games": exports.games,
+            "values": exports.values,
+            "solved": exports.solved,
             "opponents": [each.as_json() for each in self.opponents],
             "measurements": [each.as_json() for each in self.measurements],
             "growth": self.growth and self.growth.as_json(),
-            "lines": [self.tryout.settings.grid.spell(line) for line in self.lines],
-            "command": self.usage[0].text if self.usage else None,
-            "warnings": list(self.warnings),
-            **{name: path and str(path) for name, path in files.items()},
+            "lines": [self.tryout.settings.grid.spell(line) for line in exports.lines],
+            "command": exports.usage[0].text if exports.usage else None,
+            "warnings": exports.warnings,
+            **{name: path and without_home(path) for name, path in files_if_any.items()},
             "tryout": self.tryout.as_json(),
         }

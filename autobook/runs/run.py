@@ -1,38 +1,68 @@
 """`run`: tries the engines, builds a book, measures it and reports, within a time limit."""
 
 import contextlib
+import math
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
+from typing import Any
 
-from autobook.book.records import content_id, fresh_id
-from autobook.book.settings import Settings
-from autobook.errors import AutobookError, Warn
+from autobook.book.records import content_id
+from autobook.book.repertoire import Repertoire
+from autobook.building.build import BuildResult, run_build
+from autobook.building.options import BuildOptions
+from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.matches.options import MatchOptions
+from autobook.matches.running import MatchProgress, run_match
 from autobook.options.config_file import Config
 from autobook.options.durations import spell_duration
 from autobook.play.backend import open_backend
 from autobook.play.runner import EngineSpecs, Roster
-from autobook.reading.books import settings_at
-from autobook.runs.budget import closing_margin
-from autobook.runs.clock import Clock
-from autobook.runs.folder import REPORT, RunFolder, folder_beside
+from autobook.reading.books import chosen_entries, reading, settings_at
+from autobook.model.playing import Chooser
+from autobook.runs.budget import MOST_FINAL_GAMES, Budget, closing_margin
+from autobook.runs.exports import Exports, write_exports
+from autobook.runs.options import RunOptions
 from autobook.runs.report import to_html
 from autobook.runs.result import (
+    FEWEST_TO_JUDGE,
+    Activity,
     Growth,
     Measurement,
     RunProgress,
     RunResult,
     Tryout,
 )
-from autobook.runs.results import result_of, tryout_of
-from autobook.runs.stages import Stages
-from autobook.runs.state import State
+from autobook.runs.state import (
+    EXPLORER,
+    FBOOK,
+    REPORT,
+    RunFolder,
+    Stage,
+    State,
+    Stopwatch,
+    Timing,
+    folder_beside,
+    games_played,
+)
 from autobook.store.folder import Folder
+from autobook.terminal.outputs import require_free
 
-DEFAULT_SECONDS = 3600.0
+TRYOUT_GAMES, FEWEST_TRYOUT_GAMES = 20, 2
+#: The tryout ends early after this share of the time, or these seconds.
+TRYOUT_SHARE, TRYOUT_SECONDS = 0.05, 120.0
+#: A planned check is dropped unless the book has been built this much longer than at the last.
+LEAST_GROWTH = 1.4
+#: The exports are given this many times the last reading of the book, which has since doubled.
+EXPORT_FACTOR = 8
+#: The final games are ordered in rounds, each for this share of the time that is left. So every
+#: opponent has games even if the machine slows down, and the deadline seldom cuts one short.
+FINAL_ROUNDS = 0.5, 0.85, 0.85
+#: The rounds start the engines again, and leave a little time over.
+JUDGING_FACTOR = 1.1
 
 
 def _ignore(*_: object) -> None:
@@ -49,112 +79,351 @@ class Listener:
     on_measurement: Callable[[Measurement, Growth | None], None] = _ignore
 
 
-def try_engines(
-    config: Config, listener: Listener, stop: threading.Event, gtp_log: Path | None = None
-) -> Tryout:
-    """The start of a run alone. It leaves no book and no games behind."""
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        _started(config, Path(scratch), listener, stop, gtp_log) as stages,
-    ):
-        return tryout_of(stages)
-
-
 def run(
-    config: Config, listener: Listener, stop: threading.Event, gtp_log: Path | None = None
-) -> RunResult:
-    """Do the run, or what is left of it. Setting `stop` raises StoppedError, and loses no game."""
-    with _started(config, folder_beside(config.book), listener, stop, gtp_log) as stages:
-        stages.finish()
-        result = result_of(stages)
-        stages.folder.write(REPORT, to_html(result))
+    config: Config, options: RunOptions, listener: Listener, stop: threading.Event
+) -> RunResult | Tryout:
+    """Do the run, or what is left of it. A dry run gives only its Tryout.
+
+    Setting `stop` raises StoppedError, and the book loses no game.
+    """
+    path = folder_beside(config.book)
+    require_free(path)
+    sitting = Sitting(config, options, listener, Stopwatch(stop))
+    if options.dry_run:
+        with tempfile.TemporaryDirectory() as scratch, sitting.working_in(Path(scratch)):
+            sitting.try_out()
+            return sitting.tryout()
+    with sitting.working_in(path):
+        if sitting.state.finished:
+            exports = sitting.export_again()
+        else:
+            sitting.try_out()
+            listener.on_tryout(sitting.tryout())
+            sitting.build_and_check()
+            exports = sitting.export_and_judge()
+        result = RunResult.of(sitting.tryout(), sitting.state, exports, config.book, path / REPORT)
+        sitting.folder.write(REPORT, to_html(result))
         return result
 
 
-@contextlib.contextmanager
-def _started(
-    config: Config, path: Path, listener: Listener, stop: threading.Event, gtp_log: Path | None
-) -> Iterator[Stages]:
-    clock, seconds = Clock(stop, time.monotonic()), config.seconds or DEFAULT_SECONDS
-    settings, warn = settings_at(config.book, config.settings), _without_repeats(listener.warn)
-    roster, workers = _start_engines(config, settings, clock, seconds, gtp_log, warn)
-    with contextlib.closing(RunFolder(path)) as folder:
-        state = _state(folder, config, settings, roster, seconds, warn)
-        stages = Stages(
-            config, settings, roster, workers, seconds, state, folder, clock, gtp_log,
-            warn, listener.on_progress, listener.on_measurement,
+class Sitting:
+    """One process's part of a run. Each stage goes on from wherever `state` has got to."""
+
+    folder: RunFolder
+    state: State
+
+    def __init__(
+        self, config: Config, options: RunOptions, listener: Listener, watch: Stopwatch
+    ) -> None:
+        """Starts every engine once, so that a wrong command leaves nothing behind."""
+        self._config, self._options, self._listener, self._watch = config, options, listener, watch
+        self._activity, self._played, self._said = Activity.TRYING, 0, set[str]()
+        self._deadline = options.seconds - closing_margin(options.seconds)
+        self._settings = settings_at(config.book, options.settings)
+        self._roster, self._workers = self._start_engines(self._deadline)
+
+    def _warn(self, message: str) -> None:
+        """Every build and match starts the engines, and gives the same warnings."""
+        if message not in self._said:
+            self._said.add(message)
+            self._listener.warn(message)
+
+    def _start_engines(self, deadline: float) -> tuple[Roster, int]:
+        """What they say of themselves, and how many games can be played at once."""
+        config, options = self._config, self._options
+        specs = EngineSpecs(
+            self._settings, (config.engine, *config.all_opponents), options.move_timeout,
+            referee=config.referee, advisor=config.advisor, gtp_log=options.gtp_log,
+            clock=options.clock,
         )  # fmt: skip
-        if _is_over(state, seconds):
-            yield stages
+        with (
+            self._watch.until(deadline) as stop,
+            contextlib.closing(open_backend(specs, options.placement, stop, self._warn)) as backend,
+        ):
+            return backend.open(), max(1, backend.slots())
+        raise AutobookError("the time ran out before the engines had started; give a longer --time")
+
+    def _setup(self, roster: Roster) -> str:
+        config = self._config
+        roles = config.engine, config.opponents, config.test_opponents, config.advisor
+        specs = repr((*roles, config.referee))
+        found = [(each.title, each.fingerprint) for each in (*roster.players, roster.advisor) if each]
+        return content_id(specs, found, self._settings.as_dict(), str(self._options.clock))[:8]
+
+    @contextlib.contextmanager
+    def working_in(self, path: Path) -> Iterator[None]:
+        self.folder = RunFolder(path)
+        with contextlib.closing(self.folder):
+            self.state = self._resumed() or self._new_state()
+            self._left_at_start = self._deadline - self.state.spent - self._watch.now()
+            if self.state.finished:
+                yield
+                return
+            with self._watch.recording(self.folder, self.state):
+                yield
+
+    def _new_state(self) -> State:
+        self.folder.remove(REPORT)
+        state = State(self._setup(self._roster), [Timing() for _ in self._config.all_opponents])
+        state.start_series()
+        return state
+
+    def _resumed(self) -> State | None:
+        if not self.folder.has_state:
+            return None
+        state, seconds = self.folder.load(self._setup(self._roster)), self._options.seconds
+        if state is None:
+            self._warn("the engines or settings have changed, so this is a new run on the same book")
+            return None
+        if any(stage.positions for stage in state.stages) and not Folder.find(self._config.book):
+            self._warn(f"{self._config.book} is gone, so this is a new run")
+            return None
+        limit = state.closed_for or 0.0
+        if state.finished:
+            # A result is not given up for one that would have too few games.
+            games = 2 * state.costs.to_reach(FEWEST_TO_JUDGE, [0] * len(state.timings))
+            least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
+            if seconds <= least:
+                had, needed = spell_duration(limit), spell_duration(least)
+                self._warn(f"this run has had its {had}; a --time over {needed} builds on")
+                return state
+        if seconds > limit:
+            state.start_series()
+        self._warn(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")
+        return state
+
+    @property
+    def _budget(self) -> Budget:
+        return Budget.of(self._options.seconds - self.state.spent_before, self.state.costs)
+
+    def tryout(self) -> Tryout:
+        return Tryout.of(
+            self._config, self._options, self._settings, self._roster, self._workers,
+            self.state, self._budget,
+        )  # fmt: skip
+
+    def try_out(self) -> None:
+        """The first games without a book. They time a game, and count in this sitting's gains."""
+        seconds, opponents = self._options.seconds, self._config.all_opponents
+        patience = min(TRYOUT_SECONDS, TRYOUT_SHARE * seconds) / len(opponents)
+        games = max(TRYOUT_GAMES, 2 * self._workers)
+        for index, (opponent, timing) in enumerate(zip(opponents, self.state.timings, strict=True)):
+            if not timing.games:
+                self._play(index, games, seconds / 2, patience=patience)
+            if not timing.games:
+                raise AutobookError(
+                    f"no game against {opponent.command!r} ended in half of the time; "
+                    "give a longer --time, or make the engines faster"
+                )
+
+    def build_and_check(self) -> None:
+        state, passed = self.state, 0.0
+        while state.closed_for is None:
+            # These times count from where the run last finished.
+            budget, built = self._budget, state.built - state.built_before
+            checked = [stage.built - state.built_before for stage in state.stages if stage.complete]
+            after = LEAST_GROWTH * max([passed, *checked])
+            due = next((each for each in budget.checks if each > after), math.inf)
+            exporting = max(self._options.seconds / 100, EXPORT_FACTOR * state.reading_seconds)
+            end = self._deadline - JUDGING_FACTOR * self._judging_seconds(budget) - exporting
+            left = end - self._watch.now()
+            is_last = LEAST_GROWTH * due > built + left
+            if self._build(left if is_last else due - built, end) and not is_last:
+                self._check(budget, end)
+                passed = due
+            else:
+                state.closed_for = self._options.seconds
+
+    def _judging_seconds(self, budget: Budget) -> float:
+        """For the final games, and for making sure afterwards that the engines are the same."""
+        state, games = self.state, budget.final_games
+        without = state.costs.to_reach(games, games_played(state.baselines))
+        return without + state.costs.to_reach(games, [0] * len(state.timings)) + state.start_seconds
+
+    def _options_for(self, kind: type[BuildOptions | MatchOptions], **own: Any) -> dict[str, Any]:
+        """The run's options that the job also takes, with the settings made definite."""
+        values = vars(self._options) | self._settings.as_dict() | {"referee": self._config.referee}
+        names = values.keys() & {each.name for each in kind.declarations()}
+        return {name: values[name] for name in names} | own
+
+    def _build(self, seconds: float, deadline: float) -> bool:
+        """False if the game is solved, so that nothing is left to build."""
+        config, state, watch, seed = self._config, self.state, self._watch, self._options.seed
+        # The build's own limit leaves out the engines' start, and lets games in hand finish.
+        seconds -= state.start_seconds + max(state.costs.games) * self._workers / 2
+        if seconds <= 0:
+            return True
+        self._activity = Activity.BUILDING
+        if seed is not None:
+            seed = Random(f"{seed} {len(state.series)} {len(state.stages)}").getrandbits(30)
+        values = self._options_for(BuildOptions, seconds=seconds, advisor=config.advisor, seed=seed)
+        offset, counted, solved = state.built - watch.now(), 0, False
+
+        def note(so_far: BuildResult) -> None:
+            nonlocal counted, solved
+            state.built = offset + watch.now()
+            self._report(so_far.played - counted, so_far)
+            counted, solved = so_far.played, so_far.proven is not None
+
+        with watch.until(deadline) as stop:
+            result = run_build(
+                (config.engine, *config.opponents), config.book, BuildOptions(**values),
+                warn=self._warn, stop=stop, on_progress=note,
+            )  # fmt: skip
+            note(result)
+        return not solved
+
+    def _check(self, budget: Budget, deadline: float) -> None:
+        self._activity = Activity.CHECKING
+        state, (book, _) = self.state, self._read_book(export=False)
+        stage = self._stage_of(book)
+        if book:
+            # The final figure reuses the games without a book, unless the run is interrupted again.
+            reused = 3 * budget.check_games if len(state.series) == 1 else budget.check_games
+            self._measure(stage, book, budget.check_games, min(budget.final_games, reused), deadline)
+        stage.complete = True
+        self._listener.on_measurement(Measurement.of(stage, state), Growth.of(state))
+
+    def export_and_judge(self) -> Exports:
+        self._activity, state = Activity.JUDGING, self.state
+        self.folder.remove(REPORT)
+        book, exports = self._read_book(export=True)
+        stage = self._stage_of(book)
+        # Exports cannot be interrupted. If they were slow, the run ends late and keeps its games.
+        owed = min(self._judging_seconds(self._budget), self._left_at_start)
+        if owed > 0 and (late := self._watch.now() + owed - self._deadline) > 0:
+            self._deadline += late
+            if late > closing_margin(self._options.seconds):
+                self._warn(f"the exports were slow, so the run ends {spell_duration(late)} late")
+        deadline = self._deadline - state.start_seconds
+        for share in FINAL_ROUNDS if book else ():
+            seconds = share * (deadline - self._watch.now())
+            played = games_played(stage.performances), games_played(state.baselines)
+            games = max(2, state.costs.affordable(seconds, MOST_FINAL_GAMES, *played))
+            self._measure(stage, book, games, games, deadline)
+        if any(stage.performances):
+            self._require_same_engines()
+        stage.complete = state.finished = True
+        return exports
+
+    def export_again(self) -> Exports:
+        """A finished run's files follow the book, which a `ban` or a `build` may have changed."""
+        book, exports = self._read_book(export=True)
+        if _digest(book) != self.state.stages[-1].book:
+            exports.warnings.append(
+                "the book has changed since these games were played, and the exports hold its "
+                "new moves; a longer --time measures them"
+            )
+        return exports
+
+    def _read_book(self, *, export: bool) -> tuple[Repertoire, Exports]:
+        """The files come from the same reading as the moves, so they hold what is measured."""
+        config, began = self._config, self._watch.now()
+        book, exports = Repertoire(self._settings, []), Exports([False] * len(config.all_opponents))
+        if Folder.find(config.book):
+            with reading(config.book, self._warn) as reader:
+                book = Repertoire(self._settings, chosen_entries(reader, Chooser(reader)))
+                self.state.reading_seconds = self._watch.now() - began
+                if export:
+                    exports = write_exports(reader, config, self._roster.players, self.folder)
+        elif export:
+            self.folder.remove(FBOOK)
+            self.folder.remove(EXPLORER)
+        return book, exports
+
+    def _stage_of(self, book: Repertoire) -> Stage:
+        """The last stage, if it is this series' measurement of this book, or else a new one."""
+        state = self.state
+        stage = Stage(
+            state.built, _digest(book), len(book), len(state.series) - 1, [None] * len(state.timings)
+        )
+        for last in state.stages[-1:]:
+            if (last.built, last.book, last.series) == (stage.built, stage.book, stage.series):
+                return last
+        state.stages = [*(each for each in state.stages if each.complete), stage]
+        return stage
+
+    def _require_same_engines(self) -> None:
+        """Each match starts the engines anew, and so would take up one that was recompiled."""
+        if self._setup(self._start_engines(math.inf)[0]) != self.state.setup:
+            # Even if the old engine comes back, these games are a mixture.
+            self.state.setup = ""
+            raise AutobookError(
+                "an engine changed during the run, so its games cannot be compared; "
+                "the same command starts a new run on the same book"
+            )
+
+    def _measure(
+        self, stage: Stage, book: Repertoire, games: int, baseline_games: int, deadline: float
+    ) -> None:
+        """Bring the games against each opponent up to these numbers."""
+        for index in range(len(stage.performances)):
+            if games_played(stage.performances)[index] < games:
+                self._play(index, games, deadline, stage=stage, book=book)
+            if games_played(self.state.baselines)[index] < baseline_games:
+                self._play(index, baseline_games, deadline)
+
+    def _play(
+        self,
+        index: int,
+        games: int,
+        deadline: float,
+        *,
+        stage: Stage | None = None,
+        book: Repertoire | None = None,
+        patience: float = math.inf,
+    ) -> None:
+        """A match, so no game enters the book. After `patience` seconds, a few are enough."""
+        config, state, watch = self._config, self.state, self._watch
+        name = f"book-{stage.built:.0f}s-{stage.book}" if stage else "no-book"
+        out = self.folder.path / f"games-{state.series[-1].id}" / f"opponent-{index + 1}" / name
+        options = MatchOptions(**self._options_for(MatchOptions, games=games, out=out))
+        called = watch.now()
+        if called >= deadline:
             return
-        with clock.recording(folder, state):
-            stages.try_out()
-            listener.on_tryout(tryout_of(stages))
-            yield stages
+        #: When the count of games changed, and to what. The first is from before any new game.
+        counts: list[tuple[float, int]] = []
+
+        def note(progress: MatchProgress) -> None:
+            self._report(progress.played - counts[-1][1] if counts else 0)
+            if not counts or progress.played != counts[-1][1]:
+                counts.append((watch.now(), progress.played))
+            began, before = counts[0]
+            if progress.played - before >= FEWEST_TRYOUT_GAMES and watch.now() - began > patience:
+                stop.set()
+
+        with watch.until(deadline) as stop:
+            try:
+                result = run_match(
+                    (config.engine, config.all_opponents[index]), options,
+                    book=book, warn=self._warn, on_progress=note, stop=stop,
+                )  # fmt: skip
+            except StoppedError:
+                raise
+            except AutobookError:
+                # A match refuses a changed engine, with advice that does not suit a run.
+                self._require_same_engines()
+                raise
+            (began, before), (ended, after) = counts[0], counts[-1]
+            if result.played:
+                (stage.performances if stage else state.baselines)[index] = result.performance
+            if after > before:
+                state.timings[index].add(after - before, ended - began)
+            state.start_seconds = began - called
+
+    def _report(self, games: int, build: BuildResult | None = None) -> None:
+        self._played += games
+        state = self.state
+        shown = [stage for stage in state.stages if stage.complete or all(stage.performances)]
+        latest = Measurement.of(shown[-1], state) if shown else None
+        book_moves = (build.book_moves if build else None) or (latest and latest.book_moves)
+        self._listener.on_progress(
+            RunProgress(
+                self._activity, self._options.seconds - self._watch.now(), self._played,
+                build.games if build else None, book_moves or None, latest, Growth.of(state),
+            )
+        )  # fmt: skip
 
 
-def _without_repeats(warn: Warn) -> Warn:
-    """Every build and match of the run starts the engines, and gives the same warnings."""
-    said = set[str]()
-
-    def warn_once(message: str) -> None:
-        if message not in said:
-            said.add(message)
-            warn(message)
-
-    return warn_once
-
-
-def _start_engines(
-    config: Config,
-    settings: Settings,
-    clock: Clock,
-    seconds: float,
-    gtp_log: Path | None,
-    warn: Warn,
-) -> tuple[Roster, int]:
-    """What they say of themselves, and how many games can be played at once."""
-    specs = EngineSpecs(
-        settings, (config.engine, *config.all_opponents), config.move_timeout,
-        referee=config.referee, advisor=config.advisor, gtp_log=gtp_log, clock=config.clock,
-    )  # fmt: skip
-    with (
-        clock.until(seconds - closing_margin(seconds)) as stop,
-        contextlib.closing(open_backend(specs, config.placement, stop, warn)) as backend,
-    ):
-        return backend.open(), max(1, backend.slots())
-    raise AutobookError("the time ran out before the engines had started; give a longer --time")
-
-
-def _is_over(state: State, seconds: float) -> bool:
-    return state.finished and seconds <= (state.closed_for or 0)
-
-
-def _state(
-    folder: RunFolder,
-    config: Config,
-    settings: Settings,
-    roster: Roster,
-    seconds: float,
-    warn: Warn,
-) -> State:
-    engines = config.engine, config.opponents, config.test_opponents, config.advisor, config.referee
-    names = [each.title for each in (*roster.players, roster.advisor) if each]
-    # With no clock, the digest must stay that of runs from before there were clocks.
-    clocks = [str(config.clock)] if config.clock else []
-    setup, state = content_id(repr(engines), names, settings.as_dict(), *clocks)[:8], folder.load()
-    new = State.new(setup, fresh_id()[:8], len(config.all_opponents))
-    if state is None:
-        return new
-    if state.setup != setup:
-        warn("the engines or settings have changed, so this is a new run on the same book")
-        return new
-    if any(stage.positions for stage in state.stages) and not Folder.find(config.book):
-        warn(f"{config.book} is gone, so this is a new run")
-        return new
-    if _is_over(state, seconds):
-        limit = spell_duration(state.closed_for or seconds)
-        warn(f"this run has had its {limit}; a longer --time builds on")
-    else:
-        warn(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")
-    return state
+def _digest(book: Repertoire) -> str:
+    return content_id(list(book))[:8]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, EngineStartError
+from autobook.terminal.outputs import require_free
 
 _GNU_GO = "gnugo --mode gtp --chinese-rules --positional-superko"
 #: At these settings the three are quick, and about level on 9x9.
@@ -31,7 +32,7 @@ _BUILTIN, _BUILTIN_ADVISOR = (
 
 _TEMPLATE = """\
 # `autobook run --dry-run` tries these engines, and `autobook run` builds and measures the book.
-# Paths start at this file's folder.
+# Paths start at this file's folder. Put text with backslashes in single quotes: 'C:\\go\\bot.exe'.
 book = "book"
 time = "1h"
 workers = {workers}  # Games at once.
@@ -79,20 +80,21 @@ def _table(header: str, engine: EngineSpec, *, enabled: bool = True) -> str:
 
 def write_starter(path: Path) -> list[str]:
     """Returns the names of the installed engines that it found. It starts none of them."""
+    require_free(path)
     found = list(filter(_is_installed, _KNOWN))
     engine, *others = found or [_BUILTIN]
     referee, has_katago = EngineSpec(_GNU_GO), _is_installed(_KATAGO)
     # Only the user knows where KataGo's network is.
     advises = not found and not has_katago
     text = _TEMPLATE.format(
-        workers=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1,
+        workers=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
         engine=_table("[engine]", engine),
         opponents="\n\n".join(_table("[[opponents]]", each) for each in others or [engine]),
         advisor=_table("[advisor]", _BUILTIN_ADVISOR if advises else _KATAGO, enabled=advises),
         referee=_table("[referee]", referee, enabled=_is_installed(referee)),
     )
     try:
-        with path.open("x", encoding="utf-8") as file:
+        with path.open("x", encoding="utf-8", newline="\n") as file:
             file.write(text)
     except FileExistsError:
         raise AutobookError(f"{path} exists already; edit it, or give another name") from None

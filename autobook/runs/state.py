@@ -1,10 +1,25 @@
-"""What a run has done so far: all that it needs to resume."""
+"""What a run has done so far, the folder that keeps it, and the time that it has spent."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 
-from autobook.go.grid import Line
+from autobook.book.records import fresh_id
+from autobook.errors import AutobookError, StoppedError
 from autobook.matches.result import Performance
 from autobook.runs.budget import Costs
+from autobook.store.files import is_stray, write_durably
+from autobook.store.locks import Lock
+
+STATE_FILE, LOCK_FILE = "run.json", "run.lock"
+REPORT, EXPLORER, FBOOK = "report.html", "explorer.html", "book.fbook"
+POLL_SECONDS = 0.05
+#: A kill loses at most this much of the count of time.
+SAVE_SECONDS = 1.0
 
 #: By opponent; None before the first game.
 Performances = list[Performance | None]
@@ -14,6 +29,19 @@ def games_played(performances: Performances) -> list[int]:
     return [each.games if each else 0 for each in performances]
 
 
+class Series(msgspec.Struct):
+    """Games that may be compared with one another.
+
+    A change to an engine can hide from its fingerprint, so each sitting starts a new series. Only
+    final games that were interrupted carry on, because there is no time to play them again.
+    """
+
+    #: Names the folder of its games.
+    id: str
+    #: The games without a book.
+    baselines: Performances
+
+
 class Stage(msgspec.Struct):
     """The book as it stood at one time, and the fresh games that were played with it."""
 
@@ -21,23 +49,10 @@ class Stage(msgspec.Struct):
     #: A digest of its moves.
     book: str
     positions: int
+    #: An index into `State.series`.
+    series: int
     performances: Performances
     complete: bool = False
-
-
-class Exports(msgspec.Struct):
-    """Of the final book."""
-
-    games: int = 0
-    values: int = 0
-    solved: bool = False
-    lines: list[Line] = []
-    #: By opponent: whether this run's build or an earlier one has met it.
-    met: list[bool] = []
-    #: Names of files in the run's folder.
-    fbook: str | None = None
-    explorer: str | None = None
-    warnings: list[str] = []
 
 
 class Timing(msgspec.Struct):
@@ -50,28 +65,146 @@ class Timing(msgspec.Struct):
         self.seconds = self.seconds / 2 + seconds
 
 
-class State(msgspec.Struct):
-    #: A digest of the engines and the game's settings.
+class _Owner(msgspec.Struct):
+    #: A digest of the engines, their fingerprints and the game's settings.
     setup: str
-    #: Names the folder of its games, so that no new run takes over an earlier one's.
-    id: str
-    baselines: Performances
+
+
+class State(_Owner):
+    #: By opponent.
     timings: list[Timing]
+    series: list[Series] = []
+    stages: list[Stage] = []
     start_seconds: float = 0.0
-    spent: float = 0.0
-    built: float = 0.0
     #: How long the last reading of the book's moves took.
     reading_seconds: float = 0.0
-    stages: list[Stage] = []
+    spent: float = 0.0
+    built: float = 0.0
+    #: The same two when the run last finished. A longer time limit shares out only the rest.
+    spent_before: float = 0.0
+    built_before: float = 0.0
     #: The time limit under which the building ended. A longer one starts it again.
     closed_for: float | None = None
-    exports: Exports | None = None
     finished: bool = False
 
-    @classmethod
-    def new(cls, setup: str, id: str, opponents: int) -> "State":
-        return cls(setup, id, [None] * opponents, [Timing() for _ in range(opponents)])
+    def start_series(self) -> None:
+        if self.finished:
+            self.spent_before, self.built_before = self.spent, self.built
+        self.closed_for, self.finished = None, False
+        self.stages = [stage for stage in self.stages if stage.complete]
+        self.series.append(Series(fresh_id()[:8], [None] * len(self.timings)))
+
+    @property
+    def baselines(self) -> Performances:
+        return self.series[-1].baselines
 
     @property
     def costs(self) -> Costs:
         return Costs([each.seconds / each.games for each in self.timings], self.start_seconds)
+
+
+def folder_beside(book: Path) -> Path:
+    if book.name in ("", ".."):
+        book = book.resolve()
+    return book.parent / f"{book.name}-run"
+
+
+class RunFolder:
+    """It lies beside the book, because it holds commands and a book never does."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        names = {each.name for each in path.iterdir() if not is_stray(each.name)}
+        if names and not names & {STATE_FILE, LOCK_FILE}:
+            raise AutobookError(f"{path} holds something other than a run; move it away")
+        self._lock = Lock(path / LOCK_FILE)
+        if not self._lock.try_acquire():
+            raise AutobookError(f"another run is using {path}")
+
+    @property
+    def has_state(self) -> bool:
+        return (self.path / STATE_FILE).exists()
+
+    def load(self, setup: str) -> State | None:
+        """None if the stored run has another setup."""
+        file = self.path / STATE_FILE
+        data = file.read_bytes()
+        try:
+            if msgspec.json.decode(data, type=_Owner).setup != setup:
+                return None
+            return msgspec.json.decode(data, type=State)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise AutobookError(
+                f"{file} is damaged; delete it to start a new run on the same book"
+            ) from None
+
+    def save(self, state: State) -> None:
+        write_durably(self.path / STATE_FILE, msgspec.json.encode(state))
+
+    def write(self, name: str, text: str) -> Path:
+        write_durably(self.path / name, text.encode(errors="replace"))
+        return self.path / name
+
+    def remove(self, name: str) -> None:
+        (self.path / name).unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._lock.release()
+
+
+class Stopwatch:
+    """Counts the seconds of the whole run, earlier sittings included."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self.stop, self._origin = stop, time.monotonic()
+
+    def now(self) -> float:
+        return time.monotonic() - self._origin
+
+    @contextlib.contextmanager
+    def recording(self, folder: RunFolder, state: State) -> Iterator[None]:
+        """Adds the time that `state` has spent already, and keeps it saved."""
+        self._origin -= state.spent
+        done = threading.Event()
+
+        def save() -> None:
+            state.spent = self.now()
+            folder.save(state)
+
+        def keep_saving() -> None:
+            while not done.wait(SAVE_SECONDS):
+                # The last save reports a failure that lasts.
+                with contextlib.suppress(OSError):
+                    save()
+
+        save()
+        thread = threading.Thread(target=keep_saving)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+            save()
+
+    @contextlib.contextmanager
+    def until(self, deadline: float) -> Iterator[threading.Event]:
+        """Yields the event that stops one job. Only the user's stop raises StoppedError."""
+        stop = threading.Event()
+
+        def watch() -> None:
+            while not (self.stop.is_set() or self.now() >= deadline or stop.wait(POLL_SECONDS)):
+                pass
+            stop.set()
+
+        thread = threading.Thread(target=watch)
+        thread.start()
+        try:
+            with contextlib.suppress(StoppedError):
+                yield stop
+        finally:
+            stop.set()
+            thread.join()
+        if self.stop.is_set():
+            raise StoppedError("stopped")

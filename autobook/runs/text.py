@@ -5,11 +5,10 @@ from autobook.options.durations import spell_duration
 from autobook.rating.scores import Estimate
 from autobook.reading.status import LOPSIDED
 from autobook.runs.budget import ENOUGH_GAMES
-from autobook.runs.gain import Trend, Verdict, visible_gain
-from autobook.runs.result import Growth, Measurement, Opponent, RunProgress, RunResult, Tryout
+from autobook.runs.result import (
+    FEWEST_TO_JUDGE, Growth, Measurement, Opponent, RunProgress, RunResult, Trend, Tryout, Verdict, visible_gain,
+)
 
-#: Fewer games than this say too little about a pairing to warn of it.
-FEWEST_TO_JUDGE = 10
 #: A smaller share of distinct games is too repetitive.
 VARIED = 0.7
 #: A larger share of games that end on time says more of the clock than of the book.
@@ -20,6 +19,10 @@ _TRENDS = {
     Trend.LEVEL: "more time has stopped paying",
     Trend.UNCLEAR: "unclear whether more time pays",
 }
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def signed(value: float) -> str:
@@ -146,8 +149,8 @@ def evidence(result: RunResult) -> str:
     if not result.final.positions:
         return "The book has no moves to play yet."
     if not (gain := result.final.gain):
-        return "The time ran out before any game was played with the final book."
-    measured = [each for each in result.opponents if each.gain]
+        return f"The time ran out before the final book had the {FEWEST_TO_JUDGE} games it needs."
+    measured = [each for each in result.opponents if each.book_moves is not None]
     against = measured[0].name if len(measured) == 1 else f"{len(measured)} opponents, on average"
     return (
         f"The 95% interval is {interval_text(gain.elo)} Elo. Against {against}, the engine scores "
@@ -159,8 +162,8 @@ def evidence(result: RunResult) -> str:
 def advice(result: RunResult) -> list[str]:
     """What to try, where no gain was shown. Otherwise only the warnings."""
     tryout, gain = result.tryout, result.final.gain
-    found = [*_all_pairing_problems(tryout), *result.warnings]
-    if result.verdict is not Verdict.GAIN and result.solved:
+    found = [*_all_pairing_problems(tryout), *result.exports.warnings]
+    if result.verdict is not Verdict.GAIN and result.exports.solved:
         found.append("the game is solved, so a longer --time only measures more games")
     elif result.verdict is not Verdict.GAIN:
         if not tryout.advisor or not tryout.has_values:
@@ -175,20 +178,24 @@ def advice(result: RunResult) -> list[str]:
         if gain is None or result.verdict is Verdict.UNCLEAR:
             longer = spell_duration(max(4 * tryout.seconds, tryout.seconds_needed))
             found.append(f"run again with --time {longer}, which builds on and plays more games")
-    return [f"{text[0].upper()}{text[1:]}." for text in found]
+    return list(map(sentence, found))
+
+
+def advice_title(result: RunResult) -> str:
+    return "Warnings" if result.verdict is Verdict.GAIN else "What to try"
 
 
 def result_text(result: RunResult) -> str:
     lines = [f"{headline(result)}.", evidence(result)]
     if tips := advice(result):
-        title = "Warnings:" if result.verdict is Verdict.GAIN else "What to try:"
-        lines += ["", title, *(f"- {tip}" for tip in tips)]
+        lines += ["", f"{advice_title(result)}:", *(f"- {tip}" for tip in tips)]
     lines.append("")
     for each in result.opponents:
-        found = elo_text(each.gain.elo) if each.gain else "no games"
+        found = elo_text(each.gain.elo) if each.gain else "too few games"
         lines.append(f"{'met' if each.met else 'never met':<10} {each.name}: {found}")
-    files = {"report": result.report, "explorer": result.explorer, "fbook": result.fbook}
-    lines += [f"{name:<10} {path}" for name, path in files.items() if path]
-    if result.usage:
-        lines.append(f"{'to play':<10} {result.usage[0].text}")
+    exports = result.exports
+    rows = {"report": result.report, "explorer": exports.explorer, "fbook": exports.fbook}
+    lines += [f"{name:<10} {path}" for name, path in rows.items() if path]
+    if exports.command:
+        lines.append(f"{'to play':<10} {exports.command}")
     return "\n".join(lines)
