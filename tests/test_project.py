@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 import autobook
-from autobook.cli import cli
 from tests.support import ROOT, run
+from tools import write_reference
 
 #: A package may import those before it.
 SHARED = "go book model rating formats store engines play importing reading terminal options"
@@ -76,12 +76,9 @@ def test_help_loads_no_machinery():
     assert not {"rich", "filelock", "sgfmill", "distributed", "autobook.store"}.intersection(loaded)
 
 
-def test_the_manual_names_every_command_and_option():
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
-    for name, command in cli.commands.items():
-        assert f"autobook {name}" in manual
-        for option in (word for param in command.params for word in param.opts if word[:2] == "--"):
-            assert re.search(rf"{option}\b", manual), option
+def test_the_reference_is_what_the_declarations_give():
+    page = write_reference.PAGE.read_text(encoding="utf-8")
+    assert page == write_reference.rewritten(page), "run `python -m tools.write_reference`"
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -97,12 +94,14 @@ def test_links_in_the_docs_lead_somewhere():
 
 def test_a_wheel_does_the_main_job_by_itself(tmp_path):
     source = tmp_path / "source"
-    shutil.copytree(ROOT / "autobook", source / "autobook")
-    for name in ("pyproject.toml", "README.md"):
+    shutil.copytree(ROOT / "autobook", source / "autobook", ignore=shutil.ignore_patterns("*.pyc"))
+    for name in ("pyproject.toml", "MANIFEST.in", "README.md"):
         shutil.copy(ROOT / name, source)
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
+    wanted = {path.relative_to(source) for path in source.glob("autobook/**/*.*")}
+    assert [path for path in wanted if not (tmp_path / "site" / path).exists()] == []
     prefix = ["env", f"PYTHONPATH={tmp_path / 'site'}"]
     where = [*prefix, sys.executable, "-c", "import autobook; print(autobook.__file__)"]
     assert subprocess.check_output(where, text=True).startswith(str(tmp_path))

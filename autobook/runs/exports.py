@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from autobook.book.records import Role, Source
 from autobook.book.repertoire import Entry
 from autobook.book.settings import Settings
 from autobook.engines.rule_commands import rule_commands
-from autobook.engines.spec import WINDOWS, EngineSpec, join_words, split_words
+from autobook.engines.spec import WINDOWS, EngineSpec, join_words
 from autobook.errors import AutobookError
 from autobook.exploring.export import export
 from autobook.exploring.options import ExportOptions
@@ -22,7 +22,7 @@ from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
 from autobook.runs.state import EXPLORER, FBOOK, RunFolder
 from autobook.store.reader import Reader
-from autobook.text import HIDDEN, scrubbed
+from autobook.text import scrubbed
 
 #: The main lines are the longest among this many of the likeliest positions.
 LIKELY_POSITIONS = 80
@@ -113,9 +113,9 @@ def without_home(path: Path) -> str:
     return str("~" / full.relative_to(home))
 
 
-def _with_variables(variables: Sequence[tuple[str, str]], words: Sequence[str]) -> str:
-    assignments = [f"{name}={value}" for name, value in variables]
-    return join_words(["env", *assignments, *words] if assignments else words)
+def _with_variables(engine: EngineSpec) -> str:
+    assignments = [f"{name}={value}" for name, value in engine.environment]
+    return join_words(["env", *assignments, *engine.words] if assignments else engine.words)
 
 
 def whole_command(engine: EngineSpec, book: Path) -> str:
@@ -124,18 +124,16 @@ def whole_command(engine: EngineSpec, book: Path) -> str:
     if engine.folder and Path(engine.folder).resolve() != Path.cwd() and not engine.is_builtin:
         book = book.resolve()
         change_folder = f"cd {'/d ' * WINDOWS}{join_words([str(engine.folder)])} && "
-    command = _with_variables(engine.environment, engine.words)
-    return change_folder + join_words(["autobook", "gtp", str(book), command])
+    return change_folder + join_words(["autobook", "gtp", str(book), _with_variables(engine)])
 
 
 def usage(
     engine: EngineSpec, name: str, settings: Settings, book: Path, fbook: Path | None
 ) -> list[Usage]:
     """`name` is the engine's answer to GTP's `name`, in lower case."""
-    variables = [(variable, HIDDEN) for variable, _ in engine.environment]
-    words = EngineSpec(engine.public).words
-    front = ["autobook", "gtp", without_home(book), _with_variables(variables, words)]
-    ways = [Usage("As a GTP engine", join_words(front))]
+    # Variables from the file are spelled as part of the command, whose public form hides them.
+    public = replace(engine, command=_with_variables(engine)).public
+    ways = [Usage("As a GTP engine", join_words(["autobook", "gtp", without_home(book), public]))]
     if engine.setup:
         setup = scrubbed("\n".join(engine.setup), engine.secrets)
         ways.append(Usage("The engine was also sent, over GTP", setup))
@@ -145,7 +143,8 @@ def usage(
     game = [f"boardsize {settings.size}", f"komi {settings.komi:g}"]
     # With a wrapper around Pachi, the place for the option is unknown.
     if name.startswith("pachi") and "pachi" in engine.program_name:
-        direct = _with_variables(variables, [words[0], "-f", without_home(fbook), *words[1:]])
+        option = join_words(["-f", without_home(fbook)])
+        direct = public.replace(engine.program_name, f"{engine.program_name} {option}", 1)
         game += rule_commands(settings.ruleset, ["kgs-rules"])
         ways.append(Usage("With Pachi's own loader", direct))
         ways.append(Usage("The book is for this game, so send Pachi", "\n".join(game)))

@@ -50,7 +50,9 @@ class Chart:
 
     def __init__(self, points: Sequence[tuple[float, Estimate]]) -> None:
         self.points = points
-        self.summary = "; ".join(f"{spell_duration(at)}: {words.elo_text(elo)}" for at, elo in points)
+        self.summary = "; ".join(
+            f"{spell_duration(at)}: {words.elo_text(elo)}" for at, elo in points
+        )
         low = min(0.0, *(elo.low for _, elo in points))
         high = max(0.0, *(elo.high for _, elo in points))
         step = next(each for each in (10, 25, 50, 100, 200, 500, 1000) if high - low <= 5 * each)

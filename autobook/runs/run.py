@@ -17,12 +17,12 @@ from autobook.building.options import BuildOptions
 from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.matches.options import MatchOptions
 from autobook.matches.running import MatchProgress, run_match
+from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
 from autobook.options.durations import spell_duration
 from autobook.play.backend import open_backend
 from autobook.play.runner import EngineSpecs, Roster
 from autobook.reading.books import chosen_entries, reading, settings_at
-from autobook.model.playing import Chooser
 from autobook.runs.budget import MOST_FINAL_GAMES, Budget, closing_margin
 from autobook.runs.exports import Exports, write_exports
 from autobook.runs.options import RunOptions
@@ -147,7 +147,9 @@ class Sitting:
         config = self._config
         roles = config.engine, config.opponents, config.test_opponents, config.advisor
         specs = repr((*roles, config.referee))
-        found = [(each.title, each.fingerprint) for each in (*roster.players, roster.advisor) if each]
+        found = [
+            (each.title, each.fingerprint) for each in (*roster.players, roster.advisor) if each
+        ]
         return content_id(specs, found, self._settings.as_dict(), str(self._options.clock))[:8]
 
     @contextlib.contextmanager
@@ -173,7 +175,9 @@ class Sitting:
             return None
         state, seconds = self.folder.load(self._setup(self._roster)), self._options.seconds
         if state is None:
-            self._warn("the engines or settings have changed, so this is a new run on the same book")
+            self._warn(
+                "the engines or settings have changed, so this is a new run on the same book"
+            )
             return None
         if any(stage.positions for stage in state.stages) and not Folder.find(self._config.book):
             self._warn(f"{self._config.book} is gone, so this is a new run")
@@ -280,7 +284,9 @@ class Sitting:
         if book:
             # The final figure reuses the games without a book, unless the run is interrupted again.
             reused = 3 * budget.check_games if len(state.series) == 1 else budget.check_games
-            self._measure(stage, book, budget.check_games, min(budget.final_games, reused), deadline)
+            self._measure(
+                stage, book, budget.check_games, min(budget.final_games, reused), deadline
+            )
         stage.complete = True
         self._listener.on_measurement(Measurement.of(stage, state), Growth.of(state))
 
@@ -335,7 +341,11 @@ class Sitting:
         """The last stage, if it is this series' measurement of this book, or else a new one."""
         state = self.state
         stage = Stage(
-            state.built, _digest(book), len(book), len(state.series) - 1, [None] * len(state.timings)
+            state.built,
+            _digest(book),
+            len(book),
+            len(state.series) - 1,
+            [None] * len(state.timings),
         )
         for last in state.stages[-1:]:
             if (last.built, last.book, last.series) == (stage.built, stage.book, stage.series):

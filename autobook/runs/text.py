@@ -6,7 +6,16 @@ from autobook.rating.scores import Estimate
 from autobook.reading.status import LOPSIDED
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.result import (
-    FEWEST_TO_JUDGE, Growth, Measurement, Opponent, RunProgress, RunResult, Trend, Tryout, Verdict, visible_gain,
+    FEWEST_TO_JUDGE,
+    Growth,
+    Measurement,
+    Opponent,
+    RunProgress,
+    RunResult,
+    Trend,
+    Tryout,
+    Verdict,
+    visible_gain,
 )
 
 #: A smaller share of distinct games is too repetitive.

@@ -4,13 +4,14 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from autobook.book.settings import Settings
 from autobook.cli import cli
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.options.config_file import read_config
 from autobook.options.durations import parse_duration, spell_duration
+from autobook.runs.exports import usage, whole_command
 from autobook.runs.starter import write_starter
-from autobook.runs.usage import usage
 from tests.runs.support import write_config
 
 FULL = """\
@@ -59,8 +60,9 @@ def test_every_key_is_read_and_paths_start_at_the_file(full):
     assert config.all_opponents == tuple(
         EngineSpec(command, folder=home) for command in ("one", "two", "three")
     )
-    assert (config.seconds, config.move_timeout, config.placement.workers) == (5400, 20, 3)
-    assert list(config.settings.values()) == [7, 9, "japanese", None, None]
+    assert config.options == {
+        "seconds": 5400, "move_timeout": 20, "workers": 3, "size": 7, "komi": 9, "rules": "japanese"
+    }  # fmt: skip
 
 
 def test_a_clusters_folders_stay_as_written():
@@ -71,7 +73,7 @@ def test_a_clusters_folders_stay_as_written():
     ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_from_windows_reads_the_same(full, encoding):
     clean = read_config(full)
     full.write_text(FULL, encoding=encoding, newline="\r\n")
@@ -85,8 +87,10 @@ def test_a_file_from_windows_reads_the_same(full, encoding):
         ("[advisor]", "[adviser]", "did you mean 'advisor'?"),
         ("label", "lable", "'lable' under [engine]; did you mean 'label'?"),
         ("label", "zzz", "the keys are command, label, folder"),
-        ("workers = 3", 'workers = "3"', "expected `int`, got `str` at `workers`"),
-        ("workers = 3", "workers = 0", "expected `int` >= 1 at `workers`"),
+        ("workers = 3", "workers = 2.5", "workers: '2.5' is not a valid integer"),
+        ("workers = 3", "workers = 0", "workers: 0 is not in the range"),
+        ("workers = 3", "scheduler = [1]", "scheduler: expected one number or word"),
+        ("workers = 3", 'tls_key = "absent"', "tls_key: File 'project/absent' does not exist"),
         ('"two"', '["two"]', "got `array` at `opponents[1].command`"),
         ('"fair"', '"fair"\ndepth = 4', "'depth' is under [referee]; move it above"),
         ("[[test_opponents]]", "[test_opponents]", "write test_opponents as [[test_opponents]]"),
@@ -95,7 +99,7 @@ def test_a_file_from_windows_reads_the_same(full, encoding):
         ("size = 7", "size = 70", "size must be a whole number from 2 to 19"),
         ("komi = 9", "komi = nan", "komi must be"),
         ("komi = 9", "komi = 6,5", "not valid TOML"),
-        ('"level 1"', r'"level 1\nquit"', "`engine.setup[0]`"),
+        ('"level 1"', r'"level 1\u000Aquit"', "`engine.setup[0]`"),
         ('"one"', r'"o\u0000"', "`opponents[0].command`"),
     ],
 )
@@ -103,6 +107,28 @@ def test_a_mistake_is_named(full, right, wrong, message):
     full.write_text(FULL.replace(right, wrong), encoding="utf-8")
     with pytest.raises(AutobookError, match=f"^project/a.toml.*{re.escape(message)}"):
         read_config(full)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (r'"C:\nets\b18.bin.gz"', r"C:\nets\b18.bin.gz"),
+        (r'"C:\Users\go"', r"C:\Users\go"),
+        (r'"C:\\go\tools"', r"C:\go\tools"),
+        (r'"\\server\go"', r"\\server\go"),
+        (r'"C:\go\"', "C:\\go\\"),
+        (r'"\"C:\Program Files\go.exe\" gtp"', r'"C:\Program Files\go.exe" gtp'),
+        (r""" "C:\Bob's\bot" """, r"C:\Bob's\bot"),
+        (r'"""C:\bots"""', r"C:\bots"),
+    ],
+)
+def test_backslashes_in_double_quotes_get_a_spelling_that_works(full, written, meant):
+    full.write_text(FULL.replace('"wise"', written), encoding="utf-8")
+    with pytest.raises(AutobookError, match=r"line 23: .* backslash") as refusal:
+        read_config(full)
+    spelling = str(refusal.value).rpartition(" as ")[2]
+    full.write_text(FULL.replace('"wise"', spelling + r' # "C:\go"'), encoding="utf-8")
+    assert read_config(full).advisor.command == meant
 
 
 def call_of(monkeypatch, job, *arguments):
@@ -172,8 +198,16 @@ def test_times_are_spelled_as_they_are_read(text):
 
 
 def test_the_command_to_play_keeps_the_engines_folder_and_environment():
-    engine = EngineSpec("./pachi -t =500", folder="my engines", environment=(("A", "b c"),))
-    front, direct = usage(engine, "Pachi", Path("book"), Path("x.fbook"))
-    start, here = "cd 'my engines' && env 'A=b c'", Path.cwd()
-    assert front.text == f"{start} autobook gtp {here}/book './pachi -t =500'"
-    assert direct.text == f"{start} ./pachi -f {here}/x.fbook -t =500"
+    engine = EngineSpec("./pachi -t =500", folder="my engines", environment=(("A", "b"),))
+    assert whole_command(engine, Path("book")) == (
+        f"cd 'my engines' && autobook gtp {Path.cwd()}/book 'env A=b ./pachi -t =500'"
+    )
+
+
+def test_an_engines_own_loader_is_told_the_books_settings():
+    files = Settings(size=7, komi=9, rules="japanese"), Path("book"), Path("x.fbook")
+    _, direct, sent = usage(EngineSpec("pachi -t =500"), "pachi", *files)
+    assert direct.text == "pachi -f x.fbook -t =500"
+    assert sent.text == "boardsize 7\nkomi 9\nkgs-rules japanese"
+    commands = usage(EngineSpec("fuego"), "fuego", *files)[1].text.splitlines()
+    assert {"komi 9", "go_param_rules japanese_scoring 1", "book_load x.fbook"} < set(commands)

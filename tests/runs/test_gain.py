@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from autobook.rating.scores import Estimate, difference
-from autobook.runs.gain import Gain, Trend, Verdict
+from autobook.runs.result import Gain, Trend, Verdict
 from tests.runs.support import match_result
 from tools.simulate_verdicts import WORLDS, share_claimed
 
@@ -31,6 +31,12 @@ def test_more_games_against_a_weak_opponent_are_no_gain():
     gain = Gain.of([scored(900, 1000), scored(10, 100)], [scored(90, 100), scored(100, 1000)])
     assert (gain.elo.value, gain.verdict) == (pytest.approx(0), Verdict.UNCLEAR)
     assert Gain.of([scored(9, 10), None], [None, scored(1, 10)]) is None
+
+
+def test_a_clean_sweep_is_not_a_thousand_elo_and_a_few_games_are_nothing():
+    level = scored(100, 200)
+    assert Gain.of([scored(0, 4)], [level]) is None
+    assert Gain.of([scored(20, 20)], [level]).elo.value == pytest.approx(636, abs=1)
 
 
 def test_a_trend_needs_its_interval():

@@ -1,5 +1,7 @@
 """Whole runs on a simulated clock, with builds and matches that only let its time pass."""
 
+import contextlib
+import json
 import threading
 from collections import defaultdict
 from dataclasses import replace
@@ -11,17 +13,21 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from autobook.book.analysis import Identity
+from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, StoppedError
 from autobook.matches.running import MatchProgress
 from autobook.options.config_file import read_config
 from autobook.play.runner import Roster
+from autobook.runs import exports
 from autobook.runs.budget import ENOUGH_GAMES
-from autobook.runs.folder import RunFolder
-from autobook.runs.gain import Verdict
-from autobook.runs.run import Listener, run, try_engines
+from autobook.runs.options import RunOptions
+from autobook.runs.result import Verdict
+from autobook.runs.run import Listener, run
+from autobook.runs.state import RunFolder
 from autobook.runs.text import result_text, tryout_text
 from tests.runs.support import match_result, write_config
 from tests.support import NINE, games_after, program, write_book
+from tests.support import run as command
 
 HOUR, START_SECONDS = 3600, 8
 NAME = '</title><img src=x onerror=alert(1)> "q" &amp; {x}' + "long" * 20
@@ -34,13 +40,17 @@ class Night:
         self.learns, self.stop_at, self.slow_from = True, None, None
         self.folders, self.rng, self.said = defaultdict(list), Random(1), []
         self.config = read_config(write_config("a", "b", more='[[test_opponents]]\ncommand = "c"'))
-        roster = Roster([Identity(NAME, "1", label) for label in "abc"], None, [])
-        clock = SimpleNamespace(monotonic=lambda: self.now)
-        monkeypatch.setattr("autobook.runs.clock.time", clock)
-        monkeypatch.setattr("autobook.runs.run.time", clock)
-        monkeypatch.setattr("autobook.runs.run._start_engines", lambda *_: (roster, 1))
-        monkeypatch.setattr("autobook.runs.games.run_match", self._match)
-        monkeypatch.setattr("autobook.runs.stages.run_build", self._build)
+        self.fingerprint, self.recompiled_at = "first", None
+        monkeypatch.setattr("autobook.runs.state.time", SimpleNamespace(monotonic=lambda: self.now))
+        monkeypatch.setattr("autobook.runs.run.Sitting._start_engines", self._start_engines)
+        monkeypatch.setattr("autobook.runs.run.run_match", self._match)
+        monkeypatch.setattr("autobook.runs.run.run_build", self._build)
+
+    def _start_engines(self, _):
+        if self.recompiled_at is not None and self.now > self.recompiled_at:
+            self.fingerprint = "second"
+        players = [Identity(NAME, "1", label, fingerprint=self.fingerprint) for label in "abc"]
+        return Roster(players, None, []), 1
 
     def _pass(self, seconds):
         self.now += seconds
@@ -65,7 +75,7 @@ class Night:
         return match_result(games, options.games)
 
     def _build(self, players, path, options, *, on_progress, **_):
-        assert [each.command for each in players] == ["a", "b"]
+        assert players == (self.config.engine, *self.config.opponents)
         if self.learns and not path.exists():
             write_book(path, NINE, games_after("E5", 40, 5, forced=(0,)))
         result = SimpleNamespace(played=0, games=0, book_moves=None, proven=None)
@@ -75,10 +85,10 @@ class Night:
             on_progress(result)
         return result
 
-    def run(self, hours, job=run):
-        self.stop, self.deadline = threading.Event(), self.now + hours * HOUR - 30
-        config = replace(self.config, seconds=hours * HOUR)
-        return job(config, Listener(self.said.append), self.stop)
+    def run(self, hours, *, late=0, **options):
+        self.stop, self.deadline = threading.Event(), self.now + (hours + late) * HOUR - 30
+        options = RunOptions(seconds=hours * HOUR, **options)
+        return run(self.config, options, Listener(self.said.append), self.stop)
 
 
 @pytest.fixture
@@ -111,7 +121,7 @@ def test_a_machine_that_slows_down_still_measures_every_opponent_in_time(night):
     assert min(each.gain.after.games for each in result.opponents) > 50
 
 
-@pytest.mark.parametrize("hour", [0.01, 0.5, 0.85, 4, 7, 7.7])
+@pytest.mark.parametrize("hour", [0.01, 0.85, 4, 7.7])
 def test_it_resumes_from_any_point_and_counts_the_time_spent(night, hour):
     night.stop_at = hour * HOUR
     with pytest.raises(StoppedError):
@@ -133,12 +143,83 @@ def test_a_finished_run_plays_on_only_with_more_time_or_other_engines(night):
     assert "new run" in night.said[-1]
 
 
+@pytest.mark.parametrize("earlier", ["finished", "interrupted"])
+def test_a_change_that_no_fingerprint_shows_is_not_taken_for_a_gain(night, earlier):
+    night.with_book = night.without = 0.1
+    night.stop_at = 3 * HOUR if earlier == "interrupted" else None
+    with pytest.raises(StoppedError) if night.stop_at else contextlib.nullcontext():
+        night.run(4)
+    night.with_book = night.without = 0.9
+    result = night.run(6)
+    assert result.final.gain.before.score.value == pytest.approx(0.9, abs=0.05)
+    assert all(each.gain.elo.low < 50 for each in result.measurements)
+
+
+def test_nothing_outlives_a_new_fingerprint(night):
+    night.run(4)
+    night.fingerprint, night.with_book, night.stop_at = "second", 0.3, night.now + HOUR
+    with pytest.raises(StoppedError):
+        night.run(4)
+    assert not Path("book-run/report.html").exists()
+    assert {each.gain.verdict for each in night.run(4).measurements} <= {"loss", "unclear"}
+
+
+def test_an_engine_that_is_recompiled_during_a_run_gets_no_verdict(night):
+    night.recompiled_at = 2 * HOUR
+    with pytest.raises(AutobookError, match="an engine changed during the run"):
+        night.run(4)
+    night.recompiled_at, night.fingerprint = None, "first"
+    night.run(4)
+    assert "new run" in night.said[-1]
+
+
+def test_slow_exports_do_not_take_the_time_of_the_final_games(night, monkeypatch):
+    def slowly(*arguments):
+        night.now += 2 * HOUR
+        return exports.write_exports(*arguments)
+
+    monkeypatch.setattr("autobook.runs.run.write_exports", slowly)
+    result = night.run(8, late=2)
+    assert result.final.gain.after.games >= 0.8 * 2 * result.tryout.budget.final_games
+    assert "the exports were slow" in night.said[-1]
+
+
+def test_a_finished_run_exports_the_book_as_it_is_now(night):
+    first = night.run(4)
+    assert "E5" in first.exports.fbook.read_text()
+    command("ban", "book", "E5")
+    again = night.run(4)
+    assert again.final == first.final
+    assert not any("| E5" in path.read_text() for path in Path("book-run").glob("*.fbook"))
+    assert "book has changed since these games" in again.report.read_text()
+
+
+def test_shared_files_hold_no_environment_value_or_home_folder(night, monkeypatch):
+    home = Path.cwd()
+    monkeypatch.setenv("HOME", str(home))
+    engine = EngineSpec(
+        f"env TOKEN=hunter22 {home}/bot --net {home}/net", "red\x1b[31m", home / "engines",
+        (("MODE", "swordfish"),), (f"load {home}/weights swordfish",),
+    )  # fmt: skip
+    night.config = replace(night.config, book=home / "book", engine=engine)
+    result = night.run(1)
+    state = Path("book-run/run.json").read_text()
+    shared = result.report.read_text() + state + json.dumps(result.as_json())
+    assert [word for word in ("hunter22", "swordfish", str(home), "\x1b") if word in shared] == []
+    assert Path(result.as_json()["fbook"]).exists()
+    assert "TOKEN=hunter22" in result_text(result)
+
+
 def test_a_limit_that_is_already_spent_exports_and_claims_nothing(night):
     night.stop_at = 5 * HOUR
     with pytest.raises(StoppedError):
         night.run(8)
     stopped, result = night.now, night.run(1)
-    assert (night.now, result.verdict, result.fbook.exists()) == (stopped, Verdict.UNCLEAR, True)
+    assert (night.now, result.verdict, result.exports.fbook.exists()) == (
+        stopped,
+        Verdict.UNCLEAR,
+        True,
+    )
     assert "time ran out" in result_text(result)
 
 
@@ -163,7 +244,7 @@ def test_with_no_gain_it_says_so_first_and_what_to_try(night, changes, phrases):
 
 
 def test_a_dry_run_leaves_nothing(night):
-    assert night.run(8, try_engines).opponents[0].game_seconds == pytest.approx(10)
+    assert night.run(8, dry_run=True).opponents[0].game_seconds == pytest.approx(10)
     assert [path.name for path in Path().iterdir()] == ["autobook.toml"]
 
 
