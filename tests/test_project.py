@@ -39,12 +39,18 @@ PURE = ("go", "book", "model", "rating", "formats")
 
 
 def imports(package):
-    for path in (ROOT / "autobook" / package).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+    for path in (ROOT / "autobook" / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield node.module
+                assert not node.level, f"{path} has a relative import"
+                names = (alias.name for alias in node.names if alias.name != "__version__")
+                yield from (f"{node.module}.{name}" for name in names)
+
+
+def test_every_package_has_its_place():
+    assert {path.parent.name for path in ROOT.glob("autobook/*/__init__.py")} == set(LAYERS)
 
 
 @pytest.mark.parametrize("package", LAYERS)
@@ -52,7 +58,7 @@ def test_imports_point_one_way(package):
     for name in imports(package):
         top, _, rest = name.partition(".")
         if top == "autobook" and rest:
-            assert rest.split(".")[0] in {package, "errors", *LAYERS[package].split()}, name
+            assert rest.split(".")[0] in {package, "errors", "text", *LAYERS[package].split()}, name
         assert package in LIBRARIES.get(top, {package}), name
         assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
 

@@ -54,12 +54,13 @@ class Declaration(NamedTuple):
 
     def decorator(self) -> Callable[[Any], Any]:
         default = {} if self.default is MISSING else {"default": self.default}
+        is_whole = isinstance(self.kind, click.types.IntParamType)
         return click.option(
             *self.flags,
             self.name,
             type=self.kind,
             help=f"{self.help}  [default: {self.unset}]" if self.unset else self.help,
-            metavar=self.metavar,
+            metavar=self.metavar or ("N" if is_whole else None),
             is_flag=self.kind is click.BOOL or None,
             multiple=self.repeats,
             required=self.default is MISSING,

@@ -58,7 +58,7 @@ class TrafficOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class EngineOptions(TrafficOptions):
     move_timeout: float = option(
-        300.0, kinds.DURATION, "An engine that takes longer has failed.", metavar="SECONDS"
+        300, kinds.DURATION, "An engine that takes longer has failed.", metavar="SECONDS"
     )
 
 

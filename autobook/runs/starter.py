@@ -86,10 +86,9 @@ def write_starter(path: Path) -> list[str]:
     referee, has_katago = EngineSpec(_GNU_GO), _is_installed(_KATAGO)
     # Only the user knows where KataGo's network is.
     advises = not found and not has_katago
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     text = _TEMPLATE.format(
-        workers=len(os.sched_getaffinity(0))
-        if hasattr(os, "sched_getaffinity")
-        else os.cpu_count() or 1,
+        workers=cores or 1,
         engine=_table("[engine]", engine),
         opponents="\n\n".join(_table("[[opponents]]", each) for each in others or [engine]),
         advisor=_table("[advisor]", _BUILTIN_ADVISOR if advises else _KATAGO, enabled=advises),

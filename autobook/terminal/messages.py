@@ -2,11 +2,12 @@
 
 import contextlib
 import json
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
+
+from autobook.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -19,13 +20,11 @@ MAX_PIPE_SECONDS = 600.0
 BAR_WIDTH = 20
 
 
-def plain(text: str) -> str:
-    """Names come from engines and records, and must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+plain = printable
 
 
 def say(message: str) -> None:
-    sys.stderr.write(plain(message) + "\n")
+    sys.stderr.write(printable(message) + "\n")
     sys.stderr.flush()
 
 
@@ -89,7 +88,7 @@ class _Display:
             self._bar = _start_bar()
         task, total = self._bar.task_ids[0], None if fraction is None else 1
         self._bar.update(
-            task, description=plain(text), completed=fraction, total=total, refresh=True
+            task, description=printable(text), completed=fraction, total=total, refresh=True
         )
 
     def close(self) -> None:

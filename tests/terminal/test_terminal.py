@@ -200,7 +200,7 @@ def test_progress_in_a_pipe_is_a_plain_line_now_and_then(monkeypatch, capsys):
         now += 10
         update(5, "")
     assert capsys.readouterr().err.splitlines() == [
-        "105/400 games, 60.0/min, 0:04:55 left, [red]?",
-        "120/400 games, 60.0/min, 0:04:40 left, [red]?",
+        "105/400 games, 60.0/min, 0:04:55 left, [red]",
+        "120/400 games, 60.0/min, 0:04:40 left, [red]",
         "5/400 games, 30.0/min, 0:00:50 left",
     ]
