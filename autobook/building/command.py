@@ -11,7 +11,7 @@ from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.from_file import build_defaults, config_option, extend_defaults
 from autobook.options.groups import bookdir_argument, json_option
-from autobook.terminal.messages import clock, emit_json, progress, say
+from autobook.terminal.messages import emit_json, progress, say, spell_elapsed
 
 if TYPE_CHECKING:
     from autobook.building.build import BuildResult
@@ -72,7 +72,7 @@ def _summarise(result: "BuildResult", line: str) -> None:
     if result.analysed:
         say(f"prepared with {result.analysed:,} values and {result.replies:,} replies")
     voided = f" ({result.voided} more voided)" if result.voided else ""
-    elapsed = clock(result.seconds)
+    elapsed = spell_elapsed(result.seconds)
     say(f"played {result.played:,} games{voided} in {elapsed}; the book has {result.games:,}")
 
 
@@ -99,6 +99,6 @@ def extend(advisor: str, bookdir: Path, options: ExtendOptions, as_json: bool, *
         )  # fmt: skip
     if result.exhausted:
         say("no position is left within the book's depth; an advisor that ranks more finds more")
-    say(f"added {result.positions:,} positions in {clock(result.seconds)}")
+    say(f"added {result.positions:,} positions in {spell_elapsed(result.seconds)}")
     if as_json:
         emit_json(asdict(result))

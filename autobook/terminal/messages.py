@@ -37,7 +37,7 @@ def emit_json(data: object) -> None:
     emit(json.dumps(data, indent=2) + "\n")
 
 
-def clock(seconds: float) -> str:
+def spell_elapsed(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
@@ -56,7 +56,7 @@ def _pace_text(done: int, total: int | None, unit: str, rate: float, left: float
     parts = [f"{done:,}/{total:,} {unit}" if total else f"{done:,} {unit}"]
     parts.append(f"{rate * 60:,.1f}/min" if rate > 1 / 60 else f"{rate * 3600:.1f}/h")
     if left is not None:
-        parts.append(f"{clock(left)} left")
+        parts.append(f"{spell_elapsed(left)} left")
     return ", ".join(parts)
 
 
@@ -149,7 +149,7 @@ def counting(activity: str, unit: str) -> Iterator[Callable[[], None]]:
         nonlocal steps
         steps += 1
         if display.is_due():
-            display.show(f"{activity}: {steps:,} {unit}, {clock(display.elapsed())}")
+            display.show(f"{activity}: {steps:,} {unit}, {spell_elapsed(display.elapsed())}")
 
     with contextlib.closing(_Display()) as display:
         yield step
