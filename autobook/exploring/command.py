@@ -9,8 +9,9 @@ from autobook.exploring.options import ExportFileOptions, GamesOptions, ServeOpt
 from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.groups import GameOptions, bookdir_argument, json_option
-from autobook.terminal.messages import counting, emit, emit_json, plain, say
+from autobook.terminal.messages import counting, emit, emit_json, say
 from autobook.terminal.outputs import deliver, deliver_files, require_free
+from autobook.text import printable
 
 
 @click.command()
@@ -65,7 +66,7 @@ def status(bookdir: Path, as_json: bool) -> None:
     if as_json:
         emit_json(found.as_json(book.settings))
     else:
-        emit(plain(as_text(book.settings, found)))
+        emit(printable(as_text(book.settings, found)))
 
 
 @click.command()

@@ -6,6 +6,7 @@ from autobook.book.settings import Settings
 from autobook.exploring.branches import Branch
 from autobook.exploring.columns import ENGINE
 from autobook.go.grid import COLOUR_NAMES
+from autobook.text import one_line
 
 MAIN_COLOUR = "#d1495b"
 _STYLES = ('fillcolor="#23272e", fontcolor="white"', 'fillcolor="white", fontcolor="#23272e"')
@@ -14,10 +15,7 @@ _STYLES = ('fillcolor="#23272e", fontcolor="white"', 'fillcolor="white", fontcol
 def _quoted(*lines: str, end: str = "\\n") -> str:
     """Graphviz gives meaning to quotes, backslashes and HTML entities."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    safe = (
-        "".join(c if c.isprintable() else " " for c in line).translate(escapes) for line in lines
-    )
-    return '"' + "".join(line + end for line in safe) + '"'
+    return '"' + "".join(one_line(line).translate(escapes) + end for line in lines) + '"'
 
 
 def _label(settings: Settings, branch: Branch) -> list[str]:

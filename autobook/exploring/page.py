@@ -17,6 +17,7 @@ from autobook.exploring.selection import Coverage
 from autobook.go.grid import Line, split_hashes
 from autobook.go.rules import Ko
 from autobook.model.overview import Overview, commonest_first
+from autobook.text import one_line
 
 #: They share one scope, and each may use those before it.
 SCRIPTS = "dom", "rules", "records", "book", "board", "table", "charts", "panels", "main"
@@ -42,9 +43,7 @@ class About(msgspec.Struct):
             parts.append(f"{overview.games:,} games{against}")
         if values := sum(each.values for each in overview.contributions.values()):
             parts.append(f"{values:,} positions valued")
-        texts = title, "; ".join([*parts, settings.describe()])
-        title, subtitle = ("".join(c if c.isprintable() else "?" for c in text) for text in texts)
-        return cls(title, subtitle)
+        return cls(one_line(title), one_line("; ".join([*parts, settings.describe()])))
 
 
 class Contents(msgspec.Struct):

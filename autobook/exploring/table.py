@@ -15,6 +15,7 @@ from autobook.exploring.reasons import advice_note, explain, replies_note
 from autobook.formats.text_table import count_of_games
 from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, COLUMNS, PASS, Line
 from autobook.go.position import Position
+from autobook.text import printable
 
 #: No `o` or `x`: those would read as stones.
 LETTERS = "abcdefghijklmnpqrstuvwyz"
@@ -125,7 +126,7 @@ def render(settings: Settings, line: Line, report: PositionReport) -> Group:
         notes.append(f"Proven: {COLOUR_NAMES[report.proof]} wins.")
     verdict = f"plays {names[report.pick.move]}" if report.pick else "ends here"
     notes.append(f"The export {verdict}: {explain(settings, report)}")
-    return Group(*parts, Text("\n".join(notes)))
+    return Group(*parts, Text(printable("\n".join(notes))))
 
 
 def _table(settings: Settings, report: PositionReport, rows: list[MoveReport]) -> Table:

@@ -36,22 +36,22 @@ def url(folder):
         return page_of(folder)
 
 
-def test_any_legal_point_plays(user, url):
-    assert user.open(url, "#C4-G6")["verdict"].startswith("The book plays F3")
-    seen = user.click("#board [data-move=J9]")
+def test_any_legal_point_plays(desktop, url):
+    assert desktop.open(url, "#C4-G6")["verdict"].startswith("The book plays F3")
+    seen = desktop.click("#board [data-move=J9]")
     assert (seen["address"], seen["moves"]) == ("#C4-G6-J9", [])
     assert "at most one game came this way" in seen["verdict"]
     assert "serve" in seen["coverage"]
-    user.open(url, "#J9-H9-E5")
-    seen = user.click("#board [data-move=J8]")
+    desktop.open(url, "#J9-H9-E5")
+    seen = desktop.click("#board [data-move=J8]")
     assert (seen["stones"], seen["moves"]) == ([1, 2], ["pass"])
-    seen = user.click("#board [data-move=J9]")
+    seen = desktop.click("#board [data-move=J9]")
     assert (seen["address"], seen["notice"]) == (
         "#J9-H9-E5-J8",
         "Move 5 is illegal: J9 is suicide.",
     )
-    user.click("#play-pass")
-    assert user.click("#play-pass")["turn"] == "The game is over"
+    desktop.click("#play-pass")
+    assert desktop.click("#play-pass")["turn"] == "The game is over"
 
 
 def test_transpositions_are_one_position(desktop, url):
@@ -86,18 +86,18 @@ def test_bad_addresses_are_refused(desktop, url):
     ]
 
 
-def test_the_figures_that_decide_come_first(user, url):
-    seen = user.open(url, "#start")
+def test_the_figures_that_decide_come_first(phone, url):
+    seen = phone.open(url, "#start")
     assert "D3: the engine chooses it by itself, and won 70% of 20 games" in seen["verdict"]
     assert (seen["headings"][:2], seen["cells"][0][0]) == (["Move", "Engine"], "70% of 20")
-    expect(user.page.locator(".candidate.played:not(.mirror) text")).to_have_text(["70", "20"])
-    key = user.page.locator("#column-key dt").all_text_contents()
+    expect(phone.page.locator(".candidate.played:not(.mirror) text")).to_have_text(["70", "20"])
+    key = phone.page.locator("#column-key dt").all_text_contents()
     assert set(seen["headings"][1:]) <= set(key)
     for figure in ("#move-charts", "#progress"):
-        charts = user.page.locator(f"{figure} svg")
-        assert charts.count() == user.page.locator(f"{figure} polyline").count() > 1
+        charts = phone.page.locator(f"{figure} svg")
+        assert charts.count() == phone.page.locator(f"{figure} polyline").count() > 1
         assert {"0%", "100%", "0"} <= set(charts.first.locator("text").all_text_contents())
-    assert user.open(url, "#A1-B1")["headings"] == ["Move", "Games", "Black wins", "95%"]
+    assert phone.open(url, "#A1-B1")["headings"] == ["Move", "Games", "Black wins", "95%"]
 
 
 def test_handling(user, url):
@@ -150,17 +150,17 @@ def test_names_stay_text_and_name_the_download(desktop, url):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
 
-def test_a_pasted_game_shows_where_it_leaves_the_book(user, url):
-    user.open(url, "#start")
-    user.page.fill("#typed", "1. c4, 2. e5 3. J9 4. J1 5. J1")
-    seen = user.press("Enter")
+def test_a_pasted_game_shows_where_it_leaves_the_book(phone, url):
+    phone.open(url, "#start")
+    phone.page.fill("#typed", "1. c4, 2. e5 3. J9 4. J1 5. J1")
+    seen = phone.press("Enter")
     assert seen["review"] == [
         "Black leaves the book at move 3, where the book has no move.",
         "White leaves the book at move 4, where the book has no move.",
     ]
     assert (seen["address"], seen["notice"]) == ("#C4-E5", "Move 5 is illegal: J1 is occupied.")
-    assert [user.click("#forward")["address"] for _ in range(2)] == ["#C4-E5-J9", "#C4-E5-J9-J1"]
-    assert user.click("#close-game")["review"] == []
+    assert [phone.click("#forward")["address"] for _ in range(2)] == ["#C4-E5-J9", "#C4-E5-J9-J1"]
+    assert phone.click("#close-game")["review"] == []
 
 
 def test_the_keyboard_keeps_its_focus(desktop, url):

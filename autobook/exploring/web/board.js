@@ -4,15 +4,16 @@
 const LEAST_SPACING = 27, LEAST_TEXT = 10;
 /** In points: where the least text is higher than this, a square has room for one figure only. */
 const CROWDED = 0.32;
-/** In points: the room for coordinates, and at the other two sides. */
-const WIDE_MARGIN = 1.15, NARROW_MARGIN = 0.6;
+/** In points: the room at the two sides that have no coordinates, and at those that have. */
+const NARROW_MARGIN = 0.6;
+const wideMargin = ({ size }) => (size > 13 ? 1.45 : 1.15);
 
 function shade(lean) {
   const far = lean > 0 ? [90, 169, 240] : [240, 138, 75];
   return `rgb(${[236, 233, 224].map((level, i) => Math.round(level + Math.abs(lean) * (far[i] - level)))})`;
 }
 
-const sideOf = ({ size }) => size - 1 + WIDE_MARGIN + NARROW_MARGIN;
+const sideOf = (rules) => rules.size - 1 + wideMargin(rules) + NARROW_MARGIN;
 const spacingOf = (rules) => $("#board").clientWidth / sideOf(rules);
 const isHardToTap = (rules) => spacingOf(rules) < LEAST_SPACING;
 
@@ -65,7 +66,7 @@ function drawCandidate(svg, row, move, isSelected, { at, leastText }) {
 function drawBoard(rules, { position, line, answer, selected, aim }, next) {
   const svg = emptied("#board"), frame = frameOf(rules), { at } = frame;
   const side = sideOf(rules), last = line.at(-1) ?? PASS;
-  svg.setAttribute("viewBox", `${-WIDE_MARGIN} ${-NARROW_MARGIN} ${side} ${side}`);
+  svg.setAttribute("viewBox", `${-wideMargin(rules)} ${-NARROW_MARGIN} ${side} ${side}`);
   svg.setAttribute("class", `to-play${position.toMove}`);
   drawGrid(svg, rules, frame);
   position.points.forEach((colour, point) => {

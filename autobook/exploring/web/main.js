@@ -199,7 +199,7 @@ const CLICKS = {
 
 function listen() {
   for (const [selector, action] of Object.entries(CLICKS)) {
-    on($(selector), "click", (event) => $(selector).ariaDisabled === "true" || action(event));
+    on($(selector), "click", (event) => !view || $(selector).ariaDisabled === "true" || action(event));
   }
   on($("#board"), "pointerdown", (event) => (isTouch = event.pointerType === "touch"));
   // Enter plays the row with the focus, so that row is the selected one.
@@ -216,7 +216,7 @@ function listen() {
   on(window, "resize", () => view && draw());
   on(window, "keydown", (event) => {
     const control = event.target.closest?.(event.key === "Enter" ? "input, a, button, summary" : "input");
-    if (!KEYS[event.key] || control || isModified(event)) return null;
+    if (!view || !KEYS[event.key] || control || isModified(event)) return null;
     event.preventDefault();
     return KEYS[event.key]();
   });

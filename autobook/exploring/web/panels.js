@@ -40,10 +40,11 @@ function drawNotice(text) {
 }
 
 function drawCoverage(book) {
-  const count = counted(Object.keys(book.answers.positions).length, "position");
+  const held = Object.values(book.answers.positions), count = counted(held.length, "position");
+  const endings = held.some((answer) => "proof" in answer) ? " It lacks the endings off the lines of its proofs, which the book solves as they come." : "";
   $("#coverage").textContent = book.live
     ? "This is the whole book, as it is now. The page follows a running build."
-    : `This file holds ${count}. ${HOLDS[book.coverage]}`;
+    : `This file holds ${count}. ${HOLDS[book.coverage]}${endings}`;
 }
 
 function drawVerdict(rules, { position, answer: { gap, rows, pick, proof, why } }) {
