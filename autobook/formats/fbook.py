@@ -3,9 +3,9 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.replay import Replayer
@@ -24,7 +24,13 @@ PACHI_MAX_POSITIONS = 100_000
 MAX_BYTES = 64 << 20
 #: More than any line has. It bounds the memory that one line takes.
 _MAX_WORDS = 1000
-_RULES_COMMENT = re.compile(r"\s*# rules (\S+)")
+#: Fuego refuses a comment, but skips a line whose board is too large for it. So does Pachi.
+_SKIPPED_SIZE = "99"
+_STATEMENT = re.compile(
+    rf"\s*(?:{_SKIPPED_SIZE}\s+)?#\s*rules\s+(?P<rules>[\w-]+)"
+    r"(?:\s+komi\s+(?P<komi>-?\d+(?:\.\d+)?))?(?:\s+size\s+(?P<size>\d{1,2}))?",
+    re.IGNORECASE,
+)
 _HEAD = re.compile(r"(\d{1,3})(?:/(\d))?")
 #: Byte order marks, DOS's end of file, and padding.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\x1a\0"))
@@ -65,6 +71,15 @@ def _text(settings: Settings, entry: Entry) -> str:
     return " ".join(words) + "\n"
 
 
+def _statement(settings: Settings, lines: Collection[str], prefix: str = "") -> str:
+    """The line that states the settings. A file without one is for its size's defaults."""
+    usual = Settings.choose(size=settings.size)
+    if not lines or (settings.rules, settings.komi) == (usual.rules, usual.komi):
+        return ""
+    counted = f" komi {settings.komi:g} size {settings.size}" if settings.ruleset.counted else ""
+    return f"{prefix}# rules {settings.rules}{counted}\n"
+
+
 def for_fuego(repertoire: Repertoire) -> str:
     """Fuego refuses a whole file for one position that is there twice, or one illegal move.
 
@@ -82,7 +97,7 @@ def for_fuego(repertoire: Repertoire) -> str:
             # Fuego tells positions apart by stones and turn, not by ko.
             key = game.position._replace(ko=NO_KO).key
             lines.setdefault(key, _text(settings, Entry(entry.line, replies)))
-    return "".join(lines.values())
+    return _statement(settings, lines.values(), f"{_SKIPPED_SIZE} ") + "".join(lines.values())
 
 
 def for_pachi(repertoire: Repertoire) -> str:
@@ -96,9 +111,7 @@ def for_pachi(repertoire: Repertoire) -> str:
                 found.update(images[index] for index in PACHI_SYMMETRIES)
                 turned = Entry(*(tuple(symmetry[move] for move in part) for part in entry))
                 lines.append(_text(settings, turned))
-    if lines and settings.ruleset.game != CHINESE.game:
-        lines.insert(0, f"# rules {settings.rules}\n")
-    return "".join(lines)
+    return _statement(settings, lines) + "".join(lines)
 
 
 class Row(NamedTuple):
@@ -125,11 +138,28 @@ class Fbook:
             yield line if line.isprintable() else line.translate(_INVISIBLE)
 
     @cached_property
+    def _statements(self) -> dict[int | None, dict[str, Any]]:
+        """By board size, since files get joined. None stands for every size."""
+        found: dict[int | None, dict[str, Any]] = {}
+        for number, line in enumerate(self._lines(), 1):
+            if "#" in line and (said := _STATEMENT.match(line)) and said["rules"].lower() in RULES:
+                stated = {"rules": said["rules"].lower()}
+                stated |= {"komi": float(said["komi"])} if said["komi"] else {}
+                if found.setdefault(int(said["size"]) if said["size"] else None, stated) != stated:
+                    raise AutobookError(
+                        f"{self.name} line {number}: an earlier line states other rules or "
+                        "another komi; keep those books in separate files"
+                    )
+        return found
+
+    def stated(self, size: int) -> dict[str, Any]:
+        """The rules and komi that the file states for a size, as arguments of `Settings.choose`."""
+        return self._statements.get(size) or self._statements.get(None, {})
+
+    @property
     def rules(self) -> str | None:
-        """Stated only by NoGo books."""
-        comments = (_RULES_COMMENT.match(line) for line in self._lines() if "#" in line)
-        declared = next(filter(None, comments), None)
-        return declared[1] if declared and declared[1] in RULES else None
+        """The first that the file states."""
+        return next((stated["rules"] for stated in self._statements.values()), None)
 
     def rows(self) -> Iterator[Row]:
         heads: dict[str, tuple[int, int]] = {}
@@ -137,6 +167,8 @@ class Fbook:
             before, bar, after = line.partition("#")[0].partition("|")
             moves, replies = before.split(None, _MAX_WORDS), after.split(None, _MAX_WORDS)
             first = moves[0] if moves else ""
+            if moves == [_SKIPPED_SIZE] and not bar:
+                continue
             if first not in heads and (head := _HEAD.fullmatch(first)):
                 heads[first] = int(head[1]), int(head[2] or 0)
             if first in heads:

@@ -11,16 +11,25 @@ from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.formats import fbook
 
+#: Our own exports state their settings on the first line.
+_HEAD_BYTES = 512
+
+
+def stated_rules(path: Path) -> str | None:
+    """From the file's first lines, so that it is quick whatever the file's size."""
+    with path.open("rb") as file:
+        return fbook.Fbook(str(path), file.read(_HEAD_BYTES)).rules
+
 
 def load_fbook(path: Path, wanted: Mapping[str, Any]) -> list[Repertoire]:
     """A repertoire for the wanted size, or for each size: the default one, then the commonest.
 
-    `wanted` holds arguments of `Settings.choose`. A wrong line is an AutobookError that names it.
+    `wanted` holds arguments of `Settings.choose`, for what the file does not state itself.
+    A wrong line is an AutobookError that names it.
     """
     with path.open("rb") as file:
         book = fbook.Fbook(str(path), file.read(fbook.MAX_BYTES + 1))
-    wanted = {**wanted, "rules": wanted.get("rules") or book.rules}
-    settings = Settings.choose(**wanted)
+    settings = Settings.choose(**{**wanted, "rules": wanted.get("rules") or book.rules})
     book.require_game(settings)
     only_size = wanted.get("size")
     by_size: dict[int, tuple[Repertoire, Replayer]] = {}
@@ -33,7 +42,7 @@ def load_fbook(path: Path, wanted: Mapping[str, Any]) -> list[Repertoire]:
             continue
         if row.size not in by_size:
             try:
-                sized = Settings.choose(**{**wanted, "size": row.size})
+                sized = Settings.choose(**{**wanted, **book.stated(row.size), "size": row.size})
             except AutobookError as error:
                 raise AutobookError(f"{path} line {row.number}: {error}") from None
             by_size[row.size] = Repertoire(sized), Replayer(sized)

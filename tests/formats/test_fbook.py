@@ -106,6 +106,27 @@ def test_a_wrong_line_is_named(wrong, cause):
         load(f"{TEXT}{wrong}\n".encode())
 
 
+@pytest.mark.parametrize("write", [fbook.for_pachi, fbook.for_fuego])
+@pytest.mark.parametrize(
+    "settings", [NINE, Settings(komi=7), Settings(9, 7, "cgos"), Settings(5, -0.5, "japanese")]
+)
+def test_an_export_is_read_at_its_own_settings(write, settings):
+    text = write(Repertoire(settings, [Entry((), line("C3", settings))]))
+    from_powershell = text.replace("\n", "\r\n").encode("utf-16")
+    for data in (text.encode(), from_powershell):
+        assert [(book.settings, len(book)) for book in load(data)] == [(settings, 1)]
+
+
+def test_a_statement_holds_for_its_size_and_options_describe_the_rest():
+    joined = b"# rules cgos komi 7 size 9\n9 | E5\n13 | G7\n"
+    assert [book.settings for book in load(joined, komi=6.5)] == [
+        Settings(9, 7, "cgos"),
+        Settings(13, 6.5),
+    ]
+    with pytest.raises(AutobookError, match="line 4: an earlier line states"):
+        load(joined + b"# rules cgos komi 6 size 9\n")
+
+
 def test_sizes_come_default_first_and_then_commonest():
     data = b"5 | C3\n13 | G7\n13 G7 | D4\n9 | E5\n"
     assert [book.settings.size for book in load(data)] == [9, 13, 5]
@@ -166,7 +187,7 @@ def test_fuego_gets_no_suicide():
         entry = Entry(line(moves, FIVE), line(replies, FIVE))
         return fbook.for_fuego(Repertoire(settings, [entry]))
 
-    assert exported("B1 C3") == f"5 {moves} | C3\n"
+    assert exported("B1 C3").splitlines()[1:] == [f"5 {moves} | C3"]
     assert exported("B1") == ""
 
 
@@ -193,7 +214,7 @@ def test_real_fuego_loads_whatever_a_book_holds(size):
     done = subprocess.run(
         shlex.split(fuego), input="book_load fuego.dat\nbook_info\n", capture_output=True, text=True
     )
-    assert re.search(rf"NuBasic\s+{len(text.splitlines())}\n", done.stdout), done.stdout
+    assert re.search(rf"NuBasic\s+{text.count('|')}\n", done.stdout), done.stdout
 
 
 def test_fuzzed_files_are_read_or_refused():
