@@ -1,15 +1,35 @@
-"""Choosing among several books, and saying why when none has a move."""
+"""The book's side of a game: opening the books, choosing among them, and saying why not.
 
+Each book is opened and read only in its own thread, and every wait for it has a deadline.
+"""
+
+import contextlib
+import time
 from collections.abc import Callable, Sequence
+from concurrent import futures
 from pathlib import Path
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from autobook.book.settings import Settings
 from autobook.engines.board import Board
-from autobook.errors import AutobookError
+from autobook.errors import AutobookError, LockError
+from autobook.front.options import GtpOptions
+from autobook.front.tracker import Tracker
+from autobook.front.worker import Worker
 from autobook.go.game import Game
-from autobook.go.grid import Line
+from autobook.go.grid import COLOUR_NAMES, Line
+from autobook.go.rules import RULES, Rules
+from autobook.model.playing import Chooser
+from autobook.reading.fbooks import stated_rules
+from autobook.store.folder import Folder
+from autobook.store.reader import Reader
+from autobook.terminal.books import open_for_play
+
+T = TypeVar("T")
+
+#: No clock runs yet, and a book that is wrong should be refused before a game begins.
+START_SECONDS = 1.0
 
 
 class Book(Protocol):
@@ -21,73 +41,225 @@ class Book(Protocol):
     def replies(self, game: Game) -> Line: ...
 
 
-class NamedBook(NamedTuple):
-    name: str
-    book: Book
-    #: Of a BOOKDIR: where it is, and how to take in what has been added to it.
-    folder: Path | None = None
-    refresh: Callable[[], None] = lambda: None
+class BookFile:
+    """One BOOK of the command line. An fbook may hold a book for each of several sizes."""
+
+    def __init__(self, path: Path, wanted: dict[str, Any], *, vary: bool, alone: bool) -> None:
+        self.path, self._wanted, self._vary, self._alone = path, wanted, vary, alone
+        #: These two are known before the rest has opened, unless the disk stalls.
+        self.is_folder: bool | None = None
+        self.rules: str | None = wanted.get("rules")
+        #: Empty until it has opened.
+        self.books: Sequence[Book] = ()
+        self.worker = Worker()
+
+    def read(self) -> Sequence[Book]:
+        path, self.is_folder = self.path, self.path.is_dir()
+        if self.is_folder:
+            self.rules = Folder.open(path).settings.rules
+        elif path.is_file():
+            self.rules = stated_rules(path) or self.rules
+        # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
+        wanted = {} if self.is_folder and not self._alone else self._wanted
+        books = open_for_play(path, wanted, vary=self._vary)
+        if self._alone:
+            books[0].settings.require(f"the book {path}", "this command", **wanted)
+        return books
+
+    def refresh(self, say: Callable[[str], None]) -> None:
+        """Open it, or take in what has been added to it."""
+        for book in self.books:
+            if isinstance(book, Chooser) and isinstance(book.book, Reader):
+                book.book.refresh()
+        if self.books:
+            return
+        books = self.read()
+        for book in books:
+            say(f"{self.path} is for {book.settings.describe()}")
+            if self.is_folder and not _has_opening(book):
+                say(f"warning: {self.path} has no moves to play yet; `autobook export` says why")
+        self.rules, self.books = books[0].settings.rules, books
 
 
-class Found(NamedTuple):
-    source: NamedBook
-    game: Game
-    #: Best first, and never empty.
-    moves: Line
+def book_files(paths: Sequence[Path], options: GtpOptions) -> list[BookFile]:
+    alone = len(paths) == 1
+    return [BookFile(path, options.settings, vary=options.vary, alone=alone) for path in paths]
 
 
-class Unused(NamedTuple):
-    """No book suits this game."""
-
-    reason: str
-
-
-class BookSet:
-    def __init__(self, books: Sequence[NamedBook], *, any_komi: bool = False) -> None:
-        self.books, self._any_komi = books, any_komi
-        self.rules = books[0].book.settings.ruleset
-        for name, book, *_ in books:
-            if (game := book.settings.ruleset.game) != self.rules.game:
-                raise AutobookError(
-                    f"{books[0].name} is a {self.rules.game} book, but {name} is a {game} book"
-                )
-
-    def find(self, board: Board, colour: int, komi: float | None) -> Found | Unused | None:
-        """The first book that suits the game and has the position. None: the book has ended."""
-        size = board.grid.size
-        books = [each for each in self.books if each.book.settings.size == size]
-        if not books:
-            sizes = sorted({each.book.settings.size for each in self.books})
-            listed = ", ".join(f"{each}x{each}" for each in sizes)
-            return Unused(f"the board is {size}x{size}, and the books are for {listed}")
-        if komi is not None and self.rules.counted:
-            komis = ", ".join(dict.fromkeys(f"{each.book.settings.komi:g}" for each in books))
-            books.sort(key=lambda each: abs(each.book.settings.komi - komi))
-            books = [each for each in books if self._any_komi or each.book.settings.komi == komi]
-            if not books:
-                return Unused(
-                    f"komi is {komi:g}, and the {size}x{size} books are for {komis}; "
-                    "see --komi and --any-komi, or `autobook carry`"
-                )
-        game = board.game_for(colour)
-        # Passes change what a position is worth, and no book line has one.
-        if not game.position.passes:
-            # The position decides the handicap, since servers may send its stones with `play`.
-            for each in books:
-                if moves := each.book.replies(game):
-                    return Found(each, game, moves)
-        handicaps = sorted({each.book.settings.handicap for each in books})
-        if board.stones and len(board.stones) not in handicaps:
-            listed = ", ".join(map(str, handicaps))
-            return Unused(
-                f"the handicap is {len(board.stones)}, and the books for this size and komi "
-                f"are for {listed}"
-            )
-        return None
-
-
-def has_opening(book: Book) -> bool:
+def _has_opening(book: Book) -> bool:
     """Whether the book has a first move for either player."""
     start = book.settings.game()
     seconds = (book.settings.game((p,)) for p in book.settings.grid.points if start.allows(p))
     return bool(book.replies(start)) or any(map(book.replies, seconds))
+
+
+class Found(NamedTuple, Generic[T]):
+    #: The book's place on the command line, from 0.
+    number: int
+    name: str
+    game: Game
+    answer: T
+
+
+class Unused(NamedTuple):
+    reason: str
+
+
+class BookPlayer:
+    def __init__(
+        self, files: Sequence[BookFile], options: GtpOptions, say: Callable[[str], None]
+    ) -> None:
+        self.files, self._options, self._say = files, options, say
+        self._rng = Random(options.seed)
+        self._last_reason: str | None = None
+        #: For each file, its opening or its latest refresh.
+        self._refreshes = [self._refresh(file) for file in files]
+
+    def _refresh(self, file: BookFile) -> futures.Future[None]:
+        return file.worker.submit(lambda: file.refresh(self._say))
+
+    def check_books(self) -> None:
+        """Give them a moment to open, and raise the error of any that is wrong."""
+        waiting = [
+            job for job, file in zip(self._refreshes, self.files, strict=True) if not file.books
+        ]
+        for job in futures.wait(waiting, max(START_SECONDS, self._options.book_timeout)).done:
+            with contextlib.suppress(LockError):
+                job.result()
+        games = {RULES[file.rules].game: file.path for file in reversed(self.files) if file.rules}
+        if len(games) > 1:
+            kinds = sorted(f"{path} is a {game} book" for game, path in games.items())
+            raise AutobookError(", but ".join(kinds))
+
+    def rules(self) -> Rules:
+        return RULES[self.rules_name]
+
+    @property
+    def rules_name(self) -> str:
+        return next((file.rules for file in self.files if file.rules), Settings.rules)
+
+    def start_game(self) -> None:
+        self._last_reason = None
+        for number, file in enumerate(self.files):
+            if (last := self._refreshes[number]).done():
+                if file.books and (error := last.exception()):
+                    self._say(f"cannot read what is new in {file.path}: {error}")
+                self._refreshes[number] = self._refresh(file)
+
+    def deadline(self) -> float:
+        """For all the look-ups of a command that starts now."""
+        return time.monotonic() + self._options.book_timeout
+
+    def choose(self, tracker: Tracker, colour: int, deadline: float) -> Found[Line] | None:
+        """The answer is the one move to play. Where there is none, it says why."""
+
+        def pick(book: Book, game: Game) -> Line:
+            move = book.reply(game, self._rng, vary=self._options.vary)
+            return () if move is None else (move,)
+
+        found = self.find(tracker, colour, pick, deadline)
+        if isinstance(found, Found):
+            return found
+        if found is None:
+            self._say_once("", f"out of the book at {where(tracker, colour)}")
+        else:
+            self.decline(found.reason)
+        return None
+
+    def announce(self, message: str) -> None:
+        self._say(message)
+        self._last_reason = None
+
+    def decline(self, reason: str) -> None:
+        self._say_once(reason, f"book unused: {reason}")
+
+    def _say_once(self, reason: str, message: str) -> None:
+        if reason != self._last_reason:
+            self._say(message)
+        self._last_reason = reason
+
+    def find(
+        self, tracker: Tracker, colour: int, ask: Callable[[Book, Game], T], deadline: float
+    ) -> Found[T] | Unused | None:
+        """The first answer that is not empty, from a book that suits. None: the book has ended."""
+        board, options = tracker.board, self._options
+        if board is None:
+            return Unused(tracker.doubt)
+        if options.colour not in (None, COLOUR_NAMES[colour].lower()):
+            return Unused(f"--colour is {options.colour}")
+        troubles = [
+            trouble
+            for number, file in enumerate(self.files)
+            if not file.books and (trouble := self._await_opening(number, deadline))
+        ]
+        books = self._suited(board, tracker.komi)
+        if isinstance(books, Unused):
+            return troubles[0] if troubles else books
+        game = board.game_for(colour)
+        # The position decides the handicap, since servers may send its stones with `play`.
+        for number, book in books:
+            moves_made = len(board.turns) + len(board.stones) - book.settings.handicap
+            # Passes change what a position is worth, and no book line has one.
+            if game.position.passes or (options.depth and moves_made >= options.depth):
+                continue
+            answer = self._ask(self.files[number], lambda b=book: ask(b, game), deadline)  # type: ignore[misc]
+            if isinstance(answer, Unused):
+                troubles.append(answer)
+            elif answer:
+                return Found(number, str(self.files[number].path), game, answer)
+        handicaps = sorted({book.settings.handicap for _, book in books})
+        if board.stones and len(board.stones) not in handicaps and not troubles:
+            return Unused(
+                f"the handicap is {len(board.stones)}, and the books for this size and komi "
+                f"are for {', '.join(map(str, handicaps))}"
+            )
+        return troubles[0] if troubles else None
+
+    def _await_opening(self, number: int, deadline: float) -> Unused | None:
+        file, job = self.files[number], self._refreshes[number]
+        if job.done() and isinstance(job.exception(), LockError):
+            job = self._refreshes[number] = self._refresh(file)
+        return self._ask(file, job.result, deadline)
+
+    def _ask(self, file: BookFile, job: Callable[[], T], deadline: float) -> T | Unused:
+        # A book that stalls leaves the others half of the time.
+        seconds = (deadline - time.monotonic()) / min(2, len(self.files))
+        try:
+            if not file.worker.is_overdue:
+                return file.worker.run(job, seconds)
+        except TimeoutError:
+            pass
+        except Exception as error:  # Whatever is wrong with a book, the engine can still play.
+            return Unused(f"cannot read {file.path}: {error}")
+        return Unused(f"{file.path} did not answer in time; see --book-timeout")
+
+    def _suited(self, board: Board, komi: float | None) -> list[tuple[int, Book]] | Unused:
+        """The open books for this size and komi, each with the number of its file."""
+        size = board.grid.size
+        opened = [
+            (number, book)
+            for number, file in enumerate(self.files)
+            for book in file.books
+            if book.settings.ruleset.game == board.rules.game
+        ]
+        if not opened:
+            return Unused(f"the game began as {board.rules.game}, before any book had opened")
+        books = [(number, book) for number, book in opened if book.settings.size == size]
+        if not books:
+            sizes = sorted({book.settings.size for _, book in opened})
+            listed = ", ".join(f"{each}x{each}" for each in sizes)
+            return Unused(f"the board is {size}x{size}, and the books are for {listed}")
+        if komi is None or not board.rules.counted:
+            return books
+        if self._options.any_komi:
+            return sorted(books, key=lambda each: abs(each[1].settings.komi - komi))
+        komis = ", ".join(dict.fromkeys(f"{book.settings.komi:g}" for _, book in books))
+        return [each for each in books if each[1].settings.komi == komi] or Unused(
+            f"komi is {komi:g}, and the {size}x{size} books are for {komis}; "
+            "see --komi and --any-komi, or `autobook carry`"
+        )
+
+
+def where(tracker: Tracker, colour: int) -> str:
+    assert tracker.board
+    return f"move {len(tracker.board.turns) + 1} ({COLOUR_NAMES[colour]})"

@@ -44,7 +44,7 @@ class ReplyForm(Enum):
     CGOS = auto()
 
     def spell(self, vertex: str) -> str:
-        """The reply for a book move. No search was made, so it gives no figures."""
+        """The reply for a move that comes with no figures."""
         if self is ReplyForm.VERTEX:
             return vertex
         if self is ReplyForm.CGOS:
@@ -82,6 +82,19 @@ MOVE_REQUESTS = {
     "kata-search": MoveRequest(plays=False),
     "kata-search_cancellable": MoveRequest(plays=False),
 }
+
+#: The analysis commands that `--show-book` answers, besides the `ANALYSIS` requests above.
+ANALYSES = ("analyze", "kata-analyze", "lz-analyze")
+#: What `--show-book` lists for an engine that has none of those.
+ADDED_ANALYSES = ("kata-analyze", "kata-genmove_analyze", "lz-analyze", "lz-genmove_analyze")
+
+BOOK_MOVES = "autobook-book_moves"
+ANALYZE_COMMANDS = "gogui-analyze_commands"
+OPPONENT_NAME = "cgos-opponent_name"
+GAME_OVER = ("cgos-gameover", "kgs-game_over")
+#: A server's client sends these only to an engine that lists them, and stops at a refusal.
+NOTICES = (OPPONENT_NAME, *GAME_OVER)
+OWN_COMMANDS = (BOOK_MOVES, ANALYZE_COMMANDS, *NOTICES)
 
 RESIZING = ("boardsize", "rectangular_boardsize")
 #: These change the board, for this game only, in ways that we do not follow.

@@ -1,16 +1,21 @@
-"""The games of a session, for whoever wants to keep them."""
+"""The games of a session: what is a game, how pieces of one join, and which results count."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 from autobook.book.records import fresh_id
 from autobook.engines.board import Board, Turn
 from autobook.engines.server import colour_named
-from autobook.front import gogui
+from autobook.front.commands import GAME_OVER, OPPONENT_NAME
 from autobook.go.grid import PASS, Line
 
+#: A shorter session may have had a result for every game by chance.
+LEAST_GAMES = 10
+#: One game in this many may lack a result, which moves the engine's score by at most 2 points.
+GAMES_PER_GAP = 50
 
-@dataclass
+
+@dataclass(frozen=True)
 class Ending:
     """What was said about the end of a game, as it was said."""
 
@@ -34,18 +39,82 @@ class SessionGame:
     engine: int
     #: The index in `turns` of its first move. The controller gave those before it.
     first_ply: int
-    #: By index in `turns`, the name of the book that gave the move.
-    book_moves: dict[int, str]
+    #: By index in `turns`, the number of the book that gave the move.
+    book_moves: dict[int, int]
     ending: Ending
     #: Empty unless the controller gave it.
     opponent: str = ""
     id: str = field(default_factory=fresh_id, compare=False)
 
+    @property
+    def is_piece(self) -> bool:
+        """Whether the engine has made just one move, as when a game is replayed for each."""
+        return len(self.turns) == self.first_ply + 1 and self.ending == Ending()
+
+    @property
+    def has_two_players(self) -> bool:
+        return any(turn.colour != self.engine for turn in self.turns)
+
+    @property
+    def stands_alone(self) -> bool:
+        """If not, it is analysis, unless it resumes a game that the book has."""
+        own = [ply for ply, turn in enumerate(self.turns) if turn.colour == self.engine]
+        given = sum(ply < self.first_ply for ply in own)
+        made = len(own) - given + (self.ending.resigned == self.engine)
+        return self.ending.declared or made > given
+
+
+def chains(pieces: Iterable[SessionGame]) -> list[list[SessionGame]]:
+    """Sort pieces into games. Games may share their first moves, and a request may be repeated."""
+    found: list[list[SessionGame]] = []
+    for piece in sorted(pieces, key=lambda piece: piece.first_ply):
+        before, kind = piece.turns[: piece.first_ply], _kind(piece)
+        alike = [chain for chain in found if _kind(chain[0]) == kind]
+        continued = [chain for chain in alike if chain[-1].turns == before[:-1] and before]
+        repeated = [chain for chain in alike if chain[1:] and chain[-1].turns[:-1] == before]
+        if fitting := continued or repeated:
+            fitting[0].append(piece)
+        else:
+            found.append([piece])
+    return found
+
+
+def _kind(game: SessionGame) -> tuple[object, ...]:
+    return game.size, game.komi, game.handicap_stones, game.engine
+
+
+def joined(chain: list[SessionGame]) -> SessionGame:
+    book_moves: dict[int, int] = {}
+    for piece in chain:
+        book_moves.pop(piece.first_ply, None)
+        book_moves |= piece.book_moves
+    return replace(chain[-1], first_ply=chain[0].first_ply, book_moves=book_moves)
+
+
+@dataclass
+class Coverage:
+    """How many of a session's games have a result, among those that no server reported.
+
+    The session sees the engine's resignations but not the opponent's, so the games that have a
+    result are no fair sample of the others. Their results count only if hardly any is missing.
+    """
+
+    games: int = 0
+    gaps: int = 0
+
+    @property
+    def is_whole(self) -> bool:
+        return self.games >= LEAST_GAMES and self.gaps <= self.games // GAMES_PER_GAP
+
 
 class GameWatcher:
-    """Hands each game on when it is known to be over, or its board is cleared."""
+    """After each change, `on_game` is given the game in hand, or None, and whether it is over.
 
-    def __init__(self, on_game: Callable[[SessionGame], None] | None) -> None:
+    There is no game in self-play, from a set-up position, or once the controller has moved
+    for the engine.
+    """
+
+    def __init__(self, on_game: Callable[[SessionGame | None, bool], None] | None) -> None:
         self._on_game = on_game
         #: The latest name. A server gives it before it clears the board for that game.
         self._next_opponent = ""
@@ -54,13 +123,14 @@ class GameWatcher:
     def _forget(self) -> None:
         #: By ply, the colour that the engine was asked to move for.
         self._asked: dict[int, int] = {}
-        self._book_moves: dict[int, str] = {}
+        self._book_moves: dict[int, int] = {}
         self._board: Board | None = None
         self._komi: float | None = None
         self._opponent, self._id = "", fresh_id()
-        self.ending = Ending()
+        self._ending = Ending()
+        self._told: SessionGame | None = None
 
-    def asked(self, board: Board | None, colour: int, komi: float | None, book: str | None) -> None:
+    def asked(self, board: Board | None, colour: int, komi: float | None, book: int | None) -> None:
         """Before the move is on the board. The next game's komi may come before this one ends."""
         self._board, self._komi, self._opponent = board, komi, self._next_opponent
         if board:
@@ -70,53 +140,53 @@ class GameWatcher:
 
     def board_changed(self, board: Board | None) -> None:
         """A game that goes on, or is taken back, has not ended."""
-        self._board, self.ending = board, Ending()
+        self._board, self._ending = board, Ending()
         plies = len(board.turns) if board else 0
         self._asked = {ply: colour for ply, colour in self._asked.items() if ply < plies}
         self._book_moves = {ply: book for ply, book in self._book_moves.items() if ply < plies}
 
+    def resigned(self, colour: int | None) -> None:
+        self._ending = replace(self._ending, resigned=colour)
+
     def note_notice(self, command: str, words: list[str]) -> None:
         """What the controller says of the game holds whatever the engine makes of it."""
-        ending = self.ending
-        if command == gogui.OPPONENT_NAME:
+        if command == OPPONENT_NAME:
             self._next_opponent = " ".join(words)
-        elif command in gogui.GAME_OVER:
-            ending.declared, ending.server_result = True, words[0] if words else None
+        elif command in GAME_OVER:
+            result = words[0] if words else None
+            self._ending = replace(self._ending, declared=True, server_result=result)
             self.finish()
         elif command == "play" and [word.lower() for word in words[1:]] == ["resign"]:
-            ending.resigned = colour_named(words[0])
+            self.resigned(colour_named(words[0]))
             self.finish()
 
     def note_score(self, command: str, words: list[str], reply: str) -> None:
         if command == "final_score":
-            self.ending.score = reply.strip()
+            self._ending = replace(self._ending, score=reply.strip())
         elif command == "final_status_list" and words == ["dead"]:
-            self.ending.dead_stones = reply
+            self._ending = replace(self._ending, dead_stones=reply)
+
+    def tell(self) -> None:
+        if self._on_game and (game := self._game()) != self._told:
+            self._told = game
+            self._on_game(game, False)
+            if game is None:  # Its piece is being removed, so a later one needs another id.
+                self._id = fresh_id()
 
     def finish(self) -> None:
-        """If a signal interrupts this, the next call hands on the game again with the same id."""
-        board = self._board
-        if self._on_game and board and (engine := self._side_played(board)) is not None:
-            self._on_game(
-                SessionGame(
-                    board.grid.size, self._komi, board.stones, tuple(board.turns), engine,
-                    min(self._asked), self._book_moves, self.ending, self._opponent, self._id,
-                )
-            )  # fmt: skip
+        if self._on_game and ((game := self._game()) or self._told):
+            self._on_game(game, True)
         self._forget()
 
-    def _side_played(self, board: Board) -> int | None:
-        """None for analysis, self-play, and a game that began set up or had only one player."""
-        colours = set(self._asked.values())
-        if len(colours) != 1 or board.has_setup or all(t.colour in colours for t in board.turns):
+    def _game(self) -> SessionGame | None:
+        board, colours = self._board, set(self._asked.values())
+        if board is None or board.has_setup or len(colours) != 1:
             return None
-        (colour,) = colours
-        given = [
-            ply
-            for ply, turn in enumerate(board.turns)
-            if turn.colour == colour and turn.move != PASS and ply not in self._asked
-        ]
-        # An opening is given first, and so is the earlier part of a game that a server resumes.
-        if given and given[-1] > min(self._asked):
-            return None
-        return colour if self.ending.declared or len(self._asked) > len(given) else None
+        (colour,), first = colours, min(self._asked)
+        for ply, turn in enumerate(board.turns[first:], first):
+            if turn.colour == colour and turn.move != PASS and ply not in self._asked:
+                return None
+        return SessionGame(
+            board.grid.size, self._komi, board.stones, tuple(board.turns), colour, first,
+            dict(self._book_moves), self._ending, self._opponent, self._id,
+        )  # fmt: skip

@@ -1,48 +1,89 @@
 """A GTP session: each command is answered from the book, or relayed to the engine and followed."""
 
+import contextlib
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from autobook.engines.server import colour_named, parse_command
-from autobook.errors import EngineError
-from autobook.front import commands, gogui
+from autobook.errors import AutobookError, EngineError
+from autobook.front import commands, showing
+from autobook.front.books import Book, BookFile, BookPlayer, Found, Unused, where
 from autobook.front.commands import Effect, MoveRequest, ReplyForm
-from autobook.front.controller import Controller, Response
-from autobook.front.engine import RestartingEngine
-from autobook.front.games import GameWatcher, SessionGame
-from autobook.front.journal import Step
-from autobook.front.player import BookPlayer
-from autobook.front.relay import Reply
+from autobook.front.engine import RestartingEngine, Step
+from autobook.front.games import GameWatcher
+from autobook.front.learning import Assignment, Learner
+from autobook.front.options import GtpOptions
+from autobook.front.relay import Connection, Controller, Reply, Response
 from autobook.front.tracker import Tracker
+from autobook.go.game import Game
+from autobook.go.grid import Line
 
 _STARTING = (*commands.RESIZING, "clear_board", "loadsgf")
 _NAMES_A_MOVE = re.compile(r"\b([a-z]\d{1,2}|pass)\s*$", re.IGNORECASE)
+_RESTRICTIONS = frozenset(["allow", "avoid"])
+#: Lizzie takes any engine but KataGo for Leela Zero, and needs its minor version to be this.
+_LIZZIE_MINOR_VERSION = 15
+#: Lizzie drops a report that comes while it changes the board, so the book's is repeated.
+REPORT_SECONDS = 0.5
+
+
+@contextlib.contextmanager
+def open_session(
+    files: Sequence[BookFile],
+    engine_command: str,
+    options: GtpOptions,
+    controller: Controller,
+    say: Callable[[str], None],
+) -> Iterator["Session"]:
+    """A book that proves to be wrong only after the start is an error at the end."""
+    player = BookPlayer(files, options, say)
+    player.check_books()
+    if options.learn and all(file.is_folder is False for file in files):
+        raise AutobookError(
+            "--learn needs a BOOKDIR, since an fbook cannot hold games; "
+            "`autobook import FBOOK BOOKDIR` makes one"
+        )
+    with contextlib.ExitStack() as stack:
+        learner = None
+        if options.learn:
+            learner = Learner(Assignment([file.path for file in files], options.any_komi), say)
+            stack.callback(learner.close)
+        engine = RestartingEngine(
+            lambda: Connection(engine_command, controller.changed, options.gtp_log),
+            options.move_timeout or math.inf,
+            say,
+        )
+        stack.callback(engine.close)
+        if engine_command.split()[0] == "builtin":
+            rules = Step(f"autobook-rules {player.rules_name}", key="autobook-rules")
+            engine.ask(rules.line)
+            engine.journal.add(rules)
+        games = GameWatcher(learner.learn if learner else None)
+        yield Session(controller, engine, player, games, shows_book=options.show_book)
+    player.check_books()
 
 
 class Session:
-    """`on_game` is given each game that the engine played. It runs before the next reply."""
-
     def __init__(
         self,
         controller: Controller,
         engine: RestartingEngine,
         player: BookPlayer,
-        on_game: Callable[[SessionGame], None] | None = None,
+        games: GameWatcher,
+        *,
+        shows_book: bool,
     ) -> None:
         self._controller, self._engine, self._player = controller, engine, player
-        self._journal = engine.journal
-        self._games = GameWatcher(on_game)
+        self._journal, self._games, self._shows_book = engine.journal, games, shows_book
         self._komi_is_from_record = False
         self.tracker = Tracker(player.rules, self._change_game)
 
     def run(self) -> None:
         """Answer until `quit` or the end of input. An engine past saving raises EngineError."""
-        try:
-            while (line := self._controller.next_line(self._engine.idle_until)) is not None:
-                if not self.answer(line):
-                    break
-        finally:
-            self._games.finish()
+        while (line := self._controller.next_line()) is not None and self.answer(line):
+            pass
 
     def answer(self, line: str) -> bool:
         """Answer one line, and say whether the session goes on."""
@@ -55,6 +96,7 @@ class Session:
         except EngineError as error:
             response.finish(str(error), accepted=False)
             raise
+        self._games.tell()
         response.finish(reply.text, accepted=reply.accepted)
         return command != "quit"
 
@@ -62,11 +104,12 @@ class Session:
         if command == "quit":
             self._games.finish()  # A controller may kill us as soon as it has the reply.
             return Reply(True, "")
-        if command == gogui.BOOK_MOVES:
-            colour = colour_named(words[0]) if words else self.tracker.turn
-            if colour is None:
-                return Reply(False, "syntax error")
-            return Reply(True, self._player.draw(self.tracker, colour))
+        if command == commands.BOOK_MOVES:
+            return self._draw(words)
+        if command in commands.ANALYSES and self._shows_book:
+            info = self._info(command, words, self._player.deadline())
+            if info or self._lacks_analysis:
+                return self._report(info, response)
         if request := commands.MOVE_REQUESTS.get(command):
             return self._move(request, command, words, response)
         self._games.note_notice(command, words)
@@ -79,7 +122,66 @@ class Session:
             self._follow(command, words, reply.text)
         elif self.tracker.follow_refusal(command, words):
             self._journal.add(Step(" ".join([command, *words]), required=False))
-        return gogui.with_own_commands(command, words, reply)
+        return self._with_own_commands(command, words, reply)
+
+    def _with_own_commands(self, command: str, words: list[str], reply: Reply) -> Reply:
+        """The engine's reply, with our commands added wherever it lists its own."""
+        if command in ("known_command", "list_commands"):
+            own = commands.OWN_COMMANDS + commands.ADDED_ANALYSES * self._lacks_analysis
+            if command == "known_command" and len(words) == 1 and words[0] in own:
+                return Reply(True, "true")
+            if command == "list_commands" and reply.accepted:
+                added = [name for name in own if name not in reply.text.split()]
+                return Reply(True, "\n".join([reply.text, *added]).strip())
+        if command in commands.NOTICES and not reply.accepted:
+            return Reply(True, "")
+        if command == commands.ANALYZE_COMMANDS:
+            theirs = reply.text if reply.accepted else ""
+            return Reply(True, f"{theirs}\ngfx/Book Moves/{commands.BOOK_MOVES} %m".strip())
+        if command == "version" and self._lacks_analysis:
+            return Reply(True, f"0.{_LIZZIE_MINOR_VERSION} (engine version {reply.text})")
+        return reply
+
+    @cached_property
+    def _lacks_analysis(self) -> bool:
+        """Whether only the book can answer the analysis commands that we offer."""
+        return self._shows_book and set(commands.ANALYSES).isdisjoint(
+            self._engine.ask("list_commands").text.split()
+        )
+
+    def _draw(self, words: list[str]) -> Reply:
+        def replies(book: Book, game: Game) -> Line:
+            return book.replies(game)
+
+        colour = colour_named(words[0]) if words else self.tracker.turn
+        if colour is None:
+            return Reply(False, "syntax error")
+        found = self._player.find(self.tracker, colour, replies, self._player.deadline())
+        if isinstance(found, Unused):
+            return Reply(True, f"TEXT Book unused: {found.reason}")
+        return Reply(True, showing.gogui_labels(found) if found else "TEXT Out of the book")
+
+    def _info(self, command: str, words: list[str], deadline: float) -> str | None:
+        """The book's report on the position, if it has one."""
+        colour, board = colour_named(words[0]) if words else None, self.tracker.board
+        if colour is None:
+            colour = self.tracker.turn
+        if colour is None:
+            colour = board.game.position.to_move if board else None
+        if colour is None or _RESTRICTIONS.intersection(words):
+            return None
+        found = self._player.find(self.tracker, colour, showing.rows_of, deadline)
+        if isinstance(found, Unused):
+            self._player.decline(found.reason)
+        return showing.info_line(command, found) if isinstance(found, Found) else None
+
+    def _report(self, info: str | None, response: Response) -> Reply:
+        """As an engine's analysis does, it runs until the next line of input."""
+        response.add("")
+        while True:
+            response.add(info or "")
+            if self._controller.await_input(REPORT_SECONDS):
+                return Reply(True, "")
 
     def _relay(self, command: str, words: list[str], response: Response) -> Reply:
         on_line = response.add if commands.streams(command) else None
@@ -91,18 +193,38 @@ class Session:
         colour = self._mover(request, words)
         if colour is None:
             self._player.decline(f"`{command}` names no colour")
-        elif {"allow", "avoid"}.intersection(words):
+        elif _RESTRICTIONS.intersection(words):
             self._player.decline(f"`{command}` restricts the moves")
-        elif vertex := self._player.choose(
-            self.tracker,
-            colour,
-            lambda move, book: not request.plays or self._play(colour, move, book),
-        ):
-            return Reply(True, request.form.spell(vertex))
+        elif text := self._book_reply(request, command, colour):
+            return Reply(True, text)
+        elif command in commands.ADDED_ANALYSES and self._lacks_analysis:
+            reply = self._relay("genmove", ["bw"[colour]], response)
+            if reply.accepted:
+                self._follow_move(request, command, colour, reply.text.strip())
+                return Reply(True, request.form.spell(reply.text.strip()))
+            return reply
         reply = self._relay(command, words, response)
         if reply.accepted:
             self._follow_move(request, command, colour, request.form.vertex_in(reply.text))
         return reply
+
+    def _book_reply(self, request: MoveRequest, command: str, colour: int) -> str | None:
+        """If the book has a move, it is played and the engine is told of it."""
+        deadline = self._player.deadline()
+        if not (found := self._player.choose(self.tracker, colour, deadline)):
+            return None
+        words = ["bw"[colour], found.game.position.grid.names[found.answer[0]]]
+        shown = self._shows_book and request.form is ReplyForm.ANALYSIS
+        info = self._info(command, words, deadline) if shown else None
+        if request.plays and not self._engine.ask(" ".join(["play", *words])).accepted:
+            self._player.decline(f"the engine refused its move {words[1]}")
+            return None
+        self._player.announce(f"book {where(self.tracker, colour)}: {words[1]}, from {found.name}")
+        if request.plays:
+            self._games.asked(self.tracker.board, colour, self.tracker.komi, found.number)
+            self._follow("play", words, "")
+        reply = request.form.spell(words[1])
+        return f"\n{info}{reply}" if info else reply
 
     def _mover(self, request: MoveRequest, words: list[str]) -> int | None:
         if request.colour is not None:
@@ -112,15 +234,6 @@ class Session:
         # Leela Zero and KataGo let the analysing forms leave the colour out.
         implied = not words or words[0][0].isdigit() or len(words) > 1
         return self.tracker.turn if implied and request.form is ReplyForm.ANALYSIS else None
-
-    def _play(self, colour: int, vertex: str, book: str) -> bool:
-        """Tell the engine of a book move."""
-        words = ["bw"[colour], vertex]
-        if not self._engine.ask(" ".join(["play", *words])).accepted:
-            return False
-        self._games.asked(self.tracker.board, colour, self.tracker.komi, book)
-        self._follow("play", words, "")
-        return True
 
     def _follow_move(
         self, request: MoveRequest, command: str, colour: int | None, vertex: str
@@ -135,16 +248,15 @@ class Session:
             return
         self._games.asked(self.tracker.board, colour, self.tracker.komi, None)
         if vertex.lower() == "resign":
-            self._games.ending.resigned = colour
+            self._games.resigned(colour)
         else:
             self._follow("play", ["bw"[colour], vertex], "")
 
     def _follow(self, command: str, words: list[str], reply: str) -> None:
         line, effect = " ".join([command, *words]), commands.effect_of(command)
         if effect is Effect.BOARD:
-            if (
-                command in commands.RESIZING
-            ):  # The game is over even if the engine keeps its stones.
+            # The game is over even if the engine keeps its stones.
+            if command in commands.RESIZING:
                 self._games.finish()
             self.tracker.follow(command, words, reply)
             self._games.board_changed(self.tracker.board)

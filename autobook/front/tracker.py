@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from autobook.engines.board import Board, Turn
 from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError
 from autobook.front.commands import RESIZING, UNFOLLOWED, Family
-from autobook.front.loading import read_position
-from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, WHITE, handicap_points
+from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points
 from autobook.go.position import EMPTY
 from autobook.go.rules import Rules
 
@@ -20,14 +20,14 @@ _NOGO_SIZE = 9
 class Tracker:
     """Wherever engines differ on what a command does, the board becomes unknown.
 
-    `game_ending` is called before a board is cleared or replaced.
+    `game_ending` is called before a board is cleared or replaced, and then `rules`.
     """
 
-    def __init__(self, rules: Rules, game_ending: Callable[[], None]) -> None:
+    def __init__(self, rules: Callable[[], Rules], game_ending: Callable[[], None]) -> None:
         self._rules, self._game_ending = rules, game_ending
         #: Whether the engine is of each family that has mattered so far.
         self.families: dict[Family, bool] = {}
-        self.size = None if rules.counted else _NOGO_SIZE
+        self.size = None if rules().counted else _NOGO_SIZE
         self.komi: float | None = None
         #: None while we cannot be sure of the position; `doubt` then says why.
         self.board: Board | None = None
@@ -110,7 +110,7 @@ class Tracker:
         elif not MIN_SIZE <= self.size <= MAX_SIZE:
             self.doubt = f"no book is for {self.size}x{self.size}"
         else:
-            self.board = Board(self._rules, self.size)
+            self.board = Board(self._rules(), self.size)
 
     def _resize(self, words: list[str]) -> None:
         sides = set(":".join(words).split(":"))
@@ -126,7 +126,7 @@ class Tracker:
     def _load(self, words: list[str]) -> None:
         self._game_ending()
         self.size, self.board, self.doubt, self.turn, self._empty = None, None, "", None, False
-        self.board, komi = read_position(self._rules, words)
+        self.board, komi = _read_position(self._rules(), words)
         self.size = self.board.grid.size
         if komi is not None:
             self.komi = komi
@@ -183,3 +183,39 @@ def _handicap_stones(board: Board, command: str, words: list[str], reply: str) -
     if command == "fixed_handicap":  # Fuego does not list them.
         return board.grid.spell(handicap_points(board.grid.size, int(words[0]))).split()
     raise AutobookError("the engine did not list the stones")
+
+
+def _read_position(rules: Rules, words: list[str]) -> tuple[Board, float | None]:
+    """The board and komi after `loadsgf FILE [MOVE_NUMBER]`.
+
+    The importer's reader mends a record, which an engine does not do. So this one takes a record
+    exactly as written, and refuses whatever engines read in different ways.
+    """
+    from sgfmill import sgf, sgf_moves  # Most sessions never need it.
+
+    try:
+        record = sgf.Sgf_game.from_bytes(Path(words[0]).read_bytes(), override_encoding="latin-1")
+        start, moves = sgf_moves.get_setup_and_moves(record)
+        root, size = record.get_root(), record.get_size()
+        komi = root.get("KM") if root.has_property("KM") else None
+        handicap = record.get_handicap()
+    except (OSError, ValueError):
+        raise AutobookError("it is not a plain record of a game") from None
+    if not MIN_SIZE <= size <= MAX_SIZE:
+        raise AutobookError(f"no book is for {size}x{size}")
+    if any(len(node) > 1 for node in record.get_main_sequence()):
+        # GNU Go takes the first, and KataGo the longest.
+        raise AutobookError("engines differ on which variation they load")
+    if handicap and start.is_empty():
+        raise AutobookError("engines differ on a handicap without stones")
+    if words[1:] and int(words[1]) < 1:
+        raise AutobookError("moves count from 1")
+
+    def turn(colour: str, cell: Any) -> Turn:
+        return Turn(parse_colour(colour), PASS if cell is None else cell[0] * size + cell[1])
+
+    board = Board(rules, size)
+    board.set_up([turn(*stone) for stone in start.list_occupied_points()])
+    for move in moves[: int(words[1]) - 1 if words[1:] else None]:
+        board.play(*turn(*move))
+    return board, komi

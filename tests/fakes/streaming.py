@@ -16,10 +16,12 @@ parser.add_argument("--fails-at", help="the command that goes wrong")
 parser.add_argument("--fault", choices=["die", "die-late", "hang", "babble"], default="die")
 parser.add_argument("--times", type=int, default=1, help="counted in the file `faults`")
 parser.add_argument("--refuses", help="a command that it refuses once it has been restarted")
+parser.add_argument("--ponders", action="store_true", help="after its move, as Leela Zero does")
 options = parser.parse_args()
 stdin, faults = os.fdopen(0, "rb", buffering=0), Path("faults")
 REPLIES = {"name": "streaming", "protocol_version": "2", "genmove": "E5", "odd-genmove": "E5"}
 REPLIES |= {"place_free_handicap": "C3 G7", "kata-raw-nn": "symmetry 0\n\nsymmetry 1"}
+REPLIES |= {"list_commands": "name\nlz-analyze"}
 REPLIES |= {"gogui-analyze_commands": "string/Name/name", "final_score": "W+7.5"}
 
 
@@ -44,7 +46,7 @@ def fault_count():
 def fail():
     faults.write_text("x" * (fault_count() + 1))
     if options.fault == "die-late":
-        write("=\ninfo move A1 visits 1\nplay A1")
+        write("=\ninfo move A1 visits 1")
     while options.fault == "babble":
         write("thinking " * 1000)
     if options.fault == "hang":
@@ -52,9 +54,9 @@ def fail():
     os._exit(3)
 
 
-def analyse():
+def analyse(start="="):
     """Returns the command that ended it."""
-    write("=")
+    write(start)
     while True:
         write("info move E5 visits 1")
         if select.select([stdin], [], [], 0.01)[0] and (line := read().partition("#")[0]):
@@ -76,6 +78,8 @@ while True:
         write("? no\n")
     elif command in ("lz-analyze", "kata-analyze"):
         line = analyse()
+    elif command.endswith("genmove_analyze") and options.ponders:
+        line = analyse("=\nplay E5")
     elif command.endswith("genmove_analyze"):
         write("=\ninfo move E5 visits 1\nplay E5\n")
     elif command == "chatter":

@@ -3,15 +3,16 @@
 import contextlib
 import io
 import os
-import select
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from shlex import join
 
-from autobook.front.books import NamedBook
-from autobook.front.controller import Controller
-from autobook.front.serving import GtpOptions, open_session
+from autobook.front.books import BookFile
+from autobook.front.options import GtpOptions
+from autobook.front.relay import Controller
+from autobook.front.session import open_session
 from tests.support import AUTOBOOK, ROOT, gnugo, talk
 
 SETUP = ("boardsize 9", "komi 7.5", "clear_board")
@@ -28,6 +29,8 @@ def front(engine=None, book=BOOK, options=()):
     if isinstance(book, str):
         Path("book.fbook").write_text(book)
         book = ["book.fbook"]
+    # On a loaded machine, the usual deadline would make the book miss its moves.
+    options = "--book-timeout", 60, *options
     return [*AUTOBOOK, "gtp", *map(str, book), engine or gnugo(), *map(str, options)]
 
 
@@ -49,12 +52,13 @@ class Live:
     def __init__(self, command):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self._child = subprocess.Popen(command, bufsize=0, **pipes)
+        self._giving_up = threading.Timer(120, self._child.kill)
+        self._giving_up.start()
 
     def send(self, line):
         self._child.stdin.write(f"{line}\n".encode())
 
     def line(self):
-        assert select.select([self._child.stdout], [], [], 60)[0], "gave up waiting"
         raw = self._child.stdout.readline()
         assert raw, "the front has ended"
         return raw.decode().rstrip()
@@ -66,24 +70,36 @@ class Live:
         self.send(line)
         return self.reply()
 
-    def signal(self, number):
-        self._child.send_signal(number)
-        return self._child.wait(60)
+    def end(self, *commands):
+        for command in commands:
+            self.ask(command)
+        self._child.stdin.close()
+        assert self._child.wait() == 0
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self._child.kill()
-        self._child.communicate()
+        self._giving_up.cancel()
+        with self._child:
+            self._child.kill()
+
+
+class InMemory(BookFile):
+    def __init__(self, read):
+        super().__init__(Path("book"), {}, vary=False, alone=True)
+        self.read = read
 
 
 @contextlib.contextmanager
-def inside(books, engine, say=print, on_game=None):
-    """Yields the session, and a function that gives it a command and returns the reply."""
+def inside(books, engine, say=print, **options):
+    """Yields the session, and a function that gives it a command and returns the reply.
+
+    `books` are those of one file, or a function that opens them.
+    """
     sink, (source, writer) = io.BytesIO(), os.pipe()
-    named = [NamedBook("book", book) for book in books]
-    options = GtpOptions(engine, seed=1, move_timeout=60)
+    files = [InMemory(books if callable(books) else lambda: books)]
+    options = GtpOptions(**{"seed": 1, "move_timeout": 60, "book_timeout": 60, **options})
 
     def ask(line):
         sink.seek(0)
@@ -96,8 +112,9 @@ def inside(books, engine, say=print, on_game=None):
 
     controller = Controller(source, sink)
     try:
-        with open_session(named, options, controller, say, on_game) as running:
+        with open_session(files, engine, options, controller, say) as running:
             yield running, ask
     finally:
-        os.close(source)
         os.close(writer)
+        controller.await_input(60)
+        os.close(source)

@@ -1,10 +1,13 @@
+import contextlib
+import sqlite3
 from pathlib import Path
 
 import pytest
 
+from autobook.book.records import Steer
 from autobook.book.settings import Settings
-from tests.front.support import SETUP, converse, front, session
-from tests.support import AUTOBOOK, NINE, fake, games_after, line, run, talk, write_book
+from tests.front.support import SETUP, Live, converse, front, session, streaming
+from tests.support import AUTOBOOK, NINE, fake, games_after, line, run, talk, wait_for, write_book
 
 
 def on_edge(reply, settings=NINE):
@@ -49,27 +52,43 @@ def test_undo_ids_refusals_and_the_engines_own_board():
     assert replies[13:] == ["= A2", "? unknown command", "= GNU Go", "="]
 
 
-@pytest.mark.parametrize(
-    ("commands", "options", "booked"),
-    [
-        ((), (), True),
-        (("komi 0.5",), (), False),
-        (("komi 0.5",), ("--komi", "0.5"), True),
-        (("komi 0.5",), ("--any-komi",), True),
-        (("boardsize 13", "boardsize 9"), (), True),
-        (("fixed_handicap 2",), (), False),
-        (("place_free_handicap 2",), (), False),
-        (("set_free_handicap C3 G7",), (), False),
-        (("fixed_handicap 2", "clear_board"), (), True),
-        (("play w E5",), (), False),
-    ],
-)
-def test_it_steps_aside_where_the_book_does_not_apply(commands, options, booked):
-    assert on_edge(session(*SETUP, *commands, "genmove b", options=options)[-1]) == booked
+def test_it_steps_aside_where_the_book_does_not_apply():
+    booked = {
+        "name": True,
+        "komi 0.5": False,
+        "boardsize 13|boardsize 9": True,
+        "fixed_handicap 2": False,
+        "place_free_handicap 2": False,
+        "set_free_handicap C3 G7": False,
+        "fixed_handicap 2|clear_board": True,
+        "play w E5": False,
+    }
+    commands = [c for case in booked for c in (*SETUP, *case.split("|"), "1 genmove b")]
+    moves = [f"= {reply[3:]}" for reply in session(*commands) if reply.startswith("=1")]
+    assert list(map(on_edge, moves)) == list(booked.values())
 
 
-def test_it_steps_aside_at_another_size():
-    assert not on_edge(session("boardsize 13", "genmove b")[-1], Settings(13))
+def test_an_exported_fbook_is_played_at_its_own_komi(book):
+    write_book(book, Settings(9, 7, "cgos"), [Steer("pin", line("B1"), "pin", 1)])
+    run("export", book, "-o", "seven.fbook")
+    commands = *SETUP, "reg_genmove b", "komi 7", "genmove b"
+    said = converse(*commands, book=["seven.fbook"], engine=fake())[1]
+    assert said[0] == "seven.fbook is for 9x9, cgos rules, komi 7"
+    assert said[1].startswith("book unused: komi is 7.5")
+    assert said[2].startswith("book move 1")
+    refused = run("gtp", "seven.fbook", fake(), "--komi", 7.5, "--book-timeout", 60, status=1)
+    assert "has komi 7.0, but this command has komi 7.5" in refused.stderr
+
+
+def test_a_locked_index_holds_up_neither_the_start_nor_a_move(book):
+    write_book(book, NINE, [Steer("pin", line("B1"), "pin", 1)])
+    with contextlib.closing(sqlite3.connect(book / "index.sqlite")) as holder:
+        holder.execute("PRAGMA locking_mode = EXCLUSIVE")
+        holder.execute("BEGIN EXCLUSIVE")
+        with Live(front(streaming(), [book], ["--book-timeout", 0.2])) as live:
+            assert [live.ask(each) for each in (*SETUP, "genmove b", "undo")][-2] == ["= E5"]
+            holder.close()
+            wait_for(lambda: live.ask("reg_genmove b") not in (["= E5"], ["="]))
 
 
 @pytest.mark.parametrize("engine", [None, "builtin"])

@@ -1,24 +1,24 @@
 """What the front makes of each command, seen from inside a session."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
 
 from autobook.book.repertoire import Entry, Repertoire
-from autobook.errors import DamagedError
-from autobook.front.games import Ending, SessionGame
+from autobook.errors import DamagedError, LockError
 from tests.front.support import SETUP, inside, streaming
-from tests.support import NINE, fake, gnugo, line
+from tests.support import NINE, fake, gnugo, line, wait_for
 
 LINES = {"": "B1", "C4": "A2 B2", "C4 A2 G7": "J8", "C4 E5 G7": "J7"}
 BOOK = Repertoire(NINE, [Entry(line(moves), line(replies)) for moves, replies in LINES.items()])
 
 
-def play(*commands, engine=None, games=None):
+def play(*commands, engine=None, **options):
     """The replies after the set-up, and what was said of them."""
-    said, on_game = [], None if games is None else games.append
-    with inside([BOOK], engine or streaming(), said.append, on_game) as (_, ask):
+    said = []
+    with inside([BOOK], engine or streaming(), said.append, **options) as (_, ask):
         return [ask(command) for command in (*SETUP, *commands)][len(SETUP) :], said[1:]
 
 
@@ -102,16 +102,45 @@ def test_it_says_each_book_move_and_where_the_book_ended_in_each_game():
     assert said == ["book move 2 (White): A2, from book", "out of the book at move 4 (White)"] * 2
 
 
-@pytest.mark.parametrize("method", ["replies", "reply"])
-def test_a_book_that_cannot_be_read_costs_no_game(method, monkeypatch):
+def test_a_book_that_cannot_be_read_costs_no_game(monkeypatch):
     def fail(*_, **__):
         raise DamagedError("bad index")
 
-    monkeypatch.setattr(BOOK, method, fail)
-    assert play("genmove b") == (
-        ["= E5"],
-        ["book unused: cannot read it: bad index"],
-    )
+    monkeypatch.setattr(BOOK, "reply", fail)
+    assert play("genmove b") == (["= E5"], ["book unused: cannot read book: bad index"])
+
+
+@pytest.mark.parametrize("stalls", ["opening", "look-up", "lock"])
+def test_the_engine_plays_while_the_book_stalls_and_the_book_once_it_answers(stalls, monkeypatch):
+    freed, said, reply = threading.Event(), [], BOOK.reply
+
+    def opening():
+        if stalls == "lock" and not freed.is_set():
+            raise LockError("busy")
+        assert stalls != "opening" or freed.wait(60)
+        return [BOOK]
+
+    monkeypatch.setattr(BOOK, "reply", lambda *a, **k: freed.wait(60) and reply(*a, **k))
+    with inside(opening, streaming(), said.append, book_timeout=0.1) as (_, ask):
+        assert [ask(c) for c in (*SETUP, "genmove b", "undo", "play b C4")][3] == "= E5"
+        assert said[-1].startswith("book unused: ")
+        freed.set()
+        wait_for(lambda: ask("reg_genmove w") == "= A2")
+
+
+@pytest.mark.parametrize(
+    ("options", "booked"),
+    [
+        ({"depth": 3}, [True, True, False]),
+        ({"depth": 4}, [True, True, True]),
+        ({"colour": "white"}, [False, True, True]),
+        ({"colour": "Black"}, [True, False, False]),
+    ],
+)
+def test_the_book_can_be_limited_to_a_depth_or_a_colour(options, booked):
+    game = "genmove b|undo|play b C4|genmove w|undo|play w A2|play b G7|genmove w"
+    replies, _ = play(*game.split("|"), **options)
+    assert [reply != "= E5" for reply in replies if reply != "="] == booked
 
 
 def test_gogui_can_draw_the_candidates():
@@ -127,52 +156,6 @@ def test_gogui_finds_the_command_where_the_engine_has_no_list():
     (listed, known, analyze), _ = play(*commands, engine=gnugo())
     assert {"genmove", "gogui-analyze_commands", "autobook-book_moves"} <= set(listed.split())
     assert (known, analyze) == ("= true", "= gfx/Book Moves/autobook-book_moves %m")
-
-
-@pytest.mark.parametrize(
-    ("ending", "passes", "said"),
-    [
-        ("cgos-gameover B+Resign|final_score|clear_board", 0, Ending(True, "B+Resign")),
-        ("play b pass|play w pass|final_score|boardsize 9", 2, Ending(score="W+7.5")),
-        ("komi 0.5|clear_board", 0, Ending()),
-        ("odd-command|clear_board", 0, Ending()),
-        ("play b Resign|clear_board", 0, Ending(resigned=0)),
-    ],
-)
-def test_each_game_is_handed_on_once(ending, passes, said):
-    games = []
-    moves = "play b C4|genmove w|play b G7|genmove w|undo|undo|play b G6|genmove w"
-    play(*f"{moves}|{ending}|play b D4|clear_board".split("|"), games=games)
-    turns = tuple(
-        (ply % 2, move) for ply, move in enumerate(line("C4 A2 G6 E5" + " pass" * passes))
-    )
-    assert games == [SessionGame(9, 7.5, (), turns, 1, 1, {1: "book"}, said)]
-
-
-@pytest.mark.parametrize(
-    ("commands", "first_ply"),
-    [
-        ("play b C4|play w A2", None),
-        ("genmove b", None),
-        ("genmove b|genmove w", None),
-        ("play b C4|genmove w|play b G7|play w G3", None),
-        ("play b C4|play w A2|play b G7|genmove w", None),
-        ("play b C4|play w A2|play b G7|genmove w|kgs-game_over", 3),
-        ("play b C4|play w A2|play b G7|genmove w|play b G3|genmove w", 3),
-        ("genmove b|undo|play b C4|genmove w", 1),
-        ("play b C4|genmove w|odd-command|play b G7", None),
-    ],
-)
-def test_only_a_game_in_which_the_engine_played_one_side_is_handed_on(commands, first_ply):
-    games = []
-    play(*commands.split("|"), "quit", games=games)
-    assert [game.first_ply for game in games] == ([] if first_ply is None else [first_ply])
-
-
-def test_a_game_ends_at_boardsize_though_the_engine_keeps_its_stones():
-    games, engine = [], fake("--answer", "known_command=true")
-    play("play b C4", "genmove w", "boardsize 9", "clear_board", engine=engine, games=games)
-    assert len(games) == 1
 
 
 def test_a_servers_notices_are_listed_and_accepted_for_an_engine_that_lacks_them():

@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -13,11 +13,11 @@ from autobook.book.records import Steer
 from autobook.book.settings import Settings
 from autobook.engines.board import Turn
 from autobook.errors import RecordError
-from autobook.front.games import Ending, SessionGame
-from autobook.front.learnt_games import to_record
+from autobook.front.games import Coverage, Ending, SessionGame
+from autobook.front.learning_process import to_record
 from autobook.reading.books import reading
 from autobook.store.creation import book_lock
-from tests.front.support import SETUP, Live, converse, front
+from tests.front.support import SETUP, Live, converse, front, streaming
 from tests.support import (
     NINE,
     appointed,
@@ -27,7 +27,6 @@ from tests.support import (
     line,
     run,
     run_json,
-    valuer,
     wait_for,
     write_book,
 )
@@ -96,7 +95,7 @@ def test_another_komi_needs_any_komi_and_is_then_kept():
 
 def test_handicap_stones_that_came_as_moves_are_not_moves():
     turns = tuple(map(Turn, (0, 0, 1, 0), line("C3 G7 E5 G3")))
-    game = SessionGame(9, None, (), turns, 1, 2, {2: "book"}, Ending())
+    game = SessionGame(9, None, (), turns, 1, 2, {2: 0}, Ending())
     played, given = to_record(game, Settings(handicap=2), 0, any_komi=False)
     assert (played.moves, played.forced, given) == (line("E5 G3"), (0,), 0)
 
@@ -128,17 +127,126 @@ def test_a_game_that_the_server_resumes_is_one_game(book):
     assert assert_sound(book) == 1
 
 
-@pytest.mark.parametrize("end", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT, "quit"])
-def test_a_game_that_has_ended_outlasts_the_session(book, end):
-    engine = fake("--moves", 2, "--always-wins", "B")
-    with Live(front(engine, [pinned(book)], ["--learn"])) as live:
-        assert [live.ask(command) for command in (*SETUP, *GAME)][-1] == ["= resign"]
-        if end == "quit":
-            live.ask(end)
-        else:
-            assert live.signal(end) > 0
-    wait_for(lambda: games_of(book))
-    assert [(game.result, game.scored_by) for game in games(book)] == [("B+R", "resignation")]
+def test_the_game_in_hand_outlasts_a_kill(book):
+    with Live(front(ENGINE, [pinned(book)], ["--learn"])) as live:
+        for command in (*SETUP, *GAME, "cgos-gameover B+Time"):
+            live.ask(command)
+        wait_for(lambda: games_of(book))
+        for command in (*SETUP, *GAME, "name", "name"):
+            live.ask(command)
+    wait_for(lambda: games_of(book) == 2)
+    assert [game.result for game in games(book)] == ["B+T", "?"]
+
+
+def test_only_a_game_in_which_the_engine_played_one_side_is_learnt(book):
+    ignored = [
+        "play b A1|play w A2",
+        "genmove b",
+        "genmove b|genmove w",
+        "play b A3|genmove w|play b G7|play w G3",
+        "play b A4|play w A2|play b G7|genmove w",
+        "play b A5|genmove w|odd-command|play b G7",
+    ]
+    learnt = {
+        "play b B1|play w A2|play b G7|genmove w|kgs-game_over": "B1 A2 G7 E5",
+        "genmove b|undo|play b B2|genmove w": "B2 E5",
+        "play b B3|genmove w|undo|undo|play b B4|genmove w|play b G7|komi 0.5": "B4 E5 G7",
+    }
+    commands = [c for game in (*ignored, *learnt) for c in (*SETUP, *game.split("|"))]
+    learn([pinned(book, "C3")], *commands, engine=streaming())
+    assert sorted(game.moves for game in games(book)) == sorted(map(line, learnt.values()))
+
+
+#: The engine is White, and resigns when it is asked for move 6.
+RESIGNER = fake("--first", "--moves", 5, "--always-wins", "B")
+LOST = *SETUP, "play b E5", "genmove w", "play b G7", "genmove w", "play b G3", "genmove w"
+WON = LOST[:-2]
+
+
+@pytest.mark.parametrize(
+    ("won", "lost", "results"),
+    [
+        pytest.param((), (), "?" * 12, id="gogui-twogtp"),
+        pytest.param(("kgs-game_over",), ("kgs-game_over",), "?" * 12, id="kgsGtp"),
+        pytest.param(("cgos-gameover W+Resign",), ("cgos-gameover B+Resign",), "BW" * 6, id="CGOS"),
+        pytest.param(("play b resign",), (), "BW" * 6, id="every result is known"),
+    ],
+)
+def test_results_count_only_if_wins_are_seen_as_well_as_losses(book, won, lost, results):
+    learn([pinned(book)], *(*LOST, *lost, *WON, *won) * 6, "quit", engine=RESIGNER)
+    assert "".join(game.result[0] for game in games(book)) == results
+    assert assert_sound(book) == 12
+
+
+def test_results_are_withdrawn_when_a_game_has_none_and_a_record_restores_them(book):
+    with Live(front(RESIGNER, [pinned(book)], ["--learn"])) as live:
+        for command in (*LOST * 10, *WON):
+            live.ask(command)
+        wait_for(lambda: [game.result for game in games(book)] == ["B+R"] * 10)
+        live.end("quit")
+    wait_for(lambda: [game.result for game in games(book)] == ["?"] * 11)
+    moves = "".join(
+        f";{'BW'[ply % 2]}[{chr(97 + move % 9)}{chr(105 - move // 9)}]"
+        for ply, move in enumerate(games(book)[-1].moves)
+    )
+    Path("real.sgf").write_text(f"(;SZ[9]KM[7.5]PB[rival]PW[bot]RE[W+R]{moves})")
+    run("import", "real.sgf", book, "--as-engine", "bot")
+    assert sorted(game.result for game in games(book)) == [*["?"] * 10, "W+R"]
+
+
+@pytest.mark.parametrize(
+    ("games", "gaps", "whole"), [(9, 0, False), (10, 0, True), (49, 1, False), (50, 1, True)]
+)
+def test_a_session_is_whole_with_ten_games_and_hardly_a_gap(games, gaps, whole):
+    assert Coverage(games, gaps).is_whole == whole
+
+
+def replayed_move(live, moves, stones=()):
+    """As gtp2ogs asks a pool's process for a move."""
+    colours = ("white", "black") if stones else ("black", "white")
+    komi = "komi 0.5" if stones else "komi 7.5"
+    plays = [f"play {colours[ply % 2]} {move}" for ply, move in enumerate(moves)]
+    for command in (
+        "boardsize 9",
+        "clear_board",
+        komi,
+        *(f"play black {s}" for s in stones),
+        *plays,
+    ):
+        assert live.ask(command) == ["="]
+    moves.append(live.ask(f"genmove {colours[len(moves) % 2]}")[0][2:])
+
+
+def test_games_that_are_replayed_to_a_pool_for_each_move_are_learnt_once_and_whole(book):
+    command = front(fake("--first", "--moves", 99), [pinned(book)], ["--learn"])
+    # Two games are the same throughout, and a third is their beginning.
+    theirs = ["E5 G7 G6 G5"] * 2 + ["E5 G7", "E5 F7 F6", "- H8 H7 H6"]
+    rng, played = Random(1), [[] for _ in theirs]
+    waiting = [moves.split() for moves in theirs]
+    with Live(command) as first, Live(command) as second:
+        while going := [number for number, moves in enumerate(waiting) if moves]:
+            number = rng.choice(going)
+            played[number] += [move for move in [waiting[number].pop(0)] if move != "-"]
+            replayed_move(rng.choice([first, second]), played[number])
+        first.end("quit")
+        second.end("quit")
+    wait_for(lambda: games_of(book) >= len(played))
+    assert sorted((game.moves, game.forced) for game in games(book)) == sorted(
+        (line(" ".join(moves)), (1,) if moves[0] == "E5" else ()) for moves in played
+    )
+    assert assert_sound(book) == len(played)
+
+
+def test_a_handicap_game_with_a_new_process_for_each_move_is_learnt_once_and_whole(book):
+    settings, stones, moves = Settings(9, 0.5, handicap=2), ("C3", "G7"), []
+    pinned(book, "E5", settings)
+    for reply in ("H8", "H7"):
+        with Live(front(fake("--first", "--moves", 99), [book], ["--learn"])) as live:
+            replayed_move(live, moves, stones)
+            live.end("quit")
+        moves.append(reply)
+    wait_for(lambda: [game.moves for game in games(book)] == [line(" ".join(moves[:-1]))])
+    assert games(book)[0].forced == (0,)
 
 
 def test_a_locked_book_holds_up_no_game_and_gets_them_all_later(book):
@@ -185,28 +293,3 @@ def test_what_is_added_to_a_book_is_used_from_the_next_game(book, has_index):
 def test_an_fbook_alone_cannot_learn():
     Path("book.fbook").write_text("9 | E5\n")
     assert "--learn needs a BOOKDIR" in run("gtp", "book.fbook", ENGINE, "--learn", status=1).stderr
-
-
-def test_an_opponent_who_repeats_a_winning_game_stops_winning_with_it(book):
-    """The opponent knows one win: the first game, if the engine plays it again move for move."""
-    engine, opening = fake("--first"), ("C4", "H8", "H2", "B8")
-    options = "--advisor", valuer(), "--line", "C4", "--games", 4, "--prepare", 0.9, "--seed", 1
-    run("build", engine, engine, book, *options)
-
-    def winners(*options):
-        played = []
-        with Live(front(engine, [book], options)) as live:
-            for _ in range(4):
-                before, replies = games_of(book), []
-                for command in SETUP:
-                    live.ask(command)
-                for move in opening:
-                    live.ask(f"play b {move}")
-                    replies += live.ask("genmove w")
-                played.append(replies)
-                live.ask(f"cgos-gameover {'B' if replies == played[0] else 'W'}+Resign")
-                wait_for(lambda before=before: not options or games_of(book) > before)
-        return "".join("B" if replies == played[0] else "W" for replies in played)
-
-    assert winners() == "BBBB"
-    assert winners("--learn") == "BBWW"

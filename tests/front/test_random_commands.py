@@ -110,7 +110,7 @@ def test_the_fronts_board_never_differs_from_the_engines(name, seed):
     for stem, text in RECORDS.items():
         Path(f"{stem}.sgf").write_text(text)
     rng, said, history, compared = Random(seed), [], [], 0
-    with inside(map(FirstMoves, SIZES), engine, said.append) as (session, ask):
+    with inside([*map(FirstMoves, SIZES)], engine, said.append) as (session, ask):
         ask("boardsize 5")
         tracker = session.tracker
         for step in range(COMMANDS_A_SESSION):

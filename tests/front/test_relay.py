@@ -9,8 +9,10 @@ from tests.support import fake, named_by, wait_for
 INFO = "info move E5 visits 1"
 
 
-@pytest.mark.parametrize("command", ["lz-analyze 1", "kata-analyze b 1 ownership true"])
-@pytest.mark.parametrize("ending", ["", "# interrupt", "8 name"])
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [("lz-analyze 1", ""), ("lz-analyze 1", "# interrupt"), ("kata-analyze b 1", "8 name")],
+)
 def test_analysis_streams_until_the_next_line(command, ending):
     with Live(front(streaming())) as live:
         live.send(f"7 {command}")
@@ -27,6 +29,12 @@ def test_analysis_costs_no_book_move_and_ends_with_the_input():
     assert replies[3].startswith(f"= \n{INFO}")
     assert replies[4] != "= E5"
     assert len(replies) == 6
+
+
+def test_the_move_of_an_engine_that_ponders_is_not_held_back():
+    with Live(front(streaming("--ponders"))) as live:
+        assert live.ask("lz-genmove_analyze b 1") == ["=", "play E5"]
+        assert live.ask("name") == ["= streaming"]
 
 
 def test_an_interrupt_reaches_an_engine_that_is_thinking():

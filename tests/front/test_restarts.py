@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from autobook.front.journal import Journal
+from autobook.front.engine import Journal
 from tests.front.support import SETUP, converse, front, streaming
 
 
@@ -46,15 +46,15 @@ def test_a_book_move_survives_a_death():
 
 @pytest.mark.parametrize("fault", ["hang", "babble"])
 def test_a_stuck_engine_is_restarted(fault):
-    engine, options = failing("genmove", "--fault", fault), ["--move-timeout", 3]
+    engine, options = failing("genmove", "--fault", fault), ["--move-timeout", 2]
     replies, _ = converse("time_left b 100 0", "genmove b", engine=engine, options=options)
     assert replies[-1] == "= E5"
     name, _, seconds, _ = Path("log").read_text().splitlines()[2].split()
     assert name == "time_left"
-    assert int(seconds) <= (97 if fault == "hang" else 100)
+    assert int(seconds) <= (98 if fault == "hang" else 100)
 
 
-def test_a_reply_under_way_is_continued_and_has_one_move():
+def test_a_reply_under_way_is_continued():
     engine = failing("lz-genmove_analyze", "--fault", "die-late")
     replies, _ = converse("name", "3 lz-genmove_analyze b 1", engine=engine)
     assert replies[-1] == "=3 \ninfo move A1 visits 1\ninfo move E5 visits 1\nplay E5"

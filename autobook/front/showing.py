@@ -1,0 +1,115 @@
+"""The book as a GUI shows it: `info` lines for Sabaki and Lizzie, and labels for GoGui."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from autobook.book.paths import Oriented
+from autobook.front.books import Book, Found
+from autobook.go.game import Game
+from autobook.go.grid import PASS, Line
+from autobook.model.playing import Chooser
+
+#: Of the moves of a position, apart from mirror images, and of each one's main line.
+MAX_ROWS, MAX_LINE = 12, 12
+#: Sabaki labels no move with fewer visits.
+LEAST_VISITS = 10
+#: GUIs drop a move that has no win rate.
+NO_WIN_RATE = 0.5
+
+
+class Row(NamedTuple):
+    """One move of a position. The win rate and the lead are for the player to move."""
+
+    move: int
+    win_rate: float | None
+    visits: int
+    prior: float
+    lead: float | None
+    #: It starts with the move.
+    main_line: Line
+
+
+def rows_of(book: Book, game: Game) -> list[Row]:
+    """The book's own moves first, and one of each set of mirror images. Empty out of the book.
+
+    This is the only place where the front reads a book's figures.
+    """
+    chosen = book.replies(game)
+    if not isinstance(book, Chooser):
+        return [
+            Row(move, None, LEAST_VISITS * (len(chosen) - rank), 1 / len(chosen), None, line)
+            for rank, move in enumerate(chosen[:MAX_ROWS])
+            for line in [_main_line(book, game, move)]
+        ]
+    reader, here = book.book, Oriented.of(game.position)
+    stats = reader.find(game.position)
+    advice = reader.weighting.latest_advice(stats)
+    weights = advice.weights if advice else {}
+    seen = {here.actual(m): edge.tally.all_games + edge.asked for m, edge in stats.edges.items()}
+    rows: list[Row] = []
+    for move in dict.fromkeys([*chosen, *sorted(seen, key=lambda move: -seen[move])]):
+        if len(rows) == MAX_ROWS or move == PASS or not game.allows(move):
+            continue
+        tally = stats.tally(here.canonical(move))
+        after = reader.weighting.latest_advice(reader.find(game.followed_by(move).position))
+        if move not in chosen and not after and seen[move] < 2:  # One game is no preparation.
+            continue
+        rate = tally.all_wins / tally.decided if tally.decided else None
+        rate = 1 - after.win_rate if after and after.win_rate is not None else rate
+        lead = -after.score if after and after.score is not None else None
+        visits = seen.get(move, 0) + (after.effort if after else 0)
+        prior = weights.get(here.canonical(move), 0) / (sum(weights.values()) or 1)
+        rows.append(Row(move, rate, visits, prior, lead, _main_line(book, game, move)))
+    return rows
+
+
+def _main_line(book: Book, game: Game, move: int) -> Line:
+    line = [move]
+    while len(line) < MAX_LINE and (moves := book.replies(game := game.followed_by(line[-1]))):
+        line.append(moves[0])
+    return tuple(line)
+
+
+def _with_mirror_images(game: Game, rows: list[Row]) -> Iterator[Row]:
+    board, grid = game.position.board, game.position.grid
+    images = zip(grid.symmetries, grid.images(board), strict=True)
+    symmetries = [symmetry for symmetry, image in images if image == board]
+    shown = set()
+    for row in rows:
+        for symmetry in symmetries:
+            if (move := symmetry[row.move]) not in shown and game.allows(move):
+                shown.add(move)
+                yield row._replace(move=move, main_line=tuple(symmetry[m] for m in row.main_line))
+
+
+def info_line(command: str, found: Found[list[Row]]) -> str:
+    """KataGo's commands give rates from 0 to 1, and Leela Zero's from 0 to 10,000."""
+    grid, is_katago, parts = found.game.position.grid, command.startswith("kata-"), []
+
+    def rate(share: float) -> str:
+        return f"{share:.4f}" if is_katago else str(round(share * 10_000))
+
+    for order, row in enumerate(_with_mirror_images(found.game, found.answer)):
+        lead = ""
+        if is_katago and row.lead is not None:
+            lead = f" scoreMean {row.lead:.2f} scoreLead {row.lead:.2f}"
+        parts.append(
+            f"info move {grid.names[row.move]} visits {max(LEAST_VISITS, row.visits)} "
+            f"winrate {rate(NO_WIN_RATE if row.win_rate is None else row.win_rate)}{lead} "
+            f"prior {rate(row.prior)} order {order} pv {grid.spell(row.main_line)}"
+        )
+    return " ".join(parts)
+
+
+def gogui_labels(found: Found[Line]) -> str:
+    """GoGui's graphics commands: each move's rank, on all of its mirror images."""
+    position = found.game.position
+    ranks: dict[tuple[int, int], int] = {}
+    for rank, move in enumerate(found.answer, 1):
+        ranks.setdefault(position.identify(move), rank)
+    labels = [
+        f"{position.grid.names[point]} {ranks[identity]}"
+        for point in position.grid.points
+        if (identity := position.identify(point)) in ranks and found.game.allows(point)
+    ]
+    return f"LABEL {' '.join(labels)}\nTEXT {found.name}: {position.grid.spell(found.answer)}"
