@@ -300,7 +300,7 @@ class Sitting:
         if owed > 0 and (late := self._watch.now() + owed - self._deadline) > 0:
             self._deadline += late
             if late > closing_margin(self._options.seconds):
-                self._warn(f"the exports were slow, so the run ends {spell_duration(late)} late")
+                self._warn(f"to keep its final games, the run ends {spell_duration(late)} late")
         deadline = self._deadline - state.start_seconds
         for share in FINAL_ROUNDS if book else ():
             seconds = share * (deadline - self._watch.now())

@@ -181,7 +181,7 @@ def test_slow_exports_do_not_take_the_time_of_the_final_games(night, monkeypatch
     monkeypatch.setattr("autobook.runs.run.write_exports", slowly)
     result = night.run(8, late=2)
     assert result.final.gain.after.games >= 0.8 * 2 * result.tryout.budget.final_games
-    assert "the exports were slow" in night.said[-1]
+    assert "to keep its final games" in night.said[-1]
 
 
 def test_a_finished_run_exports_the_book_as_it_is_now(night):
