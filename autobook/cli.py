@@ -1,26 +1,43 @@
 """The `autobook` command. Commands import their machinery only when they run."""
 
 import errno
+import importlib
 import os
 import sys
+from collections.abc import Iterator, Mapping
 
 import click
 
 from autobook import __version__
-from autobook.auditing import command as auditing
-from autobook.building import command as building
-from autobook.builtin import command as builtin
 from autobook.errors import AutobookError, EngineError, StoppedError
-from autobook.exploring import command as exploring
-from autobook.front import command as front
-from autobook.learning import command as learning
-from autobook.matches import command as matches
-from autobook.openings import command as openings
-from autobook.runs import command as runs
 from autobook.terminal.messages import say
 from autobook.terminal.streams import install_streams
-from autobook.upkeep import command as upkeep
 
+#: Each command's function, as the package of its `command.py` and its name there, and its summary.
+_COMMANDS = {
+    "init": ("runs.init", "Write autobook.toml for the installed engines."),
+    "run": ("runs.run", "Build a book, measure it and write a report."),
+    "build": ("building.build", "Grow an engine's book against opponents."),
+    "extend": ("building.extend", "Grow a book with an advisor alone."),
+    "import": ("learning.import_", "Add game records to a book."),
+    "gtp": ("front.gtp", "Play from a book, as a GTP engine."),
+    "export": ("exploring.export", "Write a book for an engine, or for people."),
+    "match": ("matches.match", "Measure engines and books against each other."),
+    "openings": ("openings.openings", "Write even openings for matches."),
+    "status": ("exploring.status", "Summarise a book."),
+    "show": ("exploring.show", "Show one position."),
+    "serve": ("exploring.serve", "Explore a book in a browser."),
+    "games": ("exploring.games", "Write a book's games as SGF."),
+    "review": ("learning.review", "Show where real games left the book."),
+    "diff": ("auditing.diff", "List the moves in which two books differ."),
+    "pin": ("upkeep.pin", "Make a book play a move."),
+    "ban": ("upkeep.ban", "Keep a book from playing a move."),
+    "sources": ("upkeep.sources", "List, retire and restore a book's sources."),
+    "carry": ("upkeep.carry", "Make a book for another komi or rule set."),
+    "merge": ("upkeep.merge", "Join books."),
+    "check": ("upkeep.check", "Check a book, or repair it."),
+    "builtin": ("builtin.builtin", "Run the small built-in engine."),
+}
 INTERRUPTED = 130
 _REMEDIES = {
     errno.ENOSPC: "the disk is full; free some space and run the command again",
@@ -37,7 +54,33 @@ _EXHAUSTION_REMEDIES = {
 }
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _LazyCommands(Mapping[str, click.Command]):
+    """Declaring options takes time, so a command is imported only when it is asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        package, function = _COMMANDS[name][0].split(".")
+        module = importlib.import_module(f"autobook.{package}.command")
+        command: click.Command = getattr(module, function)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
+class _Group(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+
+@click.group(
+    cls=_Group,
+    commands=_LazyCommands(),
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(__version__, prog_name="autobook")
 def cli() -> None:
     """Build an opening book for any GTP engine, and measure what it gains.
@@ -51,33 +94,6 @@ def cli() -> None:
       autobook export BOOKDIR > book.fbook
       autobook match ENGINE_CMD OPPONENT_CMD --book BOOKDIR --baseline
     """
-
-
-for command in (
-    runs.init,
-    runs.run,
-    building.build,
-    building.extend,
-    exploring.export,
-    exploring.games,
-    matches.match,
-    openings.openings,
-    front.gtp,
-    builtin.builtin,
-    learning.import_,
-    exploring.status,
-    exploring.show,
-    upkeep.sources,
-    learning.review,
-    auditing.diff,
-    exploring.serve,
-    upkeep.check,
-    upkeep.merge,
-    upkeep.carry,
-    upkeep.pin,
-    upkeep.ban,
-):
-    cli.add_command(command)
 
 
 def _exhaustion_remedy(error: BaseException | None) -> str | None:

@@ -74,7 +74,7 @@ def test_the_python_examples_run(tmp_path):
 
 
 def test_help_loads_no_machinery():
-    code = "import sys, autobook.cli; print(*sys.modules)"
+    code = "import sys, autobook.cli; dict(autobook.cli.cli.commands); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True
     ).stdout.split()
