@@ -1,15 +1,20 @@
-"""One engine process: commands go in, replies come out, and every wait has a deadline."""
+"""One engine process: commands go in, replies come out, and every wait has a deadline.
+
+Windows cannot wait on a pipe with a timeout, so on every system each pipe has a thread.
+"""
 
 import contextlib
+import math
 import os
+import queue
 import re
-import select
 import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import IO
 
 from autobook.engines import reaper, traffic
 from autobook.engines.output import KEPT_BYTES, Excerpt, printable
@@ -18,7 +23,11 @@ from autobook.errors import EngineError, EngineStartError, NoAnswerError, Refusa
 
 MAX_REPLY_BYTES = 1 << 20
 POLL_MS = 100
+CHUNK_BYTES = 1 << 16
+#: With this many chunks unread we stop reading, so that a babbling engine fills no memory.
+MAX_CHUNKS = 256
 QUIT_SECONDS = 1.0
+_MISSING_DLL = 0xC0000135
 #: Follows an analysis command, which Pachi leaves unterminated when it has nothing to say.
 FENCE = "protocol_version"
 
@@ -35,23 +44,27 @@ def split_command(command: str) -> list[str]:
 
 
 def _describe_exit(status: int) -> str:
-    return f"died of signal {-status}" if status < 0 else f"exited with status {status}"
+    if status < 0:
+        return f"died of signal {-status}"
+    if status == _MISSING_DLL:
+        return "exited because a DLL that it needs is missing"
+    return f"exited with status {status if status < 1 << 31 else hex(status)}"
 
 
-def _copy_stderr(descriptor: int, log: traffic.TrafficLog) -> None:
-    with os.fdopen(descriptor, "rb", buffering=0) as pipe:
-        while data := pipe.read(65536):
-            # The engine blocks unless we read on, whatever becomes of the copies.
-            with contextlib.suppress(EngineStartError, ValueError):
-                log.add(traffic.STDERR, data)
-            with contextlib.suppress(OSError):
-                os.write(2, data)
+def _in_thread(work: Callable[[IO[bytes]], None], pipe: IO[bytes] | None) -> threading.Thread:
+    """The thread owns the pipe, and closes it."""
+    thread = threading.Thread(target=work, args=[pipe], daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:
+        raise EngineStartError("the system allows no more threads; use fewer --workers") from None
+    return thread
 
 
 class Process:
-    """A program in its own process group, so that its children end with it.
+    """A program that ends with its children when we close it, or die.
 
-    After any error but RefusalError the process is useless.
+    One thread may send while another reads. After any error but RefusalError it is useless.
     """
 
     def __init__(
@@ -66,46 +79,76 @@ class Process:
         self.command = spec.command
         #: Stands for the command in errors that are stored.
         self.name = spec.program_name
-        self._stopped = stopped
+        self._stopped, self._share_stderr = stopped, share_stderr
         try:
             self._child = subprocess.Popen(
                 spec.arguments(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=None if share_stderr and not log_folder else subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 cwd=spec.folder,
                 env={**os.environ, **dict(spec.environment)} if spec.environment else None,
                 bufsize=0,
-                start_new_session=True,
+                **reaper.APART,
             )
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             raise EngineStartError(f"cannot start {self.command!r}: {reason}") from None
-        reaper.watch(self._child.pid)
-        assert self._child.stdin and self._child.stdout
-        self._input, self._output = self._child.stdin.fileno(), self._child.stdout.fileno()
-        os.set_blocking(self._input, False)
-        self._poller = select.poll()
-        self._poller.register(self._output, select.POLLIN)
-        self._stdout = self._unsent = b""
+        self.pid = self._child.pid
+        #: In both queues, empty bytes end the stream. None only wakes the reader.
+        self._unsent = queue.SimpleQueue[bytes]()
+        self._unread = queue.SimpleQueue[bytes | None]()
+        self._stdout = b""
+        self._sent = self._answered = 0
         self._stderr, self._stray = Excerpt(), Excerpt()
-        self._copier: threading.Thread | None = None
-        self._ended = False
+        self._heard = time.monotonic()
+        self._ended = self._closed = self._woken = False
         self._log: traffic.TrafficLog | None = None
-        if log_folder:
-            try:
-                self._log = traffic.TrafficLog(log_folder, self.name, self._child.pid)
+        self._readers: list[threading.Thread] = []
+        try:
+            reaper.watch(self.pid)
+            if log_folder:
+                self._log = traffic.TrafficLog(log_folder, self.name, self.pid)
                 self._log.add(traffic.EVENT, self.command.encode(errors="replace") + b"\n")
-            except EngineStartError:
-                self.close(politely=False)
-                raise
-        if self._child.stderr and share_stderr:
-            # Shared stderr must flow even while nobody waits for a reply.
-            arguments = [os.dup(self._child.stderr.fileno()), self._log]
-            self._copier = threading.Thread(target=_copy_stderr, args=arguments, daemon=True)
-            self._copier.start()
-        elif self._child.stderr:
-            self._poller.register(self._child.stderr, select.POLLIN)
+            _in_thread(self._write_stdin, self._child.stdin)
+            self._readers.append(_in_thread(self._read_stdout, self._child.stdout))
+            self._readers.append(_in_thread(self._read_stderr, self._child.stderr))
+        except BaseException:
+            self.close(politely=False)
+            raise
+
+    def _write_stdin(self, pipe: IO[bytes]) -> None:
+        # If the engine has died, the next read reports that, with its stderr.
+        with contextlib.suppress(OSError), pipe:
+            while data := self._unsent.get():
+                while data := data[pipe.write(data) :]:
+                    pass
+
+    def _read_stdout(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:
+            while data := pipe.read(CHUNK_BYTES):
+                self._note(traffic.STDOUT, data)
+                self._unread.put(data)
+                while self._unread.qsize() > MAX_CHUNKS and not self._closed:
+                    time.sleep(POLL_MS / 10_000)
+        self._unread.put(b"")
+
+    def _read_stderr(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:
+            while data := pipe.read(CHUNK_BYTES):
+                self._heard = time.monotonic()
+                self._note(traffic.STDERR, data)
+                if self._share_stderr:
+                    with contextlib.suppress(OSError):
+                        os.write(2, data)
+                else:
+                    self._stderr.add(data)
+
+    def _note(self, mark: bytes, data: bytes) -> None:
+        """The engine blocks unless we read on. The next `write` reports a log that fails."""
+        if log := self._log:
+            with contextlib.suppress(EngineStartError, ValueError):
+                log.add(mark, data)
 
     def ask(self, command: str, timeout: float, *, fenced: bool = False) -> str:
         """The reply's text. `fenced` sends FENCE after the command, and reads up to its reply."""
@@ -113,16 +156,15 @@ class Process:
         return self.receive(command, timeout, fenced=fenced)
 
     def send(self, commands: Sequence[str]) -> None:
-        """Send them in one write, and drop any output that is still unread."""
-        data = ("\n".join(commands) + "\n").encode(errors="replace")
-        self._stdout = b""
+        """Send them in one write, without waiting."""
+        self.write(("\n".join(commands) + "\n").encode(errors="replace"))
+
+    def write(self, data: bytes) -> None:
+        self._sent += data.count(b"\n")
         if self._log:
             self._log.add(traffic.SENT, data)
-        if self._unsent:
-            self._unsent += data
-        elif rest := self._write(data):
-            self._unsent = rest
-            self._poller.register(self._input, select.POLLOUT)
+        if data:
+            self._unsent.put(data)
 
     def receive(self, command: str, timeout: float, *, fenced: bool = False) -> str:
         """The next reply. `command` only names it in errors."""
@@ -137,7 +179,7 @@ class Process:
                     problem = f"did not answer {command!r} within {timeout:g} seconds"
                     raise self.failure(problem, NoAnswerError)
                 self._read()
-        self._stdout = self._stdout[reply.end() :]
+        self._take_replies(1 + fenced, reply.end())
         text = printable(reply[2]).strip() if reply[2] != b" " else ""
         if reply[1] == b"?":
             problem = f"refused {command!r}: {text[:200]}"
@@ -148,27 +190,38 @@ class Process:
         """Take up to that many plain successes that have already arrived, and count them."""
         run = _EMPTY_REPLIES.match(self._stdout, 0, most * len(_EMPTY_REPLY))
         assert run
-        self._stdout = self._stdout[run.end() :]
-        return run.end() // len(_EMPTY_REPLY)
+        if count := run.end() // len(_EMPTY_REPLY):
+            self._take_replies(count, run.end())
+        return count
+
+    def _take_replies(self, count: int, end: int) -> None:
+        """What follows the last reply that is due, such as a prompt, would spoil the next."""
+        self._answered += count
+        self._stdout = b"" if self._answered == self._sent else self._stdout[end:]
 
     def read_line(self, command: str, deadline: float) -> bytes | None:
         """The next line of output, or None once `time.monotonic()` passes the deadline."""
         while (end := self._stdout.find(b"\n")) < 0:
             self._check_health(command)
-            if time.monotonic() > deadline:
+            if self._woken or time.monotonic() > deadline:
+                self._woken = False
                 return None
-            self._read()
+            self._read(deadline)
         line, self._stdout = self._stdout[:end], self._stdout[end + 1 :]
+        self._answered += line.startswith((b"=", b"?"))
         return line
+
+    def wake(self) -> None:
+        """From any thread: make `read_line` give None once, when it next has to wait."""
+        self._unread.put(None)
 
     def run(self, silence: float) -> int:
         """Wait for a batch program to exit, giving up if it says nothing for that long."""
-        heard = time.monotonic()
         while not self._ended:
             self._stdout = self._stdout[-KEPT_BYTES:]
             if self._read():
-                heard = time.monotonic()
-            elif time.monotonic() - heard > silence:
+                self._heard = time.monotonic()
+            elif time.monotonic() - self._heard > silence:
                 raise self.failure(f"was silent for {silence:g} seconds")
         return self._exit_status() or 0
 
@@ -203,67 +256,54 @@ class Process:
                 raise StoppedError("stopped")
             time.sleep(POLL_MS / 1000)
 
-    def _write(self, data: bytes) -> bytes:
-        """Returns what did not fit in the pipe."""
-        try:
-            return data[os.write(self._input, data) :]
-        except BlockingIOError:
-            return data
-        except BrokenPipeError:
-            return b""  # The next read reports the death, with its stderr.
-
-    def _read(self) -> bool:
+    def _read(self, deadline: float = math.inf) -> bool:
+        """Wait a moment for more output. True if any came."""
         if self._stopped():
             raise StoppedError("stopped")
-        events = self._poller.poll(POLL_MS)
-        self._transfer(events)
-        # A grandchild may hold the pipe open after the engine itself has died.
-        if not events and self._child.poll() is not None:
-            self._ended = True
-        return bool(events)
-
-    def _transfer(self, events: list[tuple[int, int]]) -> None:
-        for descriptor, _ in events:
-            if descriptor == self._input:
-                data = self._unsent = self._write(self._unsent)
-            elif descriptor == self._output:
-                data = os.read(descriptor, 65536)
-                self._stdout += data.replace(b"\r", b"")
-                self._ended = not data
-                if self._log:
-                    self._log.add(traffic.STDOUT, data)
-            else:
-                data = os.read(descriptor, 65536)
-                self._stderr.add(data)
-                if self._log:
-                    self._log.add(traffic.STDERR, data)
-            if not data:
-                self._poller.unregister(descriptor)
+        if self._ended:
+            return False
+        exited = self._child.returncode is not None
+        patience = QUIT_SECONDS if exited else min(POLL_MS / 1000, deadline - time.monotonic())
+        try:
+            data = self._unread.get(timeout=max(0, patience))
+        except queue.Empty:
+            # A grandchild may hold the pipe open after the engine itself has died.
+            self._ended = exited
+            self._child.poll()
+            return False
+        if data is None:
+            self._woken = True
+            return False
+        self._stdout += data.replace(b"\r", b"")
+        self._ended = not data
+        return bool(data)
 
     def _exit_status(self) -> int | None:
-        deadline = time.monotonic() + QUIT_SECONDS
-        while self._read() and time.monotonic() < deadline:
-            pass
-        self._ended = True
         with contextlib.suppress(subprocess.TimeoutExpired):
-            return self._child.wait(QUIT_SECONDS)
-        return None
+            self._child.wait(QUIT_SECONDS)
+            reaper.kill_group(self.pid)
+            self._finish_reading()
+        return self._child.returncode
+
+    def _finish_reading(self) -> None:
+        for thread in self._readers:
+            thread.join(QUIT_SECONDS)
 
     def close(self, *, politely: bool = True) -> None:
+        if self._closed:
+            return
         if politely:
-            with contextlib.suppress(EngineStartError, OSError, subprocess.TimeoutExpired):
+            with contextlib.suppress(EngineStartError, subprocess.TimeoutExpired):
                 self.send(["quit"])
                 self._child.wait(QUIT_SECONDS)
-        reaper.kill_group(self._child.pid)
+        self._closed = True
+        reaper.kill_group(self.pid)
+        self._child.kill()
         status = self._child.wait()
-        reaper.forget(self._child.pid)
-        if self._copier:
-            self._copier.join(QUIT_SECONDS)
-        if self._log:
+        reaper.forget(self.pid)
+        self._unsent.put(b"")
+        self._finish_reading()
+        log, self._log = self._log, None
+        if log:
             with contextlib.suppress(EngineStartError):
-                self._transfer(self._poller.poll(0))
-            with contextlib.suppress(EngineStartError):
-                self._log.close(_describe_exit(status))
-            self._log = None
-        for pipe in filter(None, (self._child.stdin, self._child.stdout, self._child.stderr)):
-            pipe.close()
+                log.close(_describe_exit(status))
