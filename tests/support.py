@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,14 +10,18 @@ import time
 from pathlib import Path
 from random import Random
 
+import psutil
 import pytest
 
 from autobook.book import records as kinds
 from autobook.book.analysis import Identity
 from autobook.book.records import Played
 from autobook.book.settings import Settings
+from autobook.engines.spec import join_words
+from autobook.errors import DamagedError
 from autobook.store.check import check
-from autobook.store.folder import Folder, no_progress
+from autobook.store.files import read_bounded
+from autobook.store.folder import MAX_STATS_BYTES, Folder, no_progress
 from autobook.store.writer import Writer
 from tests import warm
 
@@ -26,14 +29,21 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 AUTOBOOK = [sys.executable, "-m", "autobook"]
 NINE, FIVE = Settings(), Settings(size=5, depth=8)
+WINDOWS = sys.platform == "win32"
+windows_only = pytest.mark.skipif(not WINDOWS, reason="`python -m tools.wine` runs it")
+posix_only = pytest.mark.skipif(WINDOWS, reason="it needs fork, signals or limits")
+
+
+def command_of(*words):
+    return join_words(map(str, words))
 
 
 def fake(*options):
-    return shlex.join([sys.executable, str(ROOT / "tests/fakes/engine.py"), *map(str, options)])
+    return command_of(sys.executable, ROOT / "tests/fakes/engine.py", *options)
 
 
 def valuer(*options):
-    return shlex.join([sys.executable, str(ROOT / "tests/fakes/valuer.py"), *map(str, options)])
+    return command_of(sys.executable, ROOT / "tests/fakes/valuer.py", *options)
 
 
 def _environment():
@@ -46,8 +56,10 @@ _USUAL_ENVIRONMENT = _environment()
 def run(*arguments, status=0, prefix=(), **keywords):
     """Run autobook, which must exit with `status` and never show a traceback."""
     command = [*prefix, *AUTOBOOK, *map(str, arguments)]
-    if prefix or keywords or _environment() != _USUAL_ENVIRONMENT:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=240, **keywords)
+    if WINDOWS or prefix or keywords or _environment() != _USUAL_ENVIRONMENT:
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=240, **keywords
+        )
     else:
         done = subprocess.CompletedProcess(command, *warm.run(command[len(AUTOBOOK) :], 240))
     assert "Traceback" not in done.stderr, done.stderr
@@ -61,7 +73,7 @@ def run_json(*arguments, **keywords):
 
 def start(*arguments, **keywords):
     command = [*AUTOBOOK, *map(str, arguments)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **keywords)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **keywords)
 
 
 def wait_for(condition, seconds=90):
@@ -72,19 +84,26 @@ def wait_for(condition, seconds=90):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return state.stdout.strip()[:1] not in ("", "Z")
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def games_of(book):
     try:
-        return int((book / "stats").read_text().split()[1])
-    except FileNotFoundError:
+        return int(read_bounded(book / "stats", MAX_STATS_BYTES).split()[1])
+    except DamagedError:
         return 0
 
 
 def snapshot(folder):
-    return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+    """Empty files are not read, since Windows would refuse a lock file that is held."""
+    return {
+        path.relative_to(folder): path.is_file()
+        and (path.read_bytes() if path.stat().st_size else b"")
+        for path in folder.rglob("*")
+    }
 
 
 def assert_sound(book):
@@ -215,5 +234,5 @@ def write_book(path, settings, records):
 def talk(command, *commands):
     """The replies of a GTP program, and its stderr."""
     text = "".join(f"{each}\n" for each in commands)
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=240)
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", timeout=240)
     return [reply.strip() for reply in done.stdout.split("\n\n")[:-1]], done.stderr

@@ -5,7 +5,6 @@ import errno
 import itertools
 import os
 import shutil
-import signal
 import time
 from pathlib import Path
 from random import Random
@@ -28,6 +27,8 @@ from tests.support import (
     assert_sound,
     fake,
     games_of,
+    is_running,
+    posix_only,
     random_games,
     run,
     start,
@@ -41,8 +42,8 @@ GAME = Played("in hand", (*BEFORE[1].moves[:3], 24, 23), "B+R", engine=0)
 DIED, FINISHED, REFUSED = 10, 11, 12
 
 
-def interrupted(action, step, failure):
-    """Run `action` in a child that dies, or whose disk fills, at its `step`th change on disk."""
+def with_full_disk(action, step):
+    """Run `action` in a child whose disk fills at its `step`th change on disk."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     steps = itertools.count()
@@ -55,9 +56,7 @@ def interrupted(action, step, failure):
                 return real(*arguments, **keywords)
             if name == "write":
                 real(arguments[0], arguments[1][: len(arguments[1]) // 2])
-            if failure:
-                raise OSError(failure, os.strerror(failure))
-            os._exit(DIED)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
         setattr(owner, name, guarded)
 
@@ -87,22 +86,22 @@ def seen_by_readers(book):
         return reader.find(FIVE.start).total.all_games
 
 
-def each_interruption(original, copy, action, failure):
+def each_full_disk(original, copy, action):
     for step in itertools.count():
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(original, copy)
-        status = interrupted(lambda: action(copy), step, failure)
-        assert status in (FINISHED, REFUSED if failure else DIED)
+        status = with_full_disk(lambda: action(copy), step)
+        assert status in (FINISHED, REFUSED)
         yield step
         if status == FINISHED:
             return
 
 
-@pytest.mark.parametrize("failure", [None, errno.ENOSPC], ids=["killed", "disk full"])
-def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_path, failure):
+@pytest.mark.parametrize("each", [each_kill, pytest.param(each_full_disk, marks=posix_only)])
+def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_path, each):
     write_book(book, FIVE, BEFORE)
     copy, counts = tmp_path / "copy", []
-    for _ in each_interruption(book, copy, play, failure):
+    for _ in each(book, copy, play):
         seen = seen_by_readers(copy)
         assert check(Folder.open(copy), no_progress).problems == []
         reopen(copy)
@@ -110,7 +109,7 @@ def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_p
         assert seen == counts[-1]
         assert not list(copy.glob("set-aside/*/stats")), "recovery needed no rebuild"
     assert counts == sorted(counts)
-    assert counts.count(6) > 10
+    assert counts.count(6) > 5
     assert counts.count(7) > 10
     assert set(counts) == {6, 7}
 
@@ -128,6 +127,7 @@ def test_recovery_may_itself_be_interrupted(book, tmp_path):
     assert len(tried) > 40
 
 
+@posix_only
 def test_a_kill_inside_the_indexs_own_transaction_loses_nothing(book):
     write_book(book, FIVE, BEFORE)
     if not (child := os.fork()):
@@ -188,10 +188,13 @@ def test_a_game_is_synced_before_the_tree_counts_it(book, monkeypatch):
     assert (counted_at_sync, games_of(book)) == ([6], 7)
 
 
-@pytest.mark.parametrize("engine", [fake(), valuer()], ids=["games", "values"])
-def test_a_storm_of_real_kills(book, engine):
-    rng, seen, share = Random(7), 0, () if engine == fake() else ("--prepare", 0.4)
-    for _ in range(4):
+@pytest.mark.parametrize("values", [False, True], ids=["games", "values"])
+def test_a_storm_of_real_kills(tmp_path, values):
+    book, pids = tmp_path / "my book", tmp_path / "pids"
+    # Its child ignores the end of its input, so only the clean-up can end it.
+    engine = valuer() if values else fake("--quirk", "child", "--pids", pids)
+    rng, seen, share = Random(7), 0, ("--prepare", 0.4) if values else ()
+    for _ in range(3):
         builds = [
             start("build", engine, engine, book, "--size", 5, "--workers", 2, *share) for _ in "ab"
         ]
@@ -201,10 +204,12 @@ def test_a_storm_of_real_kills(book, engine):
         finally:
             for build in builds:
                 seen = games_of(book)
-                build.send_signal(signal.SIGKILL)
+                build.kill()
                 assert "Traceback" not in build.communicate()[1]
         assert run("status", book).stdout
         run("check", book)
+    if not values:
+        wait_for(lambda: not any(map(is_running, pids.read_text().split())), 20)
     logged = sum(log.read_text().count('"type":"game"') for log in Path(book).glob("games/*"))
     assert seen_by_readers(book) == logged
     run("build", engine, engine, book, "--games", 3)

@@ -1,0 +1,28 @@
+"""Runs a command in this Windows console, and prints its exit status and the screen as JSON.
+
+python console.py WHEN COMMAND...    presses Ctrl-C once the file WHEN exists
+"""
+
+import ctypes
+import json
+import msvcrt
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+kernel = ctypes.WinDLL("kernel32")
+kernel.SetConsoleCtrlHandler(None, False)  # Ignoring Ctrl-C is inherited.
+signal.signal(signal.SIGINT, lambda *_: None)
+with open("CONOUT$", "r+b", buffering=0) as screen:  # noqa: PTH123
+    job = subprocess.Popen(sys.argv[2:], stdout=screen, stderr=screen)
+    while job.poll() is None and not Path(sys.argv[1]).exists():
+        time.sleep(0.05)
+    if job.poll() is None:
+        kernel.GenerateConsoleCtrlEvent(signal.CTRL_C_EVENT, 0)
+    status = job.wait()
+    text, count = ctypes.create_unicode_buffer(4000), ctypes.c_ulong()
+    handle = ctypes.c_void_p(msvcrt.get_osfhandle(screen.fileno()))
+    kernel.ReadConsoleOutputCharacterW(handle, text, len(text) - 1, 0, ctypes.byref(count))
+print(json.dumps([status, text.value]))
