@@ -95,14 +95,14 @@ class Process:
             reason = error.strerror if isinstance(error, OSError) else error
             raise EngineStartError(f"cannot start {self.command!r}: {reason}") from None
         self.pid = self._child.pid
-        #: In both queues, empty bytes end the stream. None only wakes the reader.
+        #: In both queues, empty bytes end the stream.
         self._unsent = queue.SimpleQueue[bytes]()
-        self._unread = queue.SimpleQueue[bytes | None]()
+        self._unread = queue.SimpleQueue[bytes]()
         self._stdout = b""
         self._sent = self._answered = 0
         self._stderr, self._stray = Excerpt(), Excerpt()
         self._heard = time.monotonic()
-        self._ended = self._closed = self._woken = False
+        self._ended = self._closed = False
         self._log: traffic.TrafficLog | None = None
         self._readers: list[threading.Thread] = []
         try:
@@ -203,17 +203,12 @@ class Process:
         """The next line of output, or None once `time.monotonic()` passes the deadline."""
         while (end := self._stdout.find(b"\n")) < 0:
             self._check_health(command)
-            if self._woken or time.monotonic() > deadline:
-                self._woken = False
+            if time.monotonic() > deadline:
                 return None
             self._read(deadline)
         line, self._stdout = self._stdout[:end], self._stdout[end + 1 :]
         self._answered += line.startswith((b"=", b"?"))
         return line
-
-    def wake(self) -> None:
-        """From any thread: make `read_line` give None once, when it next has to wait."""
-        self._unread.put(None)
 
     def run(self, silence: float) -> int:
         """Wait for a batch program to exit, giving up if it says nothing for that long."""
@@ -270,9 +265,6 @@ class Process:
             # A grandchild may hold the pipe open after the engine itself has died.
             self._ended = exited
             self._child.poll()
-            return False
-        if data is None:
-            self._woken = True
             return False
         self._stdout += data.replace(b"\r", b"")
         self._ended = not data

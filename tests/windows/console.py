@@ -6,6 +6,7 @@ python console.py WHEN COMMAND...    presses Ctrl-C once the file WHEN exists
 import ctypes
 import json
 import msvcrt
+import os
 import signal
 import subprocess
 import sys
@@ -15,14 +16,14 @@ from pathlib import Path
 kernel = ctypes.WinDLL("kernel32")
 kernel.SetConsoleCtrlHandler(None, False)  # Ignoring Ctrl-C is inherited.
 signal.signal(signal.SIGINT, lambda *_: None)
-with open("CONOUT$", "r+b", buffering=0) as screen:  # noqa: PTH123
-    job = subprocess.Popen(sys.argv[2:], stdout=screen, stderr=screen)
-    while job.poll() is None and not Path(sys.argv[1]).exists():
-        time.sleep(0.05)
-    if job.poll() is None:
-        kernel.GenerateConsoleCtrlEvent(signal.CTRL_C_EVENT, 0)
-    status = job.wait()
-    text, count = ctypes.create_unicode_buffer(4000), ctypes.c_ulong()
-    handle = ctypes.c_void_p(msvcrt.get_osfhandle(screen.fileno()))
-    kernel.ReadConsoleOutputCharacterW(handle, text, len(text) - 1, 0, ctypes.byref(count))
+screen = os.open("CONOUT$", os.O_RDWR)
+job = subprocess.Popen(sys.argv[2:], stdout=screen, stderr=screen)
+while job.poll() is None and not Path(sys.argv[1]).exists():
+    time.sleep(0.05)
+if job.poll() is None:
+    kernel.GenerateConsoleCtrlEvent(signal.CTRL_C_EVENT, 0)
+status = job.wait()
+text, count = ctypes.create_unicode_buffer(4000), ctypes.c_ulong()
+handle = ctypes.c_void_p(msvcrt.get_osfhandle(screen))
+kernel.ReadConsoleOutputCharacterW(handle, text, len(text) - 1, 0, ctypes.byref(count))
 print(json.dumps([status, text.value]))

@@ -47,13 +47,31 @@ COMMANDS = {
     "export": [("export", "BOOK", "-o", "x.fbook"), ("export", "BOOK", "-o", "NUL")],
     "page": [("export", "BOOK", "--format", "html", "-o", "page.html")],
     "import": [("games", "BOOK", "-o", "all.sgf"), ("import", "all.sgf", "other")],
-    "review": [("games", "BOOK", "-o", "all.sgf"), ("review", "BOOK", "all.sgf", "--as", "fake")],
+    "review": [
+        ("games", "BOOK", "-o", "all.sgf"),
+        ("review", "BOOK", "all.sgf", "--as-engine", "fake"),
+    ],
     "steering": [("pin", "BOOK", "C3"), ("ban", "BOOK", "A1")],
     "merge": [("merge", "BOOK", "other"), ("diff", "BOOK", "other")],
     "repair": [("check", "BOOK", "--repair")],
     "carry": [("carry", "BOOK", "other", "--komi", 6.5)],
-    "extend": [("extend", "BOOK", "--advisor", valuer(), "--positions", 5)],
-    "openings": [("openings", "BOOK", "-o", "suite", "--count", 2, "--moves", 1)],
+    "extend": [("extend", valuer(), "BOOK", "--trust", "--positions", 5)],
+    "openings": [
+        (
+            "openings",
+            "BOOK",
+            "-o",
+            "suite",
+            "--count",
+            1,
+            "--length",
+            1,
+            "--advisor",
+            valuer(),
+            "--margin",
+            99,
+        )
+    ],
     "match": [
         ("match", "builtin", fake(), "--book", "BOOK", "--games", games, "--out", "a match")
         for games in (2, 4)
@@ -88,11 +106,18 @@ def test_the_page_is_served(book):
 
 
 def test_a_run_writes_its_report():
-    Path("autobook.toml").write_text(
-        f"book = '{NAME}'\nsize = 5\nworkers = 2\n[engine]\ncommand = {json.dumps(fake())}\n",
-        encoding="utf-8",
-    )
-    run("run", "--time", "20s")
+    engine = f"command = {json.dumps(fake())}"
+    lines = [
+        f"book = '{NAME}'",
+        "size = 5",
+        "workers = 2",
+        "[engine]",
+        engine,
+        "[[opponents]]",
+        engine,
+    ]
+    Path("autobook.toml").write_text("\n".join(lines), encoding="utf-8")
+    run("run", "--time", "40s")
     assert assert_sound(Path(NAME)) > 0
     assert "Elo" in next(Path().rglob("report.html")).read_text("utf-8")
 

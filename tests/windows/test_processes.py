@@ -47,12 +47,6 @@ def test_an_engine_that_never_reads_cannot_block_a_write():
             process.receive("x", 0.1)
 
 
-def test_a_waiting_reader_can_be_woken():
-    with python("input()") as process:
-        threading.Timer(0.05, process.wake).start()
-        assert process.read_line("nothing", float("inf")) is None
-
-
 def test_the_child_of_a_dead_engine_is_ended_too():
     code = """import subprocess, sys
 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"], stdout=sys.stdout)
