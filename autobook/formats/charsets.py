@@ -4,7 +4,11 @@ import codecs
 
 import webencodings
 
-from autobook.errors import AutobookError
+from autobook.errors import AutobookError, RecordError
+
+
+class CharsetDoubtError(RecordError):
+    """A fault in text beyond ASCII, which naming the charset may cure."""
 
 
 def named(name: str) -> str:

@@ -1,19 +1,25 @@
 """What one SGF record says of its game: board, handicap, moves, komi and result."""
 
 import re
+from functools import cache
 from typing import IO, NamedTuple
 
-from sgfmill import sgf_grammar
+from sgfmill import sgf_grammar, sgf_properties
 
 from autobook.errors import AutobookError, RecordError
-from autobook.formats.sgf_moves import read_stones, read_turns
-from autobook.formats.sgf_nodes import Properties, main_line
-from autobook.formats.sgf_split import GameText, split_games
-from autobook.formats.sgf_values import read_handicap, read_komi, read_result
-from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, handicap_points
+from autobook.formats.sgf_split import GameText, Properties, parse, split_games
+from autobook.formats.sgf_values import (
+    counts_stones,
+    margin_fits,
+    read_handicap,
+    read_komi,
+    read_result,
+)
+from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, grid_of, handicap_points
 
 MAX_MOVES = 2000
 MAX_TEXT = 200
+SET_UP = ("AB", "AW", "AE")
 
 
 class SgfGame(NamedTuple):
@@ -32,7 +38,7 @@ class SgfGame(NamedTuple):
     clocks: tuple[bytes, ...] = ()
 
     def text(self, name: str) -> str:
-        raw = self.header.get(name, [b""])[0]
+        raw = self.header.get(name, [b""])[0][: 20 * MAX_TEXT]
         return str(sgf_grammar.simpletext_value(raw).decode(errors="replace").strip()[:MAX_TEXT])
 
     def _agreed(self, name: str, readings: set[object]) -> None:
@@ -46,14 +52,25 @@ class SgfGame(NamedTuple):
     @property
     def komi(self) -> float | None:
         """None if unknown."""
-        application = " ".join(self._texts("AP"))
-        readings = [read_komi(text, application) for text in self._texts("KM")]
+        fox, rules = self._is_from_fox, self.text("RU")
+        readings = [read_komi(text, fox, rules) for text in self._texts("KM")]
         self._agreed("KM", set(readings))
-        even = not self.stones and self.text("HA") in ("", "0")
+        komi = readings[0]
         # Fox writes 0 for an even game whose komi it did not record.
-        if readings[0] == 0 and even and "fox" in application.lower():
+        if komi is None or (fox and komi == 0 and not self.stones and self.text("HA") in ("", "0")):
             return None
-        return readings[0]
+        # Fox gives a Chinese game's margin in stones, so its fraction says nothing of the komi.
+        if (fox and counts_stones(rules)) or margin_fits(self.text("RE"), komi):
+            return komi
+        return None
+
+    @property
+    def _is_from_fox(self) -> bool:
+        """Some of Fox's clients give no name but GNU Go's, which itself writes no TC or TT."""
+        names = " ".join(text for name in ("AP", "PC", "SO", "US") for text in self._texts(name))
+        if "GNU Go:3.8" in names and self.header.keys() >= {"TC", "TT"}:
+            return True
+        return bool(re.search(r"(?i)fox|野狐|[腾騰][讯訊]", names))
 
     @property
     def result(self) -> str:
@@ -75,6 +92,63 @@ class SgfGame(NamedTuple):
         return any(re.search(r"(?i)\bno[ -]?go\b|不围棋", self.text(name)) for name in ("RU", "GM"))
 
 
+@cache
+def _points(size: int) -> dict[bytes, int]:
+    spelled = {
+        sgf_properties.serialise_go_point(divmod(point, size), size): point
+        for point in grid_of(size).points
+    }
+    return spelled | {b"": PASS, b"tt": PASS, b"pass": PASS}
+
+
+def _plain(raw: bytes) -> bytes:
+    return raw.translate(None, b" \t\r\n\v\f").lower()
+
+
+def _off_the_board(size: int, raw: bytes) -> RecordError:
+    where = raw[:20].decode(errors="replace")
+    return RecordError("illegal move", f"[{where}] is not on a {size}x{size} board")
+
+
+def read_stones(size: int, values: list[bytes]) -> set[int]:
+    """Points, or rectangles written `aa:cc`."""
+    listed = [
+        value for value in dict.fromkeys(map(_plain, values)) if _points(size).get(value) != PASS
+    ]
+    if len(listed) > size * size:
+        raise RecordError("set-up position", "it sets up more stones than the board holds")
+    if not listed:
+        return set()
+    try:
+        cells = sgf_properties.Presenter(size, "UTF-8").interpret("AB", listed)
+    except ValueError:
+        raise _off_the_board(size, b"][".join(listed)) from None
+    return {row * size + column for row, column in cells}
+
+
+def read_turns(
+    size: int, nodes: list[Properties]
+) -> tuple[list[tuple[int, int]], RecordError | None]:
+    """Colours and moves up to the first that is unreadable, and why that one is."""
+    turns: list[tuple[int, int]] = []
+    points, edited = _points(size), False
+    for node in nodes:
+        for name, values in node.items():
+            if name == "B" or name == "W":
+                if edited:
+                    raise RecordError(
+                        "set-up position", f"the board is edited at move {len(turns)}"
+                    )
+                for raw in values:
+                    move = points.get(raw)
+                    if move is None and (move := points.get(_plain(raw))) is None:
+                        return turns, _off_the_board(size, raw)
+                    turns.append((WHITE if name == "W" else BLACK, move))
+            elif name in SET_UP and node is not nodes[0]:
+                edited = True
+    return turns, None
+
+
 def _size(header: Properties) -> int:
     text = b"][".join(dict.fromkeys(header.get("SZ", [b"19"]))).decode(errors="replace").strip()
     match = re.fullmatch(r"(\d{1,2})(?:\.0)?(?:\s*[:xX×*]\s*\1)?(?:路盤?)?", text)
@@ -84,7 +158,11 @@ def _size(header: Properties) -> int:
 
 
 def read_game(game: GameText) -> SgfGame:
-    nodes = main_line(game.utf8)
+    return game_of(parse(game).nodes, game.charset_certain)
+
+
+def game_of(nodes: list[Properties], charset_certain: bool = True) -> SgfGame:
+    """`nodes` are one line of play, from the root."""
     header: Properties = {}
     for first, node in enumerate(nodes):  # noqa: B007
         for name, values in node.items():
@@ -105,7 +183,7 @@ def read_game(game: GameText) -> SgfGame:
         raise RecordError("too large", f"a game has over {MAX_MOVES:,} moves")
     clocks = _clocks(nodes) if "BL" in header or "WL" in header else ()
     record = SgfGame(
-        size, tuple(sorted(stones)), turns, header, unreadable, game.charset_certain, clocks
+        size, tuple(sorted(stones)), turns, header, unreadable, charset_certain, clocks
     )
     return with_handicap(record, read_handicap(record.text("HA")))
 

@@ -1,4 +1,4 @@
-"""Cutting a stream of SGF into single games in UTF-8.
+"""SGF's syntax: from a stream to single games in UTF-8, and from a game to its nodes.
 
 Decoding must come before parsing: in Shift JIS, GBK and Big5 the second byte of a character can
 be a backslash or a bracket. Games in one collection may differ in charset, so the stream is first
@@ -16,6 +16,8 @@ from autobook.errors import RecordError
 from autobook.formats import charsets
 
 MAX_GAME_BYTES = 16 << 20
+#: Nodes, values and parentheses that are read of one game. Each costs up to 300 bytes of memory.
+MAX_TOKENS = 500_000
 CHUNK_BYTES = 1 << 20
 #: More than `_ROOT` matches in practice, so that a root across two chunks is found.
 _ROOT_BYTES = 8000
@@ -40,11 +42,44 @@ _RUN_ON = re.compile(
     rb"\s*\[(?![^\]\x80-\xff]*+(?<=\\)\])"
 )
 
+_GAME_INFO = re.compile(rb"(?<![A-Za-z])(?:P[BW]|RE|KM)\s*\[")
+
+#: What mail, forums and downloads leave between properties. None of it can be part of a move.
+_FILLER = rb"(?:[-\s=*#_~>\x00\x1a]++|\\[rn])*+"
+_TOKEN = re.compile(
+    _FILLER
+    + rb"(?:;([BW])\[([a-t]{0,2})\]|([;()])|([A-Za-z]{1,64})?\s*+\[((?:[^\]\\]++|\\.)*+)\])",
+    re.DOTALL,
+)
+_VARIATION_START = re.compile(_FILLER + rb";")
+_AFTER_VARIATION = re.compile(_FILLER + rb"(?:[()]|\Z)")
+_TEXT_NAME = re.compile(rb"C|N|P[BWC]|[BW][RT]|G[NC]|EV|RO|SO|US|AN|CP|O[NT]|DT|RU|RE|AP")
+#: A text value, up to a bracket that SGF follows. Servers write `name [3d]` without escaping it.
+_BRACKETED = re.compile(
+    rb"(?:(?!;\s*[BW]\[|(?<![A-Z])(?:C|KM|RE|HA|SZ|A[BW])\[).){0,20000}?(?<!\\)(?:\\\\)*+"
+    rb"(?=\]%s(?:[;()]%s)*+(?:[A-Z]{1,2}\s*\[|(?<=[\]\n])[A-Z][A-Za-z]{2,15}\[[^\]]*+\](?!\])|\Z))"
+    % (_FILLER, _FILLER),
+    re.DOTALL,
+)
+_LOWER_CASE = bytes(range(ord("a"), ord("z") + 1))
+
+Properties = dict[str, list[bytes]]
+
+
+class Tree(NamedTuple):
+    """The nodes in the file's order, so the main line comes first."""
+
+    nodes: list[Properties]
+    #: For each node that starts a variation, the index of the node before it.
+    branches: dict[int, int]
+
 
 class GameText(NamedTuple):
     utf8: bytes
     #: The charset is UTF-8 or the whole file's, so text that means nothing to us is not garbled.
     charset_certain: bool = True
+    #: The text stops inside a side variation, after the whole main line.
+    cut: bool = False
 
 
 def split_games(stream: IO[bytes], encoding: str | None = None) -> Iterator[GameText | RecordError]:
@@ -62,7 +97,7 @@ def split_games(stream: IO[bytes], encoding: str | None = None) -> Iterator[Game
         if isinstance(section, RecordError):
             yield section
         else:
-            yield from _games(*_decoded(section, encoding))
+            yield from _games(_decoded(section, encoding))
 
 
 def _sections(chunks: Iterator[bytes]) -> Iterator[bytes | RecordError]:
@@ -111,7 +146,7 @@ def _decoded(section: bytes, encoding: str | None) -> GameText:
 
 def _end_of_game(data: bytes, start: int) -> int | None:
     depth, position = 0, start
-    while match := _TO_PARENTHESIS.match(data, position):
+    while depth <= MAX_TOKENS and (match := _TO_PARENTHESIS.match(data, position)):
         position = match.end()
         depth += 1 if match[1] == b"(" else -1
         if not depth:
@@ -119,20 +154,106 @@ def _end_of_game(data: bytes, start: int) -> int | None:
     return None
 
 
-def _games(section: bytes, charset_certain: bool) -> Iterator[GameText | RecordError]:
+def _is_cut_after_main_line(game: bytes) -> bool:
+    """The first closing parenthesis ends the main line.
+
+    Games that follow a cut one would pass for its variations, but for their players or result.
+    """
     position = 0
-    while opening := _START.search(section, position):
-        end = _end_of_game(section, opening.start())
-        if end is None:
-            yield RecordError("malformed SGF", "the game is cut short, or a bracket is missing")
-            return
-        game = section[opening.start() : end]
-        if not game.isascii() and (run_ons := list(_RUN_ON.finditer(game))):
-            yield RecordError("malformed SGF", "a value runs on into the next property")
-            if any(run_on["variation"] for run_on in run_ons):
-                return  # Its remaining variations would pass for games.
-        elif _STRAY_MOVE.match(section, end):
-            yield RecordError("malformed SGF", "moves follow the game's closing bracket")
+    for _ in range(MAX_TOKENS):
+        if not (match := _TO_PARENTHESIS.match(game, position)):
+            return False
+        position = match.end()
+        if match[1] == b")":
+            return b"(" in game[position:] and not _GAME_INFO.search(game, position)
+    raise _too_many_tokens()
+
+
+def _too_many_tokens() -> RecordError:
+    return RecordError("too large", f"a game has over {MAX_TOKENS:,} nodes, values and variations")
+
+
+def _malformed(game: bytes, detail: str) -> RecordError:
+    return (RecordError if charsets.is_plain_ascii(game) else charsets.CharsetDoubtError)(
+        "malformed SGF", detail
+    )
+
+
+def _games(section: GameText) -> Iterator[GameText | RecordError]:
+    data, position = section.utf8, 0
+    while opening := _START.search(data, position):
+        end = _end_of_game(data, opening.start())
+        game = data[opening.start() : end]
+        position = end or len(data)
+        run_ons = set() if game.isascii() else {m.lastgroup for m in _RUN_ON.finditer(game)}
+        try:
+            if "variation" in run_ons:
+                position = len(data)  # Its remaining variations would pass for games.
+            if end is None and not _is_cut_after_main_line(game):
+                raise _malformed(game, "the game is cut short, or a bracket is missing")
+            if run_ons:
+                raise _malformed(game, "a value runs on into the next property")
+            if _STRAY_MOVE.match(data, position):
+                raise _malformed(game, "moves follow the game's closing bracket")
+        except RecordError as error:
+            yield error
         else:
-            yield GameText(game, charset_certain)
-        position = end
+            yield GameText(game, section.charset_certain, cut=end is None)
+
+
+def parse(game: GameText, variations: bool = False) -> Tree:
+    """Without `variations`, nothing after the main line is read."""
+    if variations and game.cut:
+        raise _malformed(game.utf8, "the game is cut short in a variation")
+    try:
+        return _parse(game.utf8, variations, bare_brackets=False)
+    except ValueError:
+        try:
+            return _parse(game.utf8, variations, bare_brackets=True)
+        except ValueError as error:
+            text = game.utf8[error.args[0] :].lstrip()[:20].decode(errors="ignore")
+            raise _malformed(game.utf8, f"unexpected {text!r}") from None
+
+
+def _parse(game: bytes, variations: bool, bare_brackets: bool) -> Tree:
+    """ValueError holds the offset of a fault. sgfmill's parser cannot stop early, or be limited."""
+    node: Properties = {}
+    tree = Tree([node], {})
+    nodes, forks = tree.nodes, list[int]()
+    values: list[bytes] | None = None
+    position = start.end() if (start := re.match(rb"\(\s*;?", game)) else 0
+    fork = None
+    for _ in range(MAX_TOKENS):
+        if not (token := _TOKEN.match(game, position)):
+            raise ValueError(position)
+        position = token.end()
+        colour, point, mark, name, value = token.groups()
+        if colour:
+            values = [point]
+            nodes.append(node := {colour.decode(): values})
+        elif not mark:
+            if name:
+                values = node.setdefault(name.translate(None, _LOWER_CASE).decode(), [])
+                loose = bare_brackets and _TEXT_NAME.fullmatch(name)
+                if loose and (text := _BRACKETED.match(game, token.start(5))):
+                    value, position = text[0], text.end() + 1
+            if values is None:
+                raise ValueError(token.start())
+            values.append(value)
+        elif mark == b";":
+            nodes.append(node := {})
+            values = None
+        elif mark == b"(":
+            forks.append(len(nodes) - 1 if fork is None else fork)
+            tree.branches[len(nodes)], fork = forks[-1], None
+            if not _VARIATION_START.match(game, position):
+                raise ValueError(token.start())
+        elif forks and not _AFTER_VARIATION.match(game, position):
+            raise ValueError(position)
+        elif forks and variations:
+            fork = forks.pop()
+        elif not forks and position < len(game):
+            raise ValueError(token.start())
+        else:
+            return tree
+    raise _too_many_tokens()

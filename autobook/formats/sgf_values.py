@@ -41,8 +41,13 @@ def _normal(text: str) -> str:
     return " ".join(text.split())
 
 
-def read_komi(text: str, application: str = "") -> float | None:
-    """In points. None if the record gives none."""
+def counts_stones(rules: str) -> bool:
+    """Whether an `RU` value names Chinese counting, where a stone is worth two points."""
+    return bool(re.match(r"(?i)chin|cn$|中[国國]", rules))
+
+
+def read_komi(text: str, fox: bool = False, rules: str = "") -> float | None:
+    """In points. None if the record gives none. `fox` says that the Fox server wrote it."""
     plain = _normal(text)
     if plain in ("", "?", "-", "n/a", "unknown"):
         return None
@@ -59,10 +64,13 @@ def read_komi(text: str, application: str = "") -> float | None:
     value = float(whole or 0) + (int(numerator) / int(denominator) if numerator else 0)
     if half:
         value += 0.5
-    fox = "fox" in application.lower()
     if value >= 100 or (fox and value in (25, 50, 75)):
         value /= 100  # Fox writes hundredths, of stones where the rules are Chinese.
-        unit = "子" if value == 3.5 else unit
+        # Some of its clients write points all the same, and no komi is as high as five stones.
+        if value == 3.5 or (value < 5 and counts_stones(rules)):
+            unit = "子"
+        elif 1 <= value < 5 and not value % 0.5 and not rules:
+            raise RecordError("ambiguous komi", f"KM[{text[:40]}] is {value:g} or {2 * value:g}")
     elif value in (55, 65, 75):
         raise RecordError("ambiguous komi", f"KM[{text[:40]}] may mean {value / 10}")
     # Chinese counting gives komi in stones, each worth two points: 3.75 is 7.5.
@@ -71,6 +79,16 @@ def read_komi(text: str, application: str = "") -> float | None:
     if value % 0.5 or value >= 100:
         raise RecordError("unreadable komi", f"KM[{text[:40]}]")
     return -value if sign == "-" else value
+
+
+def margin_fits(result: str, komi: float) -> bool:
+    """The board counts in whole points, so a margin ends in a half just if the komi does.
+
+    A margin that ends otherwise is an estimate, or is in stones.
+    """
+    match = re.fullmatch(rf"[bw] ?\+ ?({_NUMBER})", _normal(result))
+    margin = float(match[1]) if match else 0
+    return not margin or (margin - komi) % 1 != 0.5
 
 
 @lru_cache(maxsize=1000)

@@ -1,4 +1,4 @@
-"""Writing SGF. Every value is escaped, so names stay text."""
+"""Writing SGF. Every value is escaped and has no control characters, so names stay text."""
 
 import re
 from collections.abc import Iterable
@@ -8,13 +8,14 @@ from sgfmill import sgf_grammar, sgf_properties
 from autobook.book.records import Played, Voided
 from autobook.book.settings import Settings
 from autobook.go.grid import COLOUR_LETTERS, PASS, Line
+from autobook.text import printable
 
 APPLICATION = "autobook"
 _BOOK_MOVES = "Book moves:"
 
 
 def prop(name: str, *values: str) -> str:
-    escaped = (sgf_grammar.escape_text(value.encode(errors="replace")) for value in values)
+    escaped = (sgf_grammar.escape_text(printable(value).encode()) for value in values)
     return name + "".join(f"[{value.decode()}]" for value in escaped)
 
 

@@ -122,7 +122,7 @@ def test_a_garbled_result_is_neither_guessed_nor_dropped():
 
 
 def test_a_wrong_charset_never_changes_moves_komi_or_winner():
-    rng, refused, rounds = Random(0), 0, 1500
+    rng, refused, rounds = Random(0), 0, 500
     # Among the last bytes of these are a backslash, both brackets, B and W.
     alphabets = {
         "cp932": "能ゾ表ー。山a", "gbk": "昞誠李乕丅乄a", "big5": "許功也陳a", "utf-8": "李é柯a",

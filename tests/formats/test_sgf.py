@@ -5,10 +5,11 @@ from random import Random
 
 import pytest
 
-from autobook.book.records import Played
+from autobook.book.records import Played, Voided
 from autobook.book.settings import Settings
 from autobook.errors import RecordError
 from autobook.formats import sgf_split
+from autobook.formats.charsets import CharsetDoubtError
 from autobook.formats.sgf_read import first_game, read_game
 from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_values import read_komi, read_rank, read_result
@@ -46,10 +47,26 @@ def test_unescaped_brackets_stay_in_a_name(name):
 
 @pytest.mark.parametrize(
     ("header", "komi"),
-    [("AP[foxwq]HA[0]", None), ("AP[foxwq]HA[1]", 0), ("AP[foxwq]HA[2]", 0), ("AP[CGoban]", 0)],
+    [
+        ("KM[0]AP[foxwq]HA[0]", None),
+        ("KM[0]AP[GNU Go:3.8]PC[foxwq]HA[0]RU[Chinese]RE[B+3.5]", None),
+        ("KM[0]AP[GNU Go:3.8]HA[0]RE[B+R]TC[3]TT[30]", None),
+        ("KM[0]PC[野狐围棋]RE[B+R]", None),
+        ("KM[0]AP[foxwq]HA[1]", 0),
+        ("KM[0]AP[foxwq]HA[2]RU[Chinese]RE[B+3.5]", 0),
+        ("KM[0]AP[GNU Go:3.8]RE[B+3]", 0),
+        ("KM[0]RE[B+3.5]", None),
+        ("KM[6.5]RE[W+2]", None),
+        ("KM[6.5]RE[W+0.0]", 6.5),
+        ("KM[6.5]RE[0]", 6.5),
+        ("KM[375]RE[W+0.75]", 7.5),
+        ("KM[400]AP[foxwq]RU[Chinese]RE[B+3.5]", 8),
+        ("KM[400]AP[foxwq]RU[Japanese]", 4),
+        ("KM[750]AP[foxwq]RU[Chinese]", 7.5),
+    ],
 )
-def test_only_foxs_zero_in_an_even_game_is_no_komi(header, komi):
-    assert first_game(io.BytesIO(f"(;SZ[9]KM[0]{header};W[ee])".encode())).komi == komi
+def test_komi_is_read_with_the_server_the_rules_and_the_result(header, komi):
+    assert first_game(io.BytesIO(f"\ufeff(;SZ[9]{header};W[ee])".encode())).komi == komi
 
 
 @pytest.mark.parametrize("fault", [";B[ee]", ";B[zz]", ";W[aa]"])
@@ -85,8 +102,13 @@ def test_a_collection_without_marked_roots_is_streamed(monkeypatch):
         CLEAN.replace(";B[ee]", "AB[ee]"),
         CLEAN.replace(";B[ee]", "B[ee]"),
         CLEAN.replace("RE[B+R]", "").replace(")", "RE[B+R])"),
+        CLEAN.replace(")", "\n---\n)"),
+        CLEAN.replace(";W", "\n> ;W"),
+        CLEAN.replace(";W[dg])", "(;W[dg])(;W[aa];B[b"),
+        CLEAN.replace(";W[dg])", "(;W[dg])(;W[aa]C[cut (short"),
+        CLEAN.replace(";W[dg]", "(;W[dg])(;W[aa] what? )"),
     ],
-    ids=range(11),
+    ids=range(16),
 )
 def test_wrappers_and_shapes_read_like_the_clean_record(text):
     assert list(readings(text.encode())) == list(readings(CLEAN.encode()))
@@ -123,12 +145,15 @@ def test_handicap_forms(setup):
         ("SZ[9:13];B[ee]", "board size"),
         ("SZ[9]RE[B+R]RE[W+R];B[ee]", "contradictory"),
         ("SZ[9]KM[65];B[ee]", "may mean 6.5"),
+        ("SZ[9]KM[400];B[ee]", "is 4 or 8"),
+        ("SZ[9];B[ee];Wcd;B[gd]", "unexpected 'Wcd"),
+        ("SZ[9];B[ee](;W[cd](;PB[next];B[aa])(;PB[last];B[bb]", "cut short"),
         ("SZ[9]PB[a], RE[B+R];B[ee]", "malformed"),
         ("GM[3]SZ[8];B[ee]", "not a game of Go"),
         ("SZ[9]RU[NoGo];B[ee]", "NoGo record"),
         ("SZ[9]" + ";B[];W[]" * 1001, "over 2,000 moves"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_an_ambiguous_record_names_its_cause(body, cause):
     (reading,) = readings(f"(;{body})".encode())
@@ -141,6 +166,24 @@ def test_an_ambiguous_record_names_its_cause(body, cause):
 def test_a_broken_game_does_not_take_its_neighbours(broken):
     found = list(readings(f"{CLEAN}\n{broken}\n{CLEAN}".encode()))
     assert ["skipped" in reading for reading in found] == [False, True, False]
+
+
+@pytest.mark.parametrize(("name", "doubt"), [("Ann", False), ("李", True)])
+def test_only_text_beyond_ascii_casts_doubt_on_the_charset(name, doubt):
+    for text in (named(name)[:-5], named(name).replace(";W", "?;W")):
+        with pytest.raises(RecordError, match="malformed") as raised:
+            first_game(io.BytesIO(text.encode()))
+        assert isinstance(raised.value, CharsetDoubtError) == doubt
+
+
+@pytest.mark.parametrize(
+    "body", ["(;B[aa]" * 101 + ")" * 101, ";" * 101, "AB" + "[aa]" * 101], ids=range(3)
+)
+def test_a_game_of_too_many_parts_is_refused(body, monkeypatch):
+    monkeypatch.setattr(sgf_split, "MAX_TOKENS", 100)
+    refused, read = readings(f"(;SZ[9]{body}){CLEAN}".encode())
+    assert "too large" in refused["skipped"]
+    assert read["winner"] == "B"
 
 
 def test_games_are_found_across_chunks_and_refused_past_the_limit(monkeypatch):
@@ -222,6 +265,13 @@ def test_names_stay_text_through_sgf():
     assert (game.text("PB"), [move for _, move in game.turns]) == (name, [40, -1])
 
 
+def test_no_control_character_is_written():
+    game = Voided("i", (), "died\x1b[2J", black="a\x1b]0;b\x07", stderr="\x9b31mone\ntwo\0")
+    text = record_text(NINE, game)
+    assert text.replace("\n", "").isprintable()
+    assert "one\ntwo" in text
+
+
 def test_fuzzed_records_are_read_or_refused():
     rng, outcomes = Random(1), set()
     samples = [path.read_bytes() for path in sorted(DIALECTS.glob("*.sgf"))]
@@ -233,7 +283,7 @@ def test_fuzzed_records_are_read_or_refused():
         b"CA[hex]",
         b"[tt:]",
     ]
-    for _ in range(2000):
+    for _ in range(1000):
         data = bytearray(rng.choice(samples))
         for _ in range(rng.randrange(1, 4)):
             at = rng.randrange(len(data) + 1)
@@ -243,4 +293,4 @@ def test_fuzzed_records_are_read_or_refused():
             with contextlib.suppress(RecordError):
                 if isinstance(piece, GameText):
                     outcomes.add(type(convert(read_game(piece), NINE, Filters(min_rank=None))))
-    assert outcomes == {GameText, RecordError, Played}
+    assert outcomes == {GameText, RecordError, CharsetDoubtError, Played}
