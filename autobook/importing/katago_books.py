@@ -39,10 +39,9 @@ _FILES_TO_RECOGNISE = 8
 #: The longest line of a `.katabook`, which bounds the memory for backing it up.
 MAX_LINE_MOVES = 10_000
 
-# Tables are filled in arrival order and indexed afterwards where they can be, which is a sort.
+# Pages are stored as they come, and indexed afterwards by one sort.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-PRAGMA cache_size = -16000;
 CREATE TABLE entries (id INTEGER PRIMARY KEY, entry BLOB);
 CREATE TABLE backed_up (id INTEGER PRIMARY KEY, figures BLOB);
 CREATE TABLE nodes (key INTEGER, node BLOB);
