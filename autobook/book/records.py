@@ -40,6 +40,18 @@ class Forecast(Struct, frozen=True):
     chance: float
 
 
+class Account(Struct, frozen=True, array_like=True):
+    """One writer's report of a real game."""
+
+    id: str
+    #: The program that wrote it, where the record says.
+    writer: str
+    #: The properties that the record has, which tell one unnamed program from another.
+    layout: str = ""
+    #: A digest of the name that it gives the game, if it gives one.
+    name: str = ""
+
+
 class Played(Record, frozen=True, tag="game"):
     """A finished game, ours or imported."""
 
@@ -71,6 +83,8 @@ class Played(Record, frozen=True, tag="game"):
     #: Ids of later accounts of this game, such as a server's record, that were worked into it.
     #: Of two records with one id, the one that has added to this list stands.
     absorbed: tuple[str, ...] = ()
+    #: Empty for a game that was only learnt, and in format 2.
+    accounts: tuple[Account, ...] = ()
 
     def share(self, colour: int) -> float | None:
         """The colour's part of the point, or None if unknown."""

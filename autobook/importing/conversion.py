@@ -12,8 +12,6 @@ from autobook.go.grid import COLOUR_NAMES, PASS, Line
 
 #: Root properties that are kept with an imported game.
 DETAILS = ("BR", "WR", "DT", "EV", "RO", "PC")
-#: Moves 20, 40, 60, 31, 51 and 71: Dave Dyer's signature, as indexes.
-DYER_PLIES = (19, 39, 59, 30, 50, 70)
 
 
 @dataclass(frozen=True)
@@ -123,28 +121,3 @@ def essence(settings: Settings, moves: Line) -> Line:
     while moves and moves[-1] == PASS:
         moves = moves[:-1]
     return settings.canonical(moves)
-
-
-class Duplicates:
-    """Finds copies that stop at different moves, which an id alone would take for two games."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._by_signature: dict[Line, list[Line]] = {}
-        #: Their ids stand for an occasion, and not for their moves.
-        self._real_games: set[Line] = set()
-
-    def seen_before(self, game: Played) -> bool:
-        """Also remembers the game. One too short for a signature matches only by its id."""
-        line = essence(self._settings, game.moves)
-        if line in self._real_games:
-            return True
-        if game.real:
-            self._real_games.add(line)
-        if len(line) <= max(DYER_PLIES):
-            return False
-        known = self._by_signature.setdefault(tuple(line[ply] for ply in DYER_PLIES), [])
-        if any(line[: len(other)] == other[: len(line)] for other in known):
-            return True
-        known.append(line)
-        return False

@@ -25,7 +25,7 @@ from autobook.importing.archives import (
     too_expansive,
     unreadable,
 )
-from autobook.importing.conversion import Duplicates, Filters, convert
+from autobook.importing.conversion import Filters, convert
 
 #: A new book takes the settings that are commonest in this many records.
 SAMPLE = 300
@@ -34,6 +34,8 @@ _CHARSET_FAULTS = (
     "not SGF", "malformed SGF", "unreadable result", "unreadable komi", "unreadable handicap",
     "unsupported board size", "rank unknown", "unreadable fbook line",
 )  # fmt: skip
+#: What a match keeps beside its games.
+_MATCH_FILES = ("match.json", "match.lock", "results.jsonl", "report.json")
 _FBOOK_LINE = re.compile(r"^[\w \t/\ufeff]*\|[ \t]*(?:[A-T]\d|pass)", re.MULTILINE | re.IGNORECASE)
 
 #: Where it came from, and what was there.
@@ -45,6 +47,8 @@ def read_items(
 ) -> Iterator[Item]:
     for path in paths:
         for file in input_files(path):
+            if isinstance(file.content, RecordError) and Path(file.name).name in _MATCH_FILES:
+                continue
             try:
                 for item in _items_of(file, encoding):
                     tick()
@@ -208,24 +212,6 @@ class Importer:
                     self._skip(where, RecordError("illegal fbook line", str(error)))
                 else:
                     yield where, _suggestion(settings, entry)
-
-    def take(
-        self,
-        records: Iterable[tuple[str, Record]],
-        known: Iterable[Record],
-        offer: Callable[[Record], bool],
-    ) -> None:
-        duplicates = Duplicates(self._settings)
-        for record in known:
-            if isinstance(record, Played):
-                duplicates.seen_before(record)
-        for where, record in records:
-            if not isinstance(record, Played):
-                self.counts.positions += offer(record)
-            elif not duplicates.seen_before(record) and offer(record):
-                self.counts.games += 1
-            else:
-                self.note_duplicate(where)
 
     def note_duplicate(self, where: str) -> None:
         self.counts.duplicates += 1

@@ -2,46 +2,29 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
-from functools import partial
+from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
-from typing import IO
+from pathlib import Path, PureWindowsPath
 
-import msgspec
+from msgspec.structs import replace
 
 from autobook.book.analysis import Identity
 from autobook.book.records import Played, Record, Role, Source
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.formats import charsets
+from autobook.formats.sgf_values import read_rank
+from autobook.importing.accounts import KnownGames
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import ImportCounts, Importer, read_items, settings_for
-from autobook.importing.occasions import Occasions
-from autobook.importing.players import EngineNames
-from autobook.importing.real_games import KnownGames, engine_source, with_sources
+from autobook.importing.own_games import EngineNames, Occasions
+from autobook.importing.real_games import engine_source, name_key, opponent_name, with_sources
+from autobook.learning.options import ImportOptions
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.intake import Intake, intake
-
-
-@dataclass(frozen=True, kw_only=True)
-class ImportOptions:
-    """A setting that is None is the book's, or for a new book comes from the first records."""
-
-    size: int | None = None
-    komi: float | None = None
-    rules: str | None = None
-    handicap: int | None = None
-    depth: int | None = None
-    filters: Filters = field(default_factory=Filters)
-    #: The charset of every file, whatever it declares.
-    encoding: str | None = None
-    #: Where to list what is left out. By default a temporary file, kept if it lists anything.
-    report: Path | None = None
-    #: Our engine's names in the records. If any are given, only its games are taken, as its own.
-    as_engine: tuple[str, ...] = ()
+from autobook.terminal.outputs import deliver, require_free
 
 
 @dataclass(frozen=True)
@@ -65,11 +48,12 @@ def import_records(
     for path in paths:
         if not path.exists():
             raise AutobookError(f"there is no file or folder {path}")
+    inputs = [*paths, bookdir]
+    _require_writable(options.report, inputs)
     encoding = None if options.encoding is None else charsets.named(options.encoding)
-    wanted = {setting.name: getattr(options, setting.name) for setting in fields(Settings)}
     items = read_items(paths, encoding, tick)
     if folder := Folder.find(bookdir):
-        folder.require(wanted)
+        folder.require(options.settings)
     names = EngineNames(options.as_engine) if options.as_engine else None
     if names:
         selected = names.select(items)
@@ -77,76 +61,94 @@ def import_records(
     if folder:
         settings = folder.settings
     else:
-        settings, items = settings_for(items, wanted, options.filters.any_komi)
-    with _open_report(options.report) as file:
-        importer = Importer(settings, options.filters, partial(_write_line, file))
-        records = (
-            importer.records(items, Occasions(names).own_game) if names else importer.records(items)
-        )
-        # No book is made until there is something to put in it.
-        if first := next(records, None):
-            with intake(bookdir, settings, warn, lambda: None) as book:
-                if names:
-                    _take_own_games(importer, chain([first], records), book, names)
-                else:
-                    offer = partial(_offer, book, _source_of(paths))
-                    importer.take(chain([first], records), book.book.records(GAME), offer)
+        settings, items = settings_for(items, options.settings, options.any_komi)
+    rank = read_rank(options.min_rank) if options.min_rank else None
+    filters, left_out = Filters(options.any_komi, rank, options.min_moves), list[str]()
+    importer = Importer(settings, filters, left_out.append)
+    if names:
+        records = importer.records(items, Occasions(names).own_game)
+    else:
+        records = importer.records(items)
+    # No book is made until there is something to put in it.
+    if first := next(records, None):
+        with intake(bookdir, settings, warn, lambda: None) as book:
+            _take(importer, chain([first], records), book, _source_of(paths))
     if names and (complaint := names.complaint()):
         warn(f"warning: {complaint}")
-    counts, report = importer.counts, Path(file.name)
-    if counts.skipped or counts.duplicates or options.report:
-        return ImportResult(settings, counts, first is not None, report)
-    report.unlink()
-    return ImportResult(settings, counts, first is not None, None)
+    report = _write_report(left_out, options.report, inputs)
+    return ImportResult(settings, importer.counts, first is not None, report)
 
 
-def _take_own_games(
-    importer: Importer, games: Iterable[tuple[str, Record]], book: Intake, names: EngineNames
+def _take(
+    importer: Importer, records: Iterable[tuple[str, Record]], book: Intake, source: Source
 ) -> None:
-    reader = book.book
-    known = KnownGames(reader.settings, names, reader.records(GAME))
-    sources = reader.weighting.sources
-    engine = engine_source(reader.overview, sources)
-    for where, game in games:
-        assert isinstance(game, Played)
-        if (record := known.add(game)) is None:
-            importer.note_duplicate(where)
+    """An import that brings nothing new leaves no trace of its source."""
+    reader, counts = book.book, importer.counts
+    known = KnownGames(reader.settings, reader.records(GAME))
+    engine = engine_source(reader.overview, reader.weighting.sources)
+    for where, record in records:
+        if not isinstance(record, Played):
+            if not book.knows(record):
+                book.offer(source)
+                counts.positions += book.offer(replace(record, source=source.id))
             continue
-        # A learnt game stays with the engine that played it.
-        record, authors = with_sources(record, sources.known.get(record.source, engine))
-        for author in authors:
-            book.offer(author)
-        if book.unite(Logged.of(reader.settings.grid, record)):
-            importer.counts.games += 1
+        if record.engine is None:
+            game, authors = replace(record, source=source.id), [source]
         else:
-            importer.counts.corrected += 1
+            game, authors = with_sources(record, engine)
+        if not (changes := known.add(game)):
+            importer.note_duplicate(where)
+        for held, change in changes:
+            for author in authors:
+                if author.id in (change.source, change.opponent):
+                    book.offer(author)
+            book.unite(Logged.of(reader.settings.grid, change))
+            if held is None:
+                counts.games += 1
+            elif _gist(held) != _gist(change):
+                counts.corrected += 1
+            else:
+                importer.note_duplicate(where)
+
+
+def _gist(game: Played) -> tuple[object, ...]:
+    if game.engine is None:
+        return game.result[:1], len(game.moves)
+    return game.result[:1], name_key(opponent_name(game))
 
 
 def _source_of(paths: Sequence[Path]) -> Source:
-    name = paths[0].resolve().name.encode(errors="replace").decode()
+    """Named by the last part of the first path, unless that is the user's name."""
+    path = paths[0].resolve()
+    # Some archivers unpack a Windows path as one name.
+    name = "~" if path == Path("~").expanduser().resolve() else PureWindowsPath(path.name).name
     if len(paths) > 1:
         name += f" and {len(paths) - 1:,} more"
-    return Source.of(Role.IMPORT, Identity(name, "", ""))
+    return Source.of(Role.IMPORT, Identity(name.encode(errors="replace").decode(), "", ""))
 
 
-def _offer(book: Intake, source: Source, record: Record) -> bool:
-    """An import that brings nothing new leaves no trace of its source."""
-    if book.knows(record):
-        return False
-    book.offer(source)
-    return book.offer(msgspec.structs.replace(record, source=source.id))
+def _require_writable(report: Path | None, inputs: Sequence[Path]) -> None:
+    """The report is written last, so its faults must show before the book changes."""
+    require_free(report, inputs)
+    if report is None:
+        return
+    if report.resolve() == inputs[-1].resolve() or report.is_dir():
+        raise AutobookError(f"cannot write {report}: it is a folder")
+    if not report.resolve().parent.is_dir():
+        raise AutobookError(f"cannot write {report}: its folder does not exist")
 
 
-def _write_line(file: IO[str], line: str) -> None:
+def _write_report(lines: list[str], path: Path | None, inputs: Sequence[Path]) -> Path | None:
     """Names come from records, and must not add lines or drive a terminal."""
-    if not line.isprintable():
-        line = "".join(character if character.isprintable() else "?" for character in line)
-    print(line, file=file)
-
-
-def _open_report(path: Path | None) -> IO[str]:
-    if path:
-        return path.open("w", encoding="utf-8")
-    return tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", prefix="autobook-skipped-", suffix=".txt", delete=False
+    text = "".join(
+        "".join(each if each.isprintable() else "?" for each in line) + "\n" for line in lines
     )
+    if path:
+        deliver(text, path, inputs)
+    elif lines:
+        with tempfile.NamedTemporaryFile(
+            prefix="autobook-skipped-", suffix=".txt", delete=False
+        ) as file:
+            file.write(text.encode())
+        return Path(file.name)
+    return path

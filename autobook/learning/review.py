@@ -2,10 +2,9 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autobook.book.records import Played
 from autobook.book.settings import MAX_DEPTH, Settings
@@ -13,31 +12,20 @@ from autobook.errors import AutobookError, RecordError, Warn
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.importing.own_games import (
+    LISTED_NAMES,
     attributed,
     guess_names,
     names_of_engine,
     players_of,
     usable_games,
 )
-from autobook.importing.players import LISTED_NAMES, name_key
-from autobook.learning.exits import ExitFinder
-from autobook.learning.findings import Review, ReviewedGame
+from autobook.importing.real_games import name_key
+from autobook.learning.findings import ExitFinder, Review, ReviewedGame
+from autobook.learning.options import ReviewOptions
 from autobook.learning.review_text import ReviewReport, Skipped, skipped_lines
 from autobook.model.playing import Chooser
 from autobook.reading.books import Tick, load_one_size, reading
 from autobook.store.folder import no_progress
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReviewOptions:
-    #: Arguments of `Settings.choose`. A BOOKDIR's own must agree.
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    #: Our player's. If empty, they are guessed.
-    names: Sequence[str] = ()
-    any_komi: bool = False
-    #: Whether a BOOKDIR's equally good moves count as its moves.
-    vary: bool = False
-    encoding: str | None = None
 
 
 class _Book(NamedTuple):
@@ -59,7 +47,7 @@ def _opened(path: Path, options: ReviewOptions, warn: Warn, tick: Tick) -> Itera
             yield _Book(book.settings, replies, names, has_komi=True, depth=book.settings.depth)
     else:
         fbook = load_one_size(path, options.settings, warn)
-        has_komi = options.settings.get("komi") is not None
+        has_komi = options.komi is not None
         yield _Book(fbook.settings, fbook.replies, (), has_komi, MAX_DEPTH)
 
 
@@ -74,7 +62,7 @@ def review_games(
     skipped: list[Skipped] = []
 
     def skip(where: str, error: RecordError) -> None:
-        skipped.append(Skipped(where, error.kind, str(error)))
+        skipped.append(Skipped(where, error.kind, error.detail, str(error)))
 
     with _opened(path, options, warn, tick) as book:
         settings, any_komi = book.settings, options.any_komi or not book.has_komi
@@ -83,8 +71,8 @@ def review_games(
         )
         finder, games, names = ExitFinder(settings, book.replies), [], list[str]()
         if found:
-            names = _our_names([each.game for each in found], options.names, book, warn)
-            for where, _, game in attributed(found, names, skip):
+            names = _our_names([each.game for each in found], options.as_engine, book, warn)
+            for where, _, game in attributed(settings, found, names, skip):
                 tick()
                 if game.engine is None:
                     players = f"{game.black!r} against {game.white!r}"

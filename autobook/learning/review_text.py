@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from autobook.book.settings import Settings
 from autobook.formats.text_table import aligned, count_of_games
 from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, Line
-from autobook.learning.exits import LeftBy
-from autobook.learning.findings import Finding, Results, Review, ReviewedGame
+from autobook.learning.findings import Finding, LeftBy, Results, Review, ReviewedGame
 
 _OUTCOMES = {1.0: "won", 0.5: "drew", 0.0: "lost", None: "unknown"}
 _EXITS = {
@@ -23,6 +22,8 @@ class Skipped(NamedTuple):
     where: str
     #: Groups the reasons.
     kind: str
+    #: What `reason` adds to `kind`.
+    detail: str
     reason: str
 
 
@@ -158,7 +159,8 @@ def skipped_lines(skipped: Sequence[Skipped], limit: int) -> list[str]:
     lines = []
     for kind, records in sorted(by_kind.items(), key=lambda item: -len(item[1])):
         lines.append(f"{len(records):6,} {kind}")
-        lines += [f"         {each.where}: {each.reason}" for each in records[:limit]]
+        for each in records[:limit]:
+            lines.append(f"         {each.where}" + (f": {each.detail}" if each.detail else ""))
         if len(records) > limit:
             lines.append(f"         ... and {len(records) - limit:,} more")
     return lines

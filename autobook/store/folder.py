@@ -124,14 +124,22 @@ class Folder:
                     yield item
                 scan.ends[path.name] = end, count
 
+    def standing(
+        self, scan: Scan, tick: Callable[[], None], limits: Mapping[str, int] | None = None
+    ) -> dict[str, Logged]:
+        """Every record once, by id. Of two lines with one id, the least text stands."""
+        lines: dict[str, Logged] = {}
+        for line in self.scan(scan, tick, limits):
+            if line.text <= lines.get(line.record.id, line).text:
+                lines[line.record.id] = line
+        return lines
+
     def contents(
         self, tick: Callable[[], None] = no_progress, limits: Mapping[str, int] | None = None
     ) -> Contents:
-        """Every record once. Two archives may spell one game differently: the least text stands."""
-        contents, texts = Contents(), dict[str, bytes]()
-        for record, text in self.scan(contents, tick, limits):
-            if text <= texts.get(record.id, text):
-                contents.records[record.id], texts[record.id] = record, text
+        contents = Contents()
+        lines = self.standing(contents, tick, limits)
+        contents.records = {record_id: line.record for record_id, line in lines.items()}
         return contents
 
     def aside_path(self, damage: Damage) -> Path:

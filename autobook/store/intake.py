@@ -39,9 +39,9 @@ class Intake:
         return is_new
 
     def unite(self, line: Logged) -> bool:
-        """As `offer`, and of two spellings of one record keep the same one in any order."""
+        """As `offer`, but a lesser text, which is what a correction has, replaces the known one."""
         known = self._known(line.record)
-        if not known:
+        if not known or (line.text < known and line.record.id in self._batch):
             self._take(line)
         elif line.text < known:
             self._respelled.append(line)

@@ -1,14 +1,16 @@
 """`autobook check`, `merge`, `carry`, `sources`, `pin` and `ban`."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from autobook.errors import AutobookError, StoppedError
-from autobook.options import shared
+from autobook.options.declaring import takes
+from autobook.options.groups import bookdir_argument, json_option
+from autobook.options.kinds import PATH
 from autobook.terminal.messages import counting, emit, emit_json, plain, say
+from autobook.upkeep.options import CarryOptions, CheckOptions, OrderOptions, SourcesOptions
 
 SHOWN = 20
 
@@ -22,20 +24,20 @@ def _listed(findings: list[str]) -> list[str]:
 
 
 @click.command()
-@shared.bookdir_argument
-@click.option("--repair", is_flag=True, help="Rebuild the tree and the index from the log first.")
-@shared.json_option
-def check(bookdir: Path, repair: bool, as_json: bool) -> None:
+@bookdir_argument
+@takes(CheckOptions)
+@json_option
+def check(bookdir: Path, options: CheckOptions, as_json: bool) -> None:
     """Exit 0 only if BOOKDIR's tree and index agree with its log, and its proofs hold.
 
     --repair moves whatever it replaces or cannot read to BOOKDIR/set-aside, and deletes nothing.
     """
     from autobook.store import check as checking
     from autobook.store.folder import Folder
-    from autobook.upkeep.maintenance import check_book
+    from autobook.upkeep.checking import check_book
 
     folder, repaired = Folder.open(bookdir), []
-    if repair:
+    if options.repair:
         with counting("repairing", "records and nodes") as step:
             repaired = checking.repair(folder, step)
     with counting("checking", "records and nodes") as step:
@@ -62,27 +64,27 @@ def check(bookdir: Path, repair: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("sources", nargs=-1, required=True, type=shared.PATH, metavar="SOURCE...")
-@click.argument("dest", type=shared.PATH)
+@click.argument("sources", nargs=-1, required=True, type=PATH, metavar="SOURCE...")
+@click.argument("dest", type=PATH)
 def merge(sources: tuple[Path, ...], dest: Path) -> None:
     """Add every game of the SOURCE books to DEST, each once, creating DEST if need be.
 
-    A source needs only its book.json and games/, and is never changed. DEST may be in use.
+    A source needs only its book.json and games/, and is never changed. DEST may be in use, and
+    keeps its engine and its advisor.
     """
-    from autobook.upkeep import maintenance
+    from autobook.upkeep import merging
 
     with counting("merging", "records and nodes") as step:
-        games = maintenance.merge(sources, dest, say, step)
+        games = merging.merge(sources, dest, say, step)
     say(f"{dest} has {games:,} games")
 
 
 @click.command()
-@click.argument("old", type=shared.PATH)
-@click.argument("new", type=shared.PATH)
-@click.option("--komi", type=float, help="[default: OLD's, or the new rules' own]")
-@click.option("--rules", type=shared.RULES, help="[default: OLD's]")
-@shared.json_option
-def carry(old: Path, new: Path, komi: float | None, rules: str | None, as_json: bool) -> None:
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
+@takes(CarryOptions)
+@json_option
+def carry(old: Path, new: Path, options: CarryOptions, as_json: bool) -> None:
     """Make the book NEW for another komi or rule set, with OLD's evidence as its prior.
 
     OLD is not changed. NEW can be exported at once, and a build then replaces what it inherited.
@@ -97,7 +99,7 @@ def carry(old: Path, new: Path, komi: float | None, rules: str | None, as_json: 
                 raise StoppedError("stopped")
             step()
 
-        settings, shift, counts = carry_book(old, new, komi=komi, rules=rules, warn=say, tick=tick)
+        settings, shift, counts = carry_book(old, new, options, say, tick)
     say(
         f"{new} ({settings.describe()}) has {counts.games:,} games, {counts.values:,} values and "
         f"{counts.replies:,} replies from {old}"
@@ -115,13 +117,10 @@ def carry(old: Path, new: Path, komi: float | None, rules: str | None, as_json: 
 
 
 @click.command()
-@shared.bookdir_argument
-@click.option("--retire", multiple=True, metavar="SOURCE", help="Stop counting its evidence.")
-@click.option("--restore", multiple=True, metavar="SOURCE", help="Count it again.")
-@shared.json_option
-def sources(
-    bookdir: Path, retire: tuple[str, ...], restore: tuple[str, ...], as_json: bool
-) -> None:
+@bookdir_argument
+@takes(SourcesOptions)
+@json_option
+def sources(bookdir: Path, options: SourcesOptions, as_json: bool) -> None:
     """List the engines, advisors and imports whose evidence BOOKDIR holds.
 
     A SOURCE is an id, a label or a name from the list. Retiring one deletes nothing.
@@ -129,10 +128,10 @@ def sources(
     from autobook.reading.sources import as_text, source_reports
     from autobook.terminal.books import reading
 
-    if retire or restore:
+    if options.retire or options.restore:
         from autobook.upkeep.orders import decide
 
-        for done in decide(bookdir, retire, restore, say):
+        for done in decide(bookdir, options.retire, options.restore, say):
             say(done)
     with reading(bookdir) as book:
         reports = source_reports(book.overview, book.weighting)
@@ -143,36 +142,31 @@ def sources(
 
 
 def _command(action: str, summary: str) -> click.Command:
-    decorators: list[Callable[[Callable[..., None]], Callable[..., None]]] = [
-        shared.json_option,
-        click.option("--list", "listing", is_flag=True, help="List them; so does giving no move."),
-        click.option("--undo", "--remove", "undo", is_flag=True, help=f"Take the {action} back."),
-        click.argument("moves", nargs=-1, metavar="[MOVE...]"),
-        shared.bookdir_argument,
-    ]
-
-    def run(
-        bookdir: Path, moves: tuple[str, ...], undo: bool, listing: bool, as_json: bool
-    ) -> None:
-        if moves and listing:
-            raise click.UsageError("--list takes no moves")
-        if undo and not moves:
-            raise click.UsageError("--undo needs the moves that were given before")
-        if moves:
-            from autobook.upkeep.orders import steer
-
-            say(steer(bookdir, moves, action, say, undo=undo))
-        if as_json or not moves:
-            _list(bookdir, action, as_json)
-
-    function: Callable[..., None] = run
-    for decorator in decorators:
-        function = decorator(function)
     detail = (
         f"The earlier moves give the position: `{action} BOOKDIR E5 C3` is about C3 after E5. It "
         "holds in every orientation and transposition, for the search and for every export."
     )
-    return click.command(action, help=f"{summary}\n\n{detail}")(function)
+
+    @click.command(action, help=f"{summary}\n\n{detail}")
+    @bookdir_argument
+    @click.argument("moves", nargs=-1, metavar="[MOVE...]")
+    @takes(OrderOptions)
+    @json_option
+    def command(
+        bookdir: Path, moves: tuple[str, ...], options: OrderOptions, as_json: bool
+    ) -> None:
+        if moves and options.listing:
+            raise click.UsageError("--list takes no moves")
+        if options.undo and not moves:
+            raise click.UsageError("--undo needs the moves that were given before")
+        if moves:
+            from autobook.upkeep.orders import steer
+
+            say(steer(bookdir, moves, action, say, undo=options.undo))
+        if as_json or not moves:
+            _list(bookdir, action, as_json)
+
+    return command
 
 
 pin = _command("pin", "Make the last MOVE the book's move in its position.")

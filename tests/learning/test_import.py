@@ -12,6 +12,7 @@ from sgfmill import sgf
 from autobook.book.settings import Settings
 from autobook.formats.sgf_write import game_text, root_node
 from autobook.reading.fbooks import load_fbook
+from tests.learning.support import saved
 from tests.support import (
     DATA,
     NINE,
@@ -154,6 +155,25 @@ def test_a_new_book_takes_its_settings_from_the_records_and_can_be_built_on(book
         1,
         3,
     ]
+
+
+def test_a_report_replaces_nothing_and_is_checked_first(book):
+    imported(book, record("E5"))
+    Path("games.sgf").write_text(record("D4"))
+    before = snapshot(book.parent)
+    for report in ("games.sgf", next(book.glob("games/*")), "absent/report.txt", book):
+        assert (
+            "cannot write" in run("import", "games.sgf", book, "--report", report, status=1).stderr
+        )
+    assert snapshot(book.parent) == before
+
+
+def test_an_imports_name_holds_no_folder(book, monkeypatch):
+    home = saved(Path("someone/games.sgf"), record("E5")).parent.resolve()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    run("import", home, book)
+    assert [source["name"] for source in run_json("sources", book)] == ["~"]
 
 
 def test_nothing_usable_makes_no_book(book):

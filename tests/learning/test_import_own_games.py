@@ -5,7 +5,8 @@ import pytest
 
 from autobook.book.records import Played, fresh_id
 from autobook.errors import AutobookError
-from autobook.learning.importing import ImportOptions, import_records
+from autobook.learning.importing import import_records
+from autobook.learning.options import ImportOptions
 from autobook.reading.books import reading
 from tests.support import (
     NINE,
@@ -109,7 +110,7 @@ def test_a_repeat_counts_and_a_copy_does_not(book, header):
 
 
 def test_equal_records_are_repeats_unless_they_name_their_game(book):
-    assert take(book, *[sgf()] * 3, *[sgf("GN[7]")] * 2) == (4, 0, 1)
+    assert take(book, *[sgf()] * 3, *[sgf("GN[7]", white="third")] * 2) == (4, 0, 1)
     assert take(book, *[sgf()] * 4, file="longer.sgf") == (1, 0, 3)
 
 
@@ -167,10 +168,9 @@ def test_a_match_between_two_players_of_one_name(book):
     run("match", engine, engine, "--book", "book.fbook", "--games", 4, "--out", "first")
     assert run_json("import", "first", book, "--as-engine", "fake")["imported"] == 4
     assert [(game.engine, game.forced) for game in games(book)] == [(0, (0,)), (1, (1,))] * 2
-    shutil.make_archive("first", "zip", base_dir="first")
-    assert run_json("import", "first.zip", book, "--as-engine", "fake")["duplicates"] == 4
     shutil.copytree("first", "second")
-    assert run_json("import", "second", book, "--as-engine", "fake")["imported"] == 4
+    found = run_json("import", "second", book, "--as-engine", "fake")
+    assert (found["duplicates"], found["skipped"]) == (4, 0)
 
 
 def test_the_books_own_games_do_not_come_back_as_new_ones(book):

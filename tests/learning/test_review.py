@@ -124,7 +124,8 @@ def test_unusable_games_are_counted_and_named(book, tmp_path):
     }  # fmt: skip
     done = run("review", book, folder, "--as-engine", "us", "--as-engine", "absent", "--any-komi")
     assert "2 games of us: 2 lost" in done.stdout
-    assert "size.sgf, game 1: another board size: 13, not 9" in done.stdout
+    assert "size.sgf, game 1: 13, not 9" in done.stdout
+    assert done.stdout.count("another board size") == 1
     assert "the player 'absent'" in done.stderr
     assert "1 another komi" in run("review", book, folder / "komi.sgf", status=1).stderr
     assert snapshot(book) == before

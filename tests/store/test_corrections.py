@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from autobook.book.records import Played
 from autobook.reading.books import reading
-from autobook.upkeep.maintenance import merge
+from autobook.upkeep.merging import merge
 from tests.support import NINE, assert_sound, line, write_book
 
 FIRST = Played("g", line("E5 C3"), "?")

@@ -10,9 +10,8 @@ from autobook.errors import StoppedError
 from autobook.go.counting import black_lead
 from autobook.model.estimate import evidence
 from autobook.store.folder import Folder
-from autobook.upkeep.carry import carry_book
-from autobook.upkeep.carrying import Carrier
-from autobook.upkeep.rescoring import Rescoring
+from autobook.upkeep.carry import Carrier, Rescoring, carry_book
+from autobook.upkeep.options import CarryOptions
 from tests.learning.support import saved, sgf
 from tests.memory import MemoryStore
 from tests.support import (
@@ -212,7 +211,7 @@ def test_refusals_and_an_interruption_leave_nothing_behind(book, tmp_path):
             raise StoppedError
 
     with pytest.raises(StoppedError):
-        carry_book(book, new, komi=7, warn=print, tick=stop_once_written)
+        carry_book(book, new, CarryOptions(komi=7), warn=print, tick=stop_once_written)
     assert snapshot(tmp_path) == before
 
 

@@ -4,13 +4,22 @@ from itertools import permutations
 
 import pytest
 
+from autobook.book.records import Played, Steer
 from autobook.book.settings import Settings
+from autobook.book.sources import FIRST_ENGINE, author_ids
+from autobook.reading.books import reading
+from autobook.store.folder import Folder, no_progress
+from autobook.upkeep.carry import carry_book
+from autobook.upkeep.merging import merge
+from autobook.upkeep.options import CarryOptions
 from tests.support import (
     FIVE,
+    appointed,
     assert_sound,
     fake,
     games_of,
     random_games,
+    random_opinions,
     run,
     snapshot,
     start,
@@ -19,32 +28,97 @@ from tests.support import (
 )  # fmt: skip
 
 
+def merged(*books):
+    said = []
+    merge(books[:-1], books[-1], said.append, no_progress)
+    return "\n".join(said)
+
+
+def logged(book):
+    return Folder.open(book).contents().records
+
+
+def standing(book):
+    with reading(book, print) as reader:
+        sources = reader.weighting.sources
+        advisors = [each for each in sources.advisors if each in sources.known]
+        return sources.engine, advisors, sources.retired
+
+
 def test_any_order_and_repetition_give_one_book(tmp_path):
     first = write_book(tmp_path / "a", FIVE, random_games(FIVE, 30))
     second = write_book(shutil.copytree(first, tmp_path / "b"), FIVE, random_games(FIVE, 20, 1))
     write_book(first, FIVE, random_games(FIVE, 10, 2))
     run("ban", second, "A1", "B1")
-    # One game in two archives, mirrored and with another spelling of a name.
-    for target, text in (
-        (first, "PB[Go Seigen];B[bb];W[cd]"),
-        (tmp_path / "c", "PB[Wu];B[dd];W[cb]"),
-    ):
-        (tmp_path / "game.sgf").write_text(f"(;SZ[5]KM[7.5]RE[B+R]{text})")
-        run("import", tmp_path / "game.sgf", target, "--depth", FIVE.depth)
     travelling = tmp_path / "travelling"
     shutil.copytree(second / "games", travelling / "games")
     shutil.copy(second / "book.json", travelling)
-    sources = [first, travelling, tmp_path / "c"]
-    before, exports = [snapshot(source) for source in sources], set()
+    sources = [first, travelling, write_book(tmp_path / "c", FIVE, random_games(FIVE, 1, 3))]
+    before, expected = [snapshot(source) for source in sources], {}
+    for source in sources:
+        expected |= logged(source)
     for number, order in enumerate(list(permutations(sources))[::2]):
-        merged = tmp_path / f"merged-{number}"
-        run("merge", order[0], merged)
-        run("merge", *order, order[1], merged)
-        assert assert_sound(merged) == 61
-        assert run("ban", merged).stdout == "A1 B1\n"
-        exports.add(tuple(run("export", merged, "--format", f).stdout for f in ("pachi", "html")))
-    assert len(exports) == 1
+        new = tmp_path / f"merged-{number}"
+        merged(order[0], new)
+        merged(*order, order[1], new)
+        assert (assert_sound(new), logged(new)) == (61, expected)
     assert [snapshot(source) for source in sources] == before
+
+
+@pytest.mark.parametrize("serials", [(1, 9), (9, 1), (1, 1)])
+def test_the_destination_keeps_its_engine_and_its_advisor(tmp_path, serials):
+    books, roles = [], ("engine", "advisor")
+    for name, serial in zip("ab", serials, strict=True):
+        records = [each for role in roles for each in appointed(role, name, serial)]
+        books.append(write_book(tmp_path / name, FIVE, records))
+    before = [standing(book) for book in books]
+    for ours, theirs in ((0, 1), (1, 0), (0, 1)):
+        assert "its games are a prior" in merged(books[theirs], books[ours])
+        engine, advisors, _ = before[ours]
+        assert standing(books[ours]) == (engine, advisors + before[theirs][1], set())
+    assert len(logged(books[0])) == len(logged(books[1])) == 8
+
+
+@pytest.mark.parametrize("author", [{"source": FIRST_ENGINE.id}, {"black": "old"}])
+def test_games_from_before_any_appointment_do_not_become_a_prior(book, tmp_path, author):
+    game = Played("g", (0,), "B+R", engine=0, **author)
+    write_book(book, FIVE, [FIRST_ENGINE, game])
+    engines = [*appointed("engine", "1", 1), *appointed("engine", "2", 2)]
+    merged(write_book(tmp_path / "other", FIVE, engines), book)
+    with reading(book, print) as reader:
+        assert not reader.weighting.sources.is_former_engine(author_ids(game)[0])
+
+
+def test_a_ban_gives_way_only_to_a_book_that_knew_of_it(book, tmp_path):
+    write_book(book, FIVE, [Steer("ban", (0,), "ban", 1)])
+    stranger = write_book(tmp_path / "stranger", FIVE, [Steer("pin", (0,), "pin", 5)])
+    copy = write_book(
+        shutil.copytree(book, tmp_path / "copy"), FIVE, [Steer("u", (0,), "unban", 2)]
+    )
+    assert "left out 1 pins or bans" in merged(stranger, book)
+    merged(copy, book)
+    assert set(logged(book)) == {"ban", "u"}
+
+
+@pytest.mark.parametrize("version", "1234")
+def test_carrying_there_and_back_and_merging_home_rewrites_nothing(tmp_path, version):
+    """Which of two texts is the lesser depends on the sources' ids."""
+    home, away, back = (tmp_path / name for name in ("home", "away", "back"))
+    engine, advisor = appointed("engine", version), appointed("advisor", serial=2)
+    games = [Played(f"g{n}", (n,), "W+0.5", engine=0, source=engine[0].id) for n in range(3)]
+    write_book(home, FIVE, [*engine, *advisor, *games[:2], *random_opinions(FIVE, 5)])
+    before, standings = logged(home), standing(home)
+    carry_book(home, away, CarryOptions(komi=5.5, rules="japanese"), print)
+    write_book(away, Folder.open(away).settings, games[2:])
+    carry_book(away, back, CarryOptions(rules="chinese"), print)
+    merged(back, home)
+    assert logged(home).items() >= before.items()
+    assert (standing(home), assert_sound(home)) == (standings, 3)
+    with reading(home, print) as reader:
+        assert all(map(reader.overview.contributions.get, reader.overview.sources))
+    logs = snapshot(home / "games")
+    merged(back, home)
+    assert snapshot(home / "games") == logs
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_one_engine_at_two_strengths_is_two_sources_and_the_build_says_so(book):
     assert "could be any of" in run("sources", book, "--retire", "ours", status=1).stderr
 
 
-def test_swapped_arguments_are_named_and_can_be_taken_back_even_after_a_merge(book, tmp_path):
+def test_swapped_arguments_are_named_and_can_be_taken_back(book, tmp_path):
     build(book, OURS, games=12)
     export = run("export", book).stdout
     said = build(book, THEIRS, OURS, games=30)
@@ -64,8 +64,10 @@ def test_swapped_arguments_are_named_and_can_be_taken_back_even_after_a_merge(bo
     other = shutil.copytree(book, tmp_path / "other")
     wrong = said.split("--retire ")[1].split("`")[0]
     assert sources(book, "--retire", wrong)["engine", "theirs"]["retired"]
-    run("merge", book, other)
-    for each in (book, other):
+    assert "which still counts here" in run("merge", book, other).stderr
+    assert sources(other)["engine", "theirs"]["standing"] == "current"
+    run("merge", book, tmp_path / "new")
+    for each in (book, tmp_path / "new"):
         assert run("export", each).stdout == export
         assert (run_json("status", each)["played"], assert_sound(each)) == (12, 42)
     assert "--restore" in run("build", THEIRS, OURS, book, "--games", 1, status=1).stderr

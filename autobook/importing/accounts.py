@@ -1,0 +1,236 @@
+"""Which accounts are of one game, so that `import` and `merge` count it once. No I/O.
+
+A server, a client and `gtp --learn` may each give an account of a game. No writer gives two, so
+equal games count as often as the writer that has the most accounts of them.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from autobook.book.records import Account, Played, Record
+from autobook.book.settings import Settings
+from autobook.formats.sgf_write import APPLICATION
+from autobook.go.grid import Line
+from autobook.importing.conversion import essence
+from autobook.importing.real_games import RECORD, opponent_name, same_players
+
+#: Root properties that tell one occasion from another, and that the log keeps.
+KEPT_OCCASION = ("DT", "EV", "RO", "PC")
+#: Writers, beside the programs that `AP` names. `UNSTATED` is that of a record from format 2.
+LEARNT, BUILD, UNSTATED, OLD_MATCH = "(learnt)", "(build)", "(unstated)", "(old match)"
+#: Games that agree this far are one game if either merely stops sooner.
+DISTINCTIVE_MOVES = 71
+#: Between two accounts' dates: the day itself, and time zones.
+MAX_SECONDS_APART = 2 * 86_400
+
+
+def accounts_of(game: Played) -> tuple[Account, ...]:
+    """Other players' games have none, since they go by their moves alone."""
+    if game.accounts or game.engine is None:
+        return game.accounts
+    learnt = Account(game.id, LEARNT if game.real else BUILD)
+    if game.scored_by != RECORD:
+        return (learnt,)
+    kept = {pair[0] for pair in game.details}
+    layout = " ".join(name for name in KEPT_OCCASION if name in kept)
+    recorded = Account((game.id, *game.absorbed)[-1], UNSTATED, layout)
+    return (learnt, recorded) if game.time else (recorded,)
+
+
+def _may_share_a_game(first: Account, second: Account) -> bool:
+    """For two accounts with different ids."""
+    if first.writer == second.writer:
+        return first.layout != second.layout and len({first.name, second.name} - {""}) < 2
+    writers = {first.writer, second.writer}
+    if BUILD in writers or LEARNT in writers:
+        return BUILD not in writers
+    if writers == {UNSTATED, OLD_MATCH}:
+        # Format 2 put the folder's name in such a game's id.
+        return not (first if first.writer == UNSTATED else second).layout
+    if APPLICATION in writers or OLD_MATCH in writers:
+        return False  # No server or client sees the games of a match.
+    if UNSTATED in writers:
+        return bool((set(first.layout.split()) ^ set(second.layout.split())) & set(KEPT_OCCASION))
+    return True
+
+
+def _time(game: Played) -> float:
+    """0 if unknown."""
+    date = next((pair[1] for pair in game.details if pair[0] == "DT"), "")
+    with contextlib.suppress(ValueError):
+        return game.time or datetime.strptime(date[:10], "%Y-%m-%d").replace(tzinfo=UTC).timestamp()
+    return 0.0
+
+
+def _joined(held: Played, later: Played) -> Played:
+    """A record is believed before a learnt game, and either before other players' games."""
+
+    def standing(game: Played) -> tuple[bool, bool]:
+        return game.engine is not None, game.scored_by == RECORD
+
+    best, other = (later, held) if standing(later) > standing(held) else (held, later)
+    if best.result == "?":
+        best = replace(best, result=other.result)
+    if len(other.moves) > len(best.moves) and other.engine is best.engine is None:
+        best = replace(best, moves=other.moves)
+    if held.engine is None or later.engine is None:
+        return best
+    if not opponent_name(best):
+        best = replace(best, black=other.black, white=other.white, opponent=other.opponent)
+    forced = tuple(ply for ply in best.forced or other.forced if ply < len(best.moves))
+    return replace(best, forced=forced, time=best.time or other.time, source=held.source)
+
+
+class Change(NamedTuple):
+    #: None if the game is new.
+    held: Played | None
+    #: To be logged. It is the game that was given, where that can stand as it is.
+    game: Played
+
+
+class KnownGames:
+    """A book's games, and those that are on their way into it."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        records: Iterable[Record],
+        carried: Container[str] = (),
+        offered: Container[str] = (),
+    ) -> None:
+        """For a merge: the ids of the other book's carried sources, and of all its records."""
+        self._settings, self._carried, self._offered = settings, carried, offered
+        self._games: dict[str, Played] = {}
+        self._lines: dict[str, Line] = {}
+        #: The ids of the engine's games, and of every account that was worked into one.
+        self._counted: set[str] = set()
+        #: Games' ids, by whether they are the engine's and then by the hashes of `_keys`.
+        self._near: defaultdict[tuple[bool, int], list[str]] = defaultdict(list)
+        for record in records:
+            if isinstance(record, Played):
+                self._hold(record, essence(settings, record.moves))
+
+    def _keys(self, line: Line) -> set[int]:
+        """After a loss on time or by an illegal move, one account may lack the last move."""
+        if len(line) > DISTINCTIVE_MOVES:
+            return {hash(line[:DISTINCTIVE_MOVES])}
+        return {hash(line), hash(essence(self._settings, line[:-1]))}
+
+    def _hold(self, game: Played, line: Line) -> Change:
+        change = Change(self._games.get(game.id), game)
+        self._games[game.id], self._lines[game.id] = game, line
+        if game.engine is not None:
+            self._counted.update((game.id, *game.absorbed))
+        for key in self._keys(line):
+            self._near[game.engine is not None, key].append(game.id)
+        return change
+
+    def add(self, game: Played) -> list[Change]:
+        """What to log: the game itself, corrections of games that are held, or nothing."""
+        held, accounts = self._games.get(game.id), accounts_of(game)
+        line = essence(self._settings, game.moves)
+        if held and self._is_correction(game, held):
+            return [self._hold(game, line)]
+        if not accounts:
+            return self._add_other_players(game, line)
+        is_new = not held and self._counted.isdisjoint((game.id, *game.absorbed))
+        if is_new and not any(self._match(game, line, each) for each in accounts):
+            return [self._hold(game, line)]
+        # Another book may have paired equal games' accounts differently, so each goes by itself.
+        changes = []
+        for account in accounts:
+            if account.id in self._counted:
+                continue
+            if match := self._match(game, line, account):
+                changes.append(self._correct(match, game, account))
+            else:
+                alone = replace(game, id=account.id, absorbed=(), accounts=(account,))
+                changes.append(self._hold(alone, line))
+        return changes
+
+    def _may_correct(self, game: Played, held: Played) -> bool:
+        """A carried game has been rescored, so it never corrects its original."""
+        return game.source == held.source or game.source not in self._carried
+
+    def _is_correction(self, game: Played, held: Played) -> bool:
+        """Whether another copy of the book has gone on from the record as it is held here."""
+        known = len(held.absorbed)
+        return (
+            len(game.absorbed) > known
+            and game.absorbed[:known] == held.absorbed
+            and self._counted.isdisjoint(game.absorbed[known:])
+            and self._may_correct(game, held)
+            and (held.engine is None or (held.engine, held.source) == (game.engine, game.source))
+        )
+
+    def _add_other_players(self, game: Played, line: Line) -> list[Change]:
+        if game.id in self._counted:
+            return []
+        copies = (each for each in self._candidates(game, line) if self._is_copy(line, each))
+        if not (held := self._games.get(game.id) or next(copies, None)):
+            return [self._hold(game, line)]
+        # The longer copy stands, or a copy that was cut short would match two different endings.
+        completes = len(line) > len(self._lines[held.id]) or held.result == "?" != game.result
+        return [self._correct(held, game, None)] if completes and held.engine is None else []
+
+    def _candidates(self, game: Played, line: Line, *, engines: bool = True) -> Iterator[Played]:
+        keys = sorted(self._keys(line))
+        for is_engines in (True, False) if engines else (False,):
+            ids = (each for key in keys for each in self._near.get((is_engines, key), ()))
+            for held in map(self._games.__getitem__, dict.fromkeys(ids)):
+                # Format 2 kept no note of a match between accounts, so its two games stay two.
+                is_apart = held.id in self._offered and held.id != game.id
+                if not is_apart or held.accounts or game.accounts:
+                    yield held
+
+    def _is_copy(self, line: Line, held: Played) -> bool:
+        shorter, longer = sorted((line, self._lines[held.id]), key=len)
+        return shorter == (longer[: len(shorter)] if len(shorter) >= DISTINCTIVE_MOVES else longer)
+
+    def _match(self, game: Played, line: Line, account: Account) -> Played | None:
+        """The held game that fits best."""
+        fits = (
+            (misfit, held.time, held.id)
+            for held in self._candidates(game, line, engines=account.writer != BUILD)
+            if all(_may_share_a_game(account, each) for each in accounts_of(held))
+            and (misfit := self._misfit(game, line, held)) is not None
+        )
+        best = min(fits, default=None)
+        return self._games[best[-1]] if best else None
+
+    def _misfit(self, game: Played, line: Line, held: Played) -> tuple[float, ...] | None:
+        """None if they are two games. Otherwise less is better."""
+        theirs, winners = self._lines[held.id], {game.result[:1], held.result[:1]}
+        contradicts = len(winners - {"?"}) > 1
+        if held.engine is None:
+            is_same = held.id == game.id or self._is_copy(line, held)
+            return (True, theirs != line) if is_same else None
+        if theirs == line:
+            # A learnt game's winner may be the engine's own miscount.
+            if contradicts and game.scored_by == held.scored_by == RECORD:
+                return None
+        else:
+            shorter, longer = sorted((line, theirs), key=len)
+            lacks_last = shorter == essence(self._settings, longer[:-1])
+            if contradicts or not (lacks_last or self._is_copy(line, held)):
+                return None
+        times = _time(game), _time(held)
+        apart = abs(times[0] - times[1]) if all(times) else 0
+        if apart >= MAX_SECONDS_APART or not same_players(game, held):
+            return None
+        return False, theirs != line, contradicts, apart // 86_400, len(winners)
+
+    def _correct(self, held: Played, game: Played, account: Account | None) -> Change:
+        whole = _joined(held, game) if self._may_correct(game, held) else held
+        record = replace(
+            whole,
+            id=held.id,
+            absorbed=(*held.absorbed, (account or game).id),
+            accounts=(*accounts_of(held), *filter(None, [account])),
+        )
+        return self._hold(record, essence(self._settings, record.moves))

@@ -1,0 +1,177 @@
+"""`merge`: adds what the destination lacks, and leaves the meaning of what it has.
+
+A book's figures are a function of its log, so this is done by choosing which lines to write.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from autobook.book.records import (
+    Calibration,
+    Decision,
+    Declaration,
+    Played,
+    Record,
+    Role,
+    Source,
+    Steer,
+    games_in,
+)
+from autobook.book.settings import Settings
+from autobook.book.sources import FIRST_ENGINE, Action, Sources, author_ids
+from autobook.book.steering import Steering
+from autobook.errors import Warn
+from autobook.go.position import Key
+from autobook.importing.accounts import KnownGames
+from autobook.play.enrolment import describe
+from autobook.reading.books import Tick
+from autobook.store.codec import Logged
+from autobook.store.folder import Folder, Scan
+from autobook.store.index import DECLARATION, GAME
+from autobook.store.intake import Intake, intake
+from autobook.store.state import losses
+
+R = TypeVar("R", bound=Record)
+
+
+def merge(sources: Sequence[Path], destination: Path, say: Warn, tick: Tick) -> int:
+    """Returns the games that the destination then has."""
+    folders = [Folder.open(source) for source in sources]
+    first = Folder.find(destination) or folders[0]
+    for folder in folders:
+        theirs = folder.settings.as_dict()
+        first.settings.require(str(first.path), str(folder.path), **{**theirs, "depth": None})
+    # The log holds whole games, so books of any depth can be united.
+    settings = first.settings
+    if first.path != destination:
+        settings = dataclasses.replace(settings, depth=max(f.settings.depth for f in folders))
+    with intake(destination, settings, say, tick) as book:
+        for source in sources:
+            folder, scan = Folder.open(source), Scan()
+            lines = folder.standing(scan, book.tick)
+            added = _Merge(book, lines, source, say).run()
+            book.finish()
+            for problem in [*losses(folder), *folder.unseen_damage(scan.damage)[:1]]:
+                say(f"warning: {problem}")
+            offered = games_in(line.record for line in lines.values())
+            say(f"{source}: {added:,} new games of {offered:,}")
+        return book.book.overview.games
+
+
+class _Merge:
+    """Of one book's lines, by id, into another book."""
+
+    def __init__(self, book: Intake, lines: Mapping[str, Logged], path: Path, say: Warn) -> None:
+        self._book, self._lines = book, lines
+        self._say: Warn = lambda text: say(f"{path}: {text}")
+        self._settings = book.book.settings
+        self._new = [record for record, _ in lines.values() if not book.knows(record)]
+        self._ours = list(book.book.records(DECLARATION))
+        self._our_sources = dict(book.book.overview.sources)
+        theirs = _of_kind(Source, (record for record, _ in lines.values()))
+        self._carried = {source.id for source in theirs if source.carried_from}
+
+    def run(self) -> int:
+        """Returns how many games were new. Declarations go first, to spare a recount."""
+        held = self._book.book.records(GAME)
+        known = KnownGames(self._settings, held, self._carried, self._lines)
+        games = _of_kind(Played, (record for record, _ in self._lines.values()))
+        changes = [change for game in games for change in known.add(game)]
+        others = [each for each in self._new if not isinstance(each, Played | Declaration)]
+        evidence = [*others, *(change.game for change in changes)]
+        sources = self._sources(evidence)
+        for record in [*self._decisions(sources), *sources, *self._orders(), *evidence]:
+            line = self._lines.get(record.id)
+            if not line or line.record is not record:
+                line = Logged.of(self._settings.grid, record)
+            self._book.unite(line)
+        fitted = {each.source for each in _of_kind(Calibration, self._ours)}
+        for each in _of_kind(Calibration, self._new):
+            if each.source not in fitted:
+                self._book.unite(self._lines[each.id])
+        return games_in(others) + sum(change.held is None for change in changes)
+
+    def _sources(self, evidence: Iterable[Record]) -> list[Source]:
+        """A carried source is left out if the book has all of its evidence under the old name."""
+        named = {author for record in evidence for author in author_ids(record)}
+        return [
+            source
+            for source in _of_kind(Source, self._new)
+            if source.id in named or source.carried_from not in self._our_sources
+        ]
+
+    def _decisions(self, sources: Iterable[Source]) -> list[Decision]:
+        """Those that leave the standing of every source that the book has."""
+        ours, taken = _of_kind(Decision, self._ours), list[Decision]()
+        known = {source.id: source for source in sources} | self._our_sources
+        before = Sources(self._our_sources, ours)
+        theirs = sorted(_of_kind(Decision, self._new), key=lambda each: (each.serial, each.id))
+        earliest = min((each.serial for each in [*ours, *theirs]), default=0)
+        for decision in reversed(theirs):
+            forms = [decision]
+            if decision.action == Action.APPOINT:
+                # Before all others, it lets an advisor speak where the book's own are silent.
+                earliest -= 1
+                forms.append(replace(decision, serial=earliest))
+            for form in forms:
+                if _keeps_standings(before, Sources(known, [*ours, *taken, form])):
+                    taken.append(form)
+                    break
+        self._report(Sources(known, [*ours, *taken]), known)
+        return taken
+
+    def _report(self, after: Sources, known: Mapping[str, Source]) -> None:
+        records = (record for record, _ in self._lines.values())
+        theirs = Sources(known, _of_kind(Decision, records))
+        if theirs.engine and after.is_former_engine(theirs.engine.id):
+            self._say(
+                f"its engine, {describe(theirs.engine)}, is another, so its games are a prior"
+            )
+        for source_id in sorted((theirs.retired - after.retired) & known.keys()):
+            self._say(f"it has retired {describe(known[source_id])}, which still counts here")
+
+    def _orders(self) -> list[Steer]:
+        """A pin or ban gives way only to a book that had it, at this komi, and overrode it."""
+        in_force = Steering(self._settings, _of_kind(Steer, self._ours)).orders
+        firm = [each for each in in_force if self._carried or each.id not in self._lines]
+        theirs = _of_kind(Steer, self._new)
+        taken = list(_compatible(self._settings, firm, theirs))
+        if left_out := len(theirs) - len(taken):
+            self._say(f"left out {left_out:,} pins or bans that contradict those here")
+        return taken
+
+
+def _of_kind(kind: type[R], records: Iterable[Record]) -> list[R]:
+    return [record for record in records if isinstance(record, kind)]
+
+
+def _keeps_standings(before: Sources, after: Sources) -> bool:
+    def standings(sources: Sources) -> list[object]:
+        return [
+            (each in sources.retired, source.role == Role.ENGINE and sources.is_former_engine(each))
+            for each, source in before.known.items()
+        ]
+
+    advisors = [each for each in before.advisors if each in before.known]
+    return (
+        before.engine in (None, FIRST_ENGINE, after.engine)
+        and after.advisors[: len(advisors)] == advisors
+        and standings(before) == standings(after)
+    )
+
+
+def _compatible(settings: Settings, firm: Iterable[Steer], new: Iterable[Steer]) -> Iterator[Steer]:
+    def subject(order: Steer) -> tuple[Key, int]:
+        return settings.position(order.moves[:-1]).identify(order.moves[-1])
+
+    actions = {subject(order): order.action for order in firm}
+    pins = {key: move for (key, move), action in actions.items() if action == "pin"}
+    for order in new:
+        key, move = subject(order)
+        displaces = order.action == "pin" and pins.get(key, move) != move
+        if actions.get((key, move), order.action) == order.action and not displaces:
+            yield order
