@@ -214,7 +214,10 @@ class Calibration(Record, frozen=True, tag="calibration"):
 
 
 class Unknown(Record, frozen=True, tag="unknown"):
-    """A kind of record from a later version. It is kept, and counts for nothing."""
+    """A kind of record from a later version, or one that makes no sense.
+
+    It is kept, and counts for nothing.
+    """
 
 
 #: Records that say how to read the others.

@@ -11,6 +11,7 @@ from autobook.book.records import ADVISOR, Opinion, Record, Unknown
 from autobook.book.tree import Count, Node, TreeRecord
 from autobook.errors import DamagedError
 from autobook.go.grid import Grid, Line
+from autobook.store.sense import sensible
 
 _KINDS: dict[object, type[Record]] = {
     kind.__struct_config__.tag: kind
@@ -80,7 +81,7 @@ def decode_record(grid: Grid, line: bytes) -> Logged:
                 data[name] = _line(grid, data[name])
         for name in data.keys() & _BY_MOVE if kind is Opinion else ():
             data[name] = {grid.by_name[vertex]: figure for vertex, figure in data[name].items()}
-        return Logged(msgspec.convert(data, kind), text)
+        return Logged(sensible(msgspec.convert(data, kind), len(grid.points)), text)
     except (*_MALFORMED, msgspec.ValidationError):
         raise DamagedError("is not a record of this book") from None
 

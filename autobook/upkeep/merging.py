@@ -19,6 +19,7 @@ from autobook.book.records import (
     Role,
     Source,
     Steer,
+    Voided,
     games_in,
 )
 from autobook.book.settings import Settings
@@ -86,7 +87,8 @@ class _Merge:
         sources = self._sources(evidence)
         for record in [*self._decisions(sources), *sources, *self._orders(), *evidence]:
             line = self._lines.get(record.id)
-            if not line or line.record is not record:
+            # An old void game's line may hold folders and secrets that its record does not.
+            if not line or line.record is not record or isinstance(record, Voided):
                 line = Logged.of(self._settings.grid, record)
             self._book.unite(line)
         fitted = {each.source for each in _of_kind(Calibration, self._ours)}

@@ -1,16 +1,19 @@
 """Books of every released format open whole, and records of later ones do no harm."""
 
 import json
+import re
 import shutil
 import zlib
 
 import pytest
 
-from autobook.book.records import ADVISOR, Opinion
+from autobook.book.records import ADVISOR, Counts, Opinion, Played, Steer, Voided
 from autobook.store.codec import decode_record, encode_record
+from autobook.store.folder import Folder
 from tests.support import (
     DATA,
     FIVE,
+    appointed,
     assert_sound,
     fake,
     random_games,
@@ -99,3 +102,41 @@ def test_the_figures_of_single_moves_are_spelt_by_vertex():
     text = encode_record(FIVE.grid, opinion)
     assert json.loads(text)["rates"] == {"C3": 0.6}
     assert decode_record(FIVE.grid, text).record == opinion
+
+
+def test_senseless_figures_in_a_log_are_ignored(book, tmp_path):
+    advisor = appointed("advisor", serial=2**70)
+    source, nan = advisor[0].id, float("nan")
+    records = [
+        Opinion("a", (), ADVISOR, {12: 1.0, 6: nan}, source, 0.6, -1.7e308, 2**70),
+        Opinion("b", (12,), ADVISOR, {6: 1e308, 7: 1e308}, source, 7.0, -9999.0, rates={6: nan}),
+        Counts("c", (12,), 2**70, 1),
+        Steer("d", (0,), "ban", 2**64 - 1),
+        Played("e", (12, 6), "B+R", engine=0, forced=(0, 2**70), time=1e300),
+        Played("f", (12, 6), "B+R", engine=2**70),
+    ]
+    write_book(book, FIVE, [])
+    (book / "games").mkdir(exist_ok=True)
+    lines = [encode_record(FIVE.grid, record) + b"\n" for record in [*advisor, *records]]
+    (book / "games" / "old.jsonl").write_bytes(b"".join(lines))
+    found = Folder.open(book).contents().records
+    assert found["a"] == Opinion("a", (), ADVISOR, {12: 1.0}, source, 0.6)
+    assert found["b"] == Opinion("b", (12,), ADVISOR, {}, source)
+    assert found["e"] == Played("e", (12, 6), "B+R", engine=0, forced=(0,))
+    for command in ("status", "show", "export", "games"):
+        run(command, book)
+    run("check", book, "--repair")
+    run("ban", book, "B1")
+    assert run("ban", book).stdout == "A1\nB1\n"
+    run("merge", book, tmp_path / "merged")
+    assert assert_sound(book) == assert_sound(tmp_path / "merged") == 1
+
+
+def test_an_old_void_games_folders_and_secrets_do_not_spread(book, tmp_path):
+    said = "env TOKEN=swordfish /home/someone/bin/bot died"
+    write_book(book, FIVE, [Voided("v", (), said, r"C:\Users\someone\bot", stderr=said)])
+    run("merge", book, tmp_path / "merged")
+    (log,) = tmp_path.glob("merged/games/*")
+    for text in (log.read_text(), run("games", book, "--voided").stdout):
+        assert "bot died" in text
+        assert not re.search("swordfish|someone", text)
