@@ -28,6 +28,8 @@ DISTINCTIVE_MOVES = 71
 #: Between two accounts' dates: the day itself, and time zones.
 MAX_SECONDS_APART = 2 * 86_400
 
+_Writers = tuple[tuple[str, str], ...]
+
 
 def accounts_of(game: Played) -> tuple[Account, ...]:
     """Other players' games have none, since they go by their moves alone."""
@@ -40,6 +42,10 @@ def accounts_of(game: Played) -> tuple[Account, ...]:
     layout = " ".join(name for name in KEPT_OCCASION if name in kept)
     recorded = Account((game.id, *game.absorbed)[-1], UNSTATED, layout)
     return (learnt, recorded) if game.time else (recorded,)
+
+
+def _writers(game: Played) -> _Writers:
+    return tuple(sorted((each.writer, each.layout) for each in accounts_of(game)))
 
 
 def _may_share_a_game(first: Account, second: Account) -> bool:
@@ -109,8 +115,9 @@ class KnownGames:
         self._lines: dict[str, Line] = {}
         #: The ids of the engine's games, and of every account that was worked into one.
         self._counted: set[str] = set()
-        #: Games' ids, by whether they are the engine's and then by the hashes of `_keys`.
-        self._near: defaultdict[tuple[bool, int], list[str]] = defaultdict(list)
+        #: Games' ids, by the hashes of `_keys` and then by their writers. Engines that repeat
+        #: themselves give thousands of equal games, which a writer's next one skips at once.
+        self._near: defaultdict[int, dict[_Writers, set[str]]] = defaultdict(dict)
         for record in records:
             if isinstance(record, Played):
                 self._hold(record, essence(settings, record.moves))
@@ -122,13 +129,15 @@ class KnownGames:
         return {hash(line), hash(essence(self._settings, line[:-1]))}
 
     def _hold(self, game: Played, line: Line) -> Change:
-        change = Change(self._games.get(game.id), game)
+        if held := self._games.get(game.id):
+            for key in self._keys(self._lines[held.id]):
+                self._near[key][_writers(held)].remove(held.id)
         self._games[game.id], self._lines[game.id] = game, line
         if game.engine is not None:
             self._counted.update((game.id, *game.absorbed))
         for key in self._keys(line):
-            self._near[game.engine is not None, key].append(game.id)
-        return change
+            self._near[key].setdefault(_writers(game), set()).add(game.id)
+        return Change(held, game)
 
     def add(self, game: Played) -> list[Change]:
         """What to log: the game itself, corrections of games that are held, or nothing."""
@@ -171,18 +180,20 @@ class KnownGames:
     def _add_other_players(self, game: Played, line: Line) -> list[Change]:
         if game.id in self._counted:
             return []
-        copies = (each for each in self._candidates(game, line) if self._is_copy(line, each))
+        copies = (each for each in self._candidates(game, line, None) if self._is_copy(line, each))
         if not (held := self._games.get(game.id) or next(copies, None)):
             return [self._hold(game, line)]
         # The longer copy stands, or a copy that was cut short would match two different endings.
         completes = len(line) > len(self._lines[held.id]) or held.result == "?" != game.result
         return [self._correct(held, game, None)] if completes and held.engine is None else []
 
-    def _candidates(self, game: Played, line: Line, *, engines: bool = True) -> Iterator[Played]:
-        keys = sorted(self._keys(line))
-        for is_engines in (True, False) if engines else (False,):
-            ids = (each for key in keys for each in self._near.get((is_engines, key), ()))
-            for held in map(self._games.__getitem__, dict.fromkeys(ids)):
+    def _candidates(self, game: Played, line: Line, account: Account | None) -> Iterator[Played]:
+        """The engine's games come first, then other players'."""
+        groups = [each for key in self._keys(line) for each in self._near.get(key, {}).items()]
+        for writers, ids in sorted(groups, key=lambda group: group[0], reverse=True):
+            if account and (account.writer, account.layout) in writers:
+                continue
+            for held in map(self._games.__getitem__, ids):
                 # Format 2 kept no note of a match between accounts, so its two games stay two.
                 is_apart = held.id in self._offered and held.id != game.id
                 if not is_apart or held.accounts or game.accounts:
@@ -196,7 +207,7 @@ class KnownGames:
         """The held game that fits best."""
         fits = (
             (misfit, held.time, held.id)
-            for held in self._candidates(game, line, engines=account.writer != BUILD)
+            for held in self._candidates(game, line, account)
             if all(_may_share_a_game(account, each) for each in accounts_of(held))
             and (misfit := self._misfit(game, line, held)) is not None
         )

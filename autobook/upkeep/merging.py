@@ -73,15 +73,16 @@ class _Merge:
         self._new = [record for record, _ in lines.values() if not book.knows(record)]
         self._ours = list(book.book.records(DECLARATION))
         self._our_sources = dict(book.book.overview.sources)
-        theirs = _of_kind(Source, (record for record, _ in lines.values()))
-        self._carried = {source.id for source in theirs if source.carried_from}
+        self._records = [record for record, _ in lines.values()]
+        declared = {source.id: source for source in _of_kind(Source, self._records)}
+        self._theirs = Sources(declared, _of_kind(Decision, self._records))
+        self._carried = {source.id for source in declared.values() if source.carried_from}
 
     def run(self) -> int:
         """Returns how many games were new. Declarations go first, to spare a recount."""
         held = self._book.book.records(GAME)
         known = KnownGames(self._settings, held, self._carried, self._lines)
-        games = _of_kind(Played, (record for record, _ in self._lines.values()))
-        changes = [change for game in games for change in known.add(game)]
+        changes = [change for game in self._games() for change in known.add(game)]
         others = [each for each in self._new if not isinstance(each, Played | Declaration)]
         evidence = [*others, *(change.game for change in changes)]
         sources = self._sources(evidence)
@@ -96,6 +97,15 @@ class _Merge:
             if each.source not in fitted:
                 self._book.unite(self._lines[each.id])
         return games_in(others) + sum(change.held is None for change in changes)
+
+    def _games(self) -> Iterator[Played]:
+        """A game of the other book's first engine must not pass for one of this book's."""
+        ours, engine = self._book.book.weighting.sources, self._theirs.engine
+        for game in _of_kind(Played, self._records):
+            if game.source == FIRST_ENGINE.id and engine and ours.is_former_engine(engine.id):
+                yield replace(game, source=engine.id)
+            else:
+                yield game
 
     def _sources(self, evidence: Iterable[Record]) -> list[Source]:
         """A carried source is left out if the book has all of its evidence under the old name."""
@@ -127,8 +137,7 @@ class _Merge:
         return taken
 
     def _report(self, after: Sources, known: Mapping[str, Source]) -> None:
-        records = (record for record, _ in self._lines.values())
-        theirs = Sources(known, _of_kind(Decision, records))
+        theirs = self._theirs
         if theirs.engine and after.is_former_engine(theirs.engine.id):
             self._say(
                 f"its engine, {describe(theirs.engine)}, is another, so its games are a prior"

@@ -89,6 +89,16 @@ def test_games_from_before_any_appointment_do_not_become_a_prior(book, tmp_path,
         assert not reader.weighting.sources.is_former_engine(author_ids(game)[0])
 
 
+def test_another_books_first_engine_is_not_taken_for_ours(book, tmp_path):
+    theirs, game = (
+        appointed("engine", "2"),
+        Played("g", (0,), "B+R", engine=0, source=FIRST_ENGINE.id),
+    )
+    write_book(book, FIVE, appointed("engine"))
+    merged(write_book(tmp_path / "other", FIVE, [FIRST_ENGINE, game, *theirs]), book)
+    assert logged(book)["g"].source == theirs[0].id
+
+
 def test_a_ban_gives_way_only_to_a_book_that_knew_of_it(book, tmp_path):
     write_book(book, FIVE, [Steer("ban", (0,), "ban", 1)])
     stranger = write_book(tmp_path / "stranger", FIVE, [Steer("pin", (0,), "pin", 5)])
