@@ -1,8 +1,9 @@
 """Scores, intervals, Elo and the sequential test. No I/O."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -19,6 +20,18 @@ class Estimate(NamedTuple):
     high: float
 
 
+class Trial(NamedTuple):
+    """One game."""
+
+    #: Equal for copies of one game.
+    identity: Hashable
+    score: float
+    #: Equal for games of the same players with the same colours.
+    series: Hashable = None
+    #: Equal for games of the same engine processes. If it is unknown, all copies count as one.
+    process: Hashable = None
+
+
 class Sample(NamedTuple):
     games: int
     distinct: int
@@ -27,14 +40,18 @@ class Sample(NamedTuple):
     effective: float
 
     @classmethod
-    def of(cls, games: Sequence[tuple[Hashable, float]]) -> "Sample":
-        """Each game is what identifies it, and its score. Copies of one game are one cluster."""
+    def of(cls, games: Sequence[Trial | tuple[Hashable, float]]) -> "Sample":
+        """The games are in the order in which they started."""
         if not games:
             return cls(0, 0, 0.5, 0.0)
-        copies = Counter(identity for identity, _ in games)
-        score = sum(points for _, points in games) / len(games)
+        trials = [Trial(*game) for game in games]
+        by_series = defaultdict(list)
+        for trial in trials:
+            by_series[trial.series].append(trial)
+        score = sum(trial.score for trial in trials) / len(trials)
         # Kish's effective sample size.
-        return cls(len(games), len(copies), score, len(games) ** 2 / _squares(copies))
+        effective = len(trials) ** 2 / sum(map(_dependent_pairs, by_series.values()))
+        return cls(len(trials), len({trial.identity for trial in trials}), score, effective)
 
     def interval(self) -> Estimate:
         return wilson(self.score, self.effective)
@@ -43,8 +60,44 @@ class Sample(NamedTuple):
         return Estimate(*map(elo, self.interval()))
 
 
-def _squares(copies: Counter[Hashable]) -> int:
-    return sum(count * count for count in copies.values())
+def _dependent_pairs(series: Sequence[Trial]) -> float:
+    """The ordered pairs of games that are one piece of evidence. Each game is its own pair too.
+
+    Copies that arise by chance are independent games. They fall anywhere, and as often within a
+    process as across two. An engine that is deterministic, or seeded by the clock at each game,
+    plays its copies in a row. One that is seeded at its start repeats either its own games or
+    those of its other processes, and the lower of those two rates is the rate of chance.
+    """
+    identities = [trial.identity for trial in series]
+    if any(trial.process is None for trial in series):
+        return _pairs(identities)
+    processes = [trial.process for trial in series]
+    rows = [row for row, (_, copies) in enumerate(groupby(identities)) for _ in copies]
+    in_rows, in_own_rows = _pairs(rows), _pairs(zip(rows, processes, strict=True))
+    # From here on, pairs that are in one row are left out.
+    within = _pairs(processes) - in_own_rows
+    copies_within = _pairs(zip(identities, processes, strict=True)) - in_own_rows
+    across = len(series) ** 2 - in_rows - within
+    copies_across = _pairs(identities) - in_rows - copies_within
+    if not within:
+        return in_rows + copies_across
+    chance = min(copies_within / within, copies_across / across if across else 1.0)
+    return in_rows + copies_within + copies_across - chance * (within + across)
+
+
+def _pairs(values: Iterable[Hashable]) -> int:
+    """The ordered pairs of equal values."""
+    return sum(count * count for count in Counter(values).values())
+
+
+def standard_difference(first: Sample, second: Sample) -> float:
+    """How many standard errors the scores are apart, if both samples have one true score."""
+    if not (first.games and second.games) or first.score == second.score:
+        return 0.0
+    points = first.score * first.effective + second.score * second.effective
+    score = points / (first.effective + second.effective)
+    variance = score * (1 - score) * (1 / first.effective + 1 / second.effective)
+    return abs(first.score - second.score) / math.sqrt(variance)
 
 
 def wilson(score: float, games: float) -> Estimate:

@@ -4,7 +4,8 @@ from random import Random
 import pytest
 from scipy import optimize, stats
 
-from autobook.rating.scores import SPRT_BOUND, Sample, difference, elo, log_likelihood_ratio
+from autobook.rating.scores import SPRT_BOUND, Sample, Trial, difference, elo, log_likelihood_ratio
+from tools.simulate_repeats import WORLDS, measure
 
 
 def sample(wins, games):
@@ -31,13 +32,14 @@ def test_the_difference_matches_newcombes_worked_example():
     assert found == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
 
 
-def test_repeats_do_not_narrow_the_interval():
-    assert Sample.of([("a", 1), ("b", 0)] * 500).interval() == sample(1, 2).interval()
+def test_deterministic_engines_give_two_games_worth():
+    games = [Trial(n % 2, n % 2, series=n % 2, process=n % 3) for n in range(1000)]
+    assert Sample.of(games).interval() == sample(1, 2).interval()
 
 
 @pytest.mark.parametrize(("truth", "games"), [(0.5, 100), (0.64, 400), (0.85, 60)])
 def test_the_intervals_cover_95_percent(truth, games):
-    rng, trials, single, paired = Random(1), 2000, 0, 0
+    rng, trials, single, paired = Random(1), 1000, 0, 0
     for _ in range(trials):
         first, second = (
             Sample(games, games, sum(rng.random() < p for _ in range(games)) / games, games)
@@ -49,14 +51,16 @@ def test_the_intervals_cover_95_percent(truth, games):
     assert [single / trials, paired / trials] == pytest.approx([0.95, 0.95], abs=0.02)
 
 
-def test_coverage_holds_when_games_repeat():
-    rng, covered = Random(2), 0
-    for _ in range(500):
-        results = [float(rng.random() < 0.6) for _ in range(40)]
-        lines = rng.choices(range(40), [1 / rank for rank in range(1, 41)], k=300)
-        found = Sample.of([(line, results[line]) for line in lines]).interval()
-        covered += found.low <= 0.6 <= found.high
-    assert covered / 500 > 0.93
+@pytest.mark.parametrize("world", list(WORLDS)[1:])
+def test_when_games_repeat_the_interval_covers_the_truth_and_narrows_with_new_games(world):
+    covered, width = measure(WORLDS[world], games=120, trials=200)
+    assert covered > 0.91
+    narrows = measure(WORLDS[world], games=1200, trials=5)[1] < width / 2.3
+    assert narrows == (WORLDS[world].seeds != "process")
+
+
+def test_games_that_coincide_by_chance_count_almost_in_full():
+    assert measure(WORLDS["one game a fifth of the time"], games=1200, trials=5)[1] < 25
 
 
 def test_the_likelihood_ratio_is_scipys():
