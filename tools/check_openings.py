@@ -16,8 +16,7 @@ from random import Random
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, Line
 from autobook.matches.options import MatchOptions
-from autobook.matches.setup import choose_settings
-from autobook.matches.suite import read_suite
+from autobook.matches.setup import choose_settings, read_suite
 from autobook.play.runner import EngineSpecs, LocalRunner
 from autobook.rating.scores import wilson
 

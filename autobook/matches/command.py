@@ -36,8 +36,9 @@ def match(
     Colours alternate, and more than two engines play a round robin. Run the same command again
     to resume, or with a larger --games to extend.
     """
+    from autobook.matches.result import as_text
     from autobook.matches.running import run_match
-    from autobook.matches.text import as_text
+    from autobook.terminal.outputs import require_free
     from autobook.terminal.signals import stop_on_signals
 
     try:
@@ -48,6 +49,7 @@ def match(
         options.check_players(len(players))
     except AutobookError as error:
         raise click.UsageError(str(error)) from None
+    require_free(options.out, filter(None, [options.openings, *options.book_paths.values()]))
     with stop_on_signals() as stop, _showing_progress() as (on_step, on_progress):
         result = run_match(
             players, options, warn=say, on_step=on_step, on_progress=on_progress, stop=stop

@@ -5,20 +5,20 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
 import msgspec
 
-from autobook.errors import AutobookError
-from autobook.formats.sgf_read import first_game
+from autobook.errors import AutobookError, Warn
+from autobook.go.grid import Line
 from autobook.matches.schedule import Matchup, Schedule
 from autobook.store.files import is_stray, write_durably
 from autobook.store.locks import Lock
 
-SETUP_FILE = "match.json"
-#: Beside the setup: the name and version that each engine gave.
-_ENGINES = "engines"
+SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
+FORMAT = 2
 _VOIDED_NAME = re.compile(r"(.+)-(\d+)-void-\w+\.sgf")
 
 
@@ -39,6 +39,22 @@ class GameResult(msgspec.Struct, frozen=True, omit_defaults=True):
     charged_seconds: float = 0.0
     #: Whether the loser ran out of time.
     on_time: bool = False
+    #: Greater for each later time that the match was run.
+    sitting: int = 0
+    #: The same for games that were played by the same engine processes.
+    process: str | None = None
+    #: For a replay: its seed, its first moves, and by colour those that an engine chose.
+    seed: int = 0
+    moves: Line = ()
+    searched: tuple[tuple[int, ...], ...] = ()
+
+    @property
+    def matchup(self) -> Matchup:
+        return Matchup.from_key(self.pairing)
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.matchup.game_name(self.number)}.sgf"
 
 
 def holds_match(path: Path) -> bool:
@@ -46,11 +62,17 @@ def holds_match(path: Path) -> bool:
 
 
 class MatchFolder:
-    def __init__(self, path: Path, setup: Mapping[str, object], names: Sequence[str]) -> None:
-        """Starts a match, or resumes one that has the same `setup` and engine `names`."""
-        self.path = path
-        self._results_file = path / "results.jsonl"
+    def __init__(
+        self, path: Path, setup: Mapping[str, object], engines: Mapping[str, str], warn: Warn
+    ) -> None:
+        """Starts a match, or resumes one that has the same `setup`.
+
+        `engines` identifies each engine, by its role. If one differs, the games are set aside.
+        """
+        self.path, self._warn = path, warn
         self._writing = threading.Lock()
+        #: How many games were set aside since it was opened.
+        self.moved = 0
         path.mkdir(parents=True, exist_ok=True)
         others = [p for p in path.iterdir() if not is_stray(p.name) and p.name != "match.lock"]
         if others and not holds_match(path):
@@ -60,60 +82,39 @@ class MatchFolder:
             raise AutobookError(f"another match is running in {path}")
         try:
             self.results = self._read_results()
-            self._check_and_save_setup(setup, list(names))
+            if change := self._change_since_last_sitting(setup, engines):
+                self.set_aside(self.results, change)
+            description = {"format": FORMAT, **setup, "engines": engines}
+            write_durably(path / SETUP_FILE, json.dumps(description, indent=1).encode())
         except BaseException:
             self.close()
             raise
+        self.sitting = 1 + max((result.sitting for result in self.results), default=0)
 
-    def _check_and_save_setup(self, setup: Mapping[str, object], names: list[str]) -> None:
-        file = self.path / SETUP_FILE
-        if file.exists():
-            try:
-                stored = dict(json.loads(file.read_bytes()))
-                earlier = list(stored.pop(_ENGINES, ()))
-            except (ValueError, TypeError):
-                raise AutobookError(f"{file} is damaged; choose another --out") from None
-            for key in {**setup, **stored}:
-                if stored.get(key) != setup.get(key):
-                    raise AutobookError(
-                        f"the match in {self.path} has {key} {stored.get(key)}, "
-                        f"not {setup.get(key)}; choose another --out"
-                    )
-            if earlier == names:
-                return
-            if self.results:
-                known = dict(enumerate(earlier)) or self._names_in_games(stored["players"])
-                self._check_names(known, names)
-        write_durably(file, json.dumps({**setup, _ENGINES: names}, indent=1).encode())
-
-    def _check_names(self, earlier: Mapping[int, str], names: Sequence[str]) -> None:
-        for player, name in enumerate(names):
-            if earlier.get(player, name) != name:
+    def _change_since_last_sitting(
+        self, setup: Mapping[str, object], engines: Mapping[str, str]
+    ) -> str | None:
+        if not (file := self.path / SETUP_FILE).exists():
+            return None
+        try:
+            stored = dict(json.loads(file.read_bytes()))
+            if stored.get("format") != FORMAT:
+                return "another version of autobook played here, so the engines cannot be checked"
+            earlier = dict(stored["engines"])
+        except (ValueError, TypeError, KeyError):
+            raise AutobookError(f"{file} is damaged; choose another --out") from None
+        for key, value in setup.items():
+            if stored.get(key) != value:
                 raise AutobookError(
-                    f"the match in {self.path} was played by {earlier[player]!r}, but engine "
-                    f"{player + 1} is now {name!r}; choose another --out"
+                    f"the match in {self.path} has {key} {stored.get(key)}, not {value}; "
+                    "choose another --out"
                 )
-
-    def _names_in_games(self, commands: Sequence[str]) -> dict[int, str]:
-        """A folder from version 0.1 has the names only in its SGF files."""
-        names: dict[int, str] = {}
-        for result in {result.pairing: result for result in self.results}.values():
-            matchup = Matchup.from_key(result.pairing)
-            path = self.path / f"{matchup.game_name(result.number)}.sgf"
-            with contextlib.suppress(FileNotFoundError, AutobookError), path.open("rb") as file:
-                game = first_game(file)
-                black, white = matchup.by_colour(result.number)
-                names |= {black: game.text("PB"), white: game.text("PW")}
-        # It kept paths in names, and gave a nameless engine its command for a name.
-        return {
-            player: name
-            for player, name in names.items()
-            if "/" not in name and name not in commands
-        }
+        changed = (role for role, engine in engines.items() if earlier.get(role) != engine)
+        return next((f"{role} has changed" for role in changed), None)
 
     def _read_results(self) -> list[GameResult]:
         results = {}
-        file = self._results_file
+        file = self.path / RESULTS_FILE
         for line in file.read_bytes().splitlines() if file.exists() else []:
             # A line that a crash cut short is skipped, and its game is played again.
             with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
@@ -121,14 +122,37 @@ class MatchFolder:
                 results[result.pairing, result.number] = result
         return list(results.values())
 
-    def save_game(self, name: str, sgf: str, result: GameResult) -> None:
+    def set_aside(self, results: Sequence[GameResult], reason: str) -> None:
+        """Moves the games to a match folder inside this one. No game may be running.
+
+        They stop counting at the last step, so after a crash the next sitting does it again.
+        """
+        if not results:
+            return
+        folders = (self.path / f"earlier-{number}" for number in count(1))
+        (aside := next(folder for folder in folders if not folder.exists())).mkdir()
+        write_durably(aside / SETUP_FILE, (self.path / SETUP_FILE).read_bytes())
+        write_durably(aside / RESULTS_FILE, _lines(results))
+        voided = [path.name for path in self.path.iterdir() if _VOIDED_NAME.fullmatch(path.name)]
+        for name in (*(result.file_name for result in results), *voided):
+            with contextlib.suppress(FileNotFoundError):
+                (self.path / name).rename(aside / name)
+        moved = set(results)
+        self.results = [result for result in self.results if result not in moved]
+        write_durably(self.path / RESULTS_FILE, _lines(self.results))
+        self.moved += len(moved)
+        self._warn(f"{reason}: {len(moved):,} earlier games no longer count, and are in {aside}")
+
+    def save_game(self, sgf: str, result: GameResult) -> None:
         """The game counts once this returns."""
-        with _naming_errors(self.path / f"{name}.sgf") as path:
-            path.write_text(sgf, encoding="utf-8")
-        line = msgspec.json.encode(result) + b"\n"
-        with self._writing, _naming_errors(self._results_file) as path, path.open("a+b") as file:
-            if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+        with _naming_errors(self.path / result.file_name) as path:
+            path.write_bytes(sgf.encode())
+        line, results = _lines([result]), self.path / RESULTS_FILE
+        with self._writing, _naming_errors(results), results.open("a+b") as file:
+            file.seek(max(0, file.tell() - 1))
+            if file.read(1) not in (b"", b"\n"):
                 line = b"\n" + line
+            file.seek(0, os.SEEK_END)
             file.write(line)
             file.flush()
             os.fsync(file.fileno())
@@ -136,16 +160,20 @@ class MatchFolder:
 
     def save_voided(self, name: str, attempt: str, sgf: str) -> None:
         with _naming_errors(self.path / f"{name}-void-{attempt}.sgf") as path:
-            path.write_text(sgf, encoding="utf-8")
+            path.write_bytes(sgf.encode())
 
     def count_voided(self, schedule: Schedule) -> int:
-        """The voided attempts at the schedule's games, in this run and earlier ones."""
+        """The voided attempts at the schedule's games, in this sitting and earlier ones."""
         matchups = {matchup.name for matchup in schedule.matchups}
         names = (_VOIDED_NAME.fullmatch(path.name) for path in self.path.iterdir())
         return sum(name[1] in matchups and int(name[2]) <= schedule.games for name in names if name)
 
     def close(self) -> None:
         self._lock.release()
+
+
+def _lines(results: Iterable[GameResult]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(results)
 
 
 @contextlib.contextmanager

@@ -22,7 +22,9 @@ class MatchOptions(GameOptions, RefereeOptions, PlayingOptions):
     book_for: tuple[tuple[int, Path], ...] = option(
         (), (kinds.POSITIVE, kinds.PATH), "The book of the Nth engine: 2 is B.", metavar="N BOOK"
     )
-    any_komi: bool = flag("Use books and openings made for another komi.")
+    any_komi: bool = flag(
+        "Use books and openings made for another komi, and openings for other rules."
+    )
     openings: Path | None = option(
         None, kinds.PATH, "Play each of these twice, with the colours swapped.",
         metavar="FILE_OR_DIR",

@@ -1,25 +1,40 @@
-"""Running a match."""
+"""Running a match: it plays the games that its folder lacks, and saves each as it ends."""
 
 import contextlib
+import datetime
 import threading
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
-from autobook.book.records import content_id
+from autobook.book.analysis import Identity
+from autobook.book.records import ON_TIME, Played, Voided, content_id, fresh_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError
-from autobook.matches.folder import MatchFolder, holds_match
-from autobook.matches.match import Match
+from autobook.errors import AutobookError, Warn
+from autobook.formats.sgf_write import game_text, prop, record_header
+from autobook.go.grid import BLACK, WHITE
+from autobook.matches import changes
+from autobook.matches.folder import GameResult, MatchFolder, holds_match
 from autobook.matches.options import MatchOptions
-from autobook.matches.result import MatchResult
-from autobook.matches.schedule import Schedule
-from autobook.matches.setup import choose_settings, describe_setup, load_books
-from autobook.matches.suite import read_suite
-from autobook.play.backend import open_backend, run_workers
-from autobook.play.runner import EngineSpecs
+from autobook.matches.result import MatchResult, SequentialTest
+from autobook.matches.schedule import Matchup, Schedule
+from autobook.matches.setup import (
+    choose_settings,
+    default_folder,
+    describe_setup,
+    load_books,
+    read_suite,
+)
+from autobook.matches.summary import Summary
+from autobook.play.adjudication import ADJUDICATION
+from autobook.play.backend import Backend, Failures, GameRunner, open_backend, run_workers
+from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
 
 __all__ = ["MatchOptions", "MatchProgress", "MatchResult", "run_match"]
 
@@ -27,7 +42,7 @@ __all__ = ["MatchOptions", "MatchProgress", "MatchResult", "run_match"]
 class MatchProgress(NamedTuple):
     folder: Path
     settings: Settings
-    #: Games of all pairings, those of earlier runs included.
+    #: Games of all pairings, those of earlier sittings included. It falls if they are set aside.
     played: int
     planned: int
     #: The first player's so far; None before its first game.
@@ -43,7 +58,7 @@ def run_match(
     options: MatchOptions,
     *,
     book: Repertoire | None = None,
-    warn: Callable[[str], None] = _ignore,
+    warn: Warn = _ignore,
     on_step: Callable[[], None] = _ignore,
     on_progress: Callable[[MatchProgress], None] = _ignore,
     stop: threading.Event | None = None,
@@ -80,26 +95,206 @@ def run_match(
         clock=options.clock,
     )
     setup = describe_setup(specs, options, openings)
-    path = options.out or Path(f"match-{content_id(setup)[:8]}")
+    path = options.out or default_folder(specs, setup)
     if not holds_match(path) and settings.komi not in {b.settings.komi for b in books if b}:
         # Only a new komi has to fit the board.
         Settings.choose(size=settings.size, komi=settings.komi)
 
     stop = stop or threading.Event()
-    with contextlib.closing(open_backend(specs, options.placement, stop, warn)) as backend:
-        names = [player.title for player in backend.open().players]
-        with contextlib.closing(MatchFolder(path, setup, names)) as folder:
-            match = Match(
-                settings, schedule, folder,
-                sprt=(options.elo0, options.elo1) if options.sprt else None,
-                seed=options.seed, clock=options.clock, warn=warn,
-            )  # fmt: skip
+    with contextlib.ExitStack() as stack:
+        backend = _Lending(open_backend(specs, options.placement, stop, warn))
+        roster = stack.enter_context(contextlib.closing(backend)).open()
+        engines = changes.identify(roster.players, _referee(specs, options, stop))
+        folder = MatchFolder(path, setup, engines, warn)
+        stack.callback(folder.close)
+        with backend.lend() as runner:
+            for player in range(len(players)):
+                if changes.plays_differently(runner, player, folder.results, stop):
+                    folder.set_aside(folder.results, f"engine {player + 1} now plays other moves")
 
-            def report() -> None:
-                summary = match.summary()
-                score = summary.first_players_score
-                on_progress(MatchProgress(path, settings, summary.played, schedule.total, score))
+        def report() -> None:
+            summary = match.summary()
+            score = summary.first_players_score
+            on_progress(MatchProgress(path, settings, summary.played, schedule.total, score))
 
+        while True:
+            match = _Match(settings, schedule, folder, options, warn)
             report()
-            run_workers(backend, match.play_one, stop, report)
-            return match.result(names)
+            if not stop.is_set():
+                run_workers(backend, match.play_one, stop, report)
+            if not (earlier := changes.contradicted(folder.results)):
+                return match.result([player.title for player in roster.players])
+            folder.set_aside(earlier, "the score is plainly not what it was")
+
+
+def _referee(specs: EngineSpecs, options: MatchOptions, stop: threading.Event) -> Identity | None:
+    """A roster identifies only players, so the referee is started as one."""
+    if specs.referee is None:
+        return None
+    alone = EngineSpecs(specs.settings, (specs.referee,), specs.timeout)
+    with contextlib.closing(open_backend(alone, options.placement, stop, _ignore)) as backend:
+        return backend.open().players[0]
+
+
+class _Lending:
+    """A backend that lends a runner and then gives it to a worker, so no engine starts twice."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._returned: list[GameRunner] = []
+
+    @contextlib.contextmanager
+    def lend(self) -> Iterator[GameRunner]:
+        runner = self.runner()
+        try:
+            yield runner
+        finally:
+            self._returned.append(runner)
+
+    def open(self) -> Roster:
+        return self._backend.open()
+
+    def slots(self) -> int:
+        return self._backend.slots()
+
+    def runner(self) -> GameRunner:
+        return self._returned.pop() if self._returned else self._backend.runner()
+
+    def close(self) -> None:
+        while self._returned:
+            self._returned.pop().close()
+        self._backend.close()
+
+
+class _Match:
+    """Any number of threads may call `play_one`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        schedule: Schedule,
+        folder: MatchFolder,
+        options: MatchOptions,
+        warn: Warn,
+    ) -> None:
+        self._settings, self._schedule, self._folder = settings, schedule, folder
+        self._options, self._warn = options, warn
+        self._failures = Failures(warn)
+        self._to_play = self._games_to_play(folder.results[:])
+        self._processes: dict[GameRunner, str] = defaultdict(lambda: fresh_id()[:8])
+        self._lock = threading.Lock()
+        self._test: SequentialTest | None = None
+
+    def _games_to_play(self, results: Sequence[GameResult]) -> Iterator[tuple[Matchup, int]]:
+        """New games are never compared with a pairing of which there are only earlier ones.
+
+        Such a pairing first plays some games beyond the schedule, which only check its score.
+        """
+        schedule, done = self._schedule, {(r.matchup, r.number) for r in results}
+        played = Counter(r.matchup for r in results if schedule.includes(r.pairing, r.number))
+        new = Counter(r.matchup for r in results if r.sitting == self._folder.sitting)
+        left = {matchup: schedule.games - played[matchup] for matchup in schedule.matchups}
+        wanted = min(changes.CHECKING_GAMES, max(left.values()))
+        for matchup in schedule.matchups:
+            beyond = ((matchup, number) for number in count(schedule.games))
+            lacking = max(0, wanted - left[matchup] - new[matchup]) // 2 * 2
+            yield from islice((game for game in beyond if game not in done), lacking)
+        yield from (game for game in schedule if game not in done)
+
+    def summary(self) -> Summary:
+        return Summary(self._schedule, self._folder.results[:], self._options.clock)
+
+    def result(self, names: Sequence[str]) -> MatchResult:
+        voided = self._folder.count_voided(self._schedule)
+        self._update_test()
+        result = self.summary().result(names, self._folder.path, voided, self._test)
+        return replace(result, set_aside=self._folder.moved)
+
+    def _update_test(self) -> None:
+        """The first decision stands, whatever the games that were still running bring."""
+        if self._options.sprt and not (self._test and self._test.decision):
+            self._test = self.summary().sequential_test(self._options.elo0, self._options.elo1)
+
+    def play_one(self, runner: GameRunner) -> bool:
+        """False if no game is left."""
+        with self._lock:
+            self._update_test()
+            game = None if self._test and self._test.decision else next(self._to_play, None)
+        if game is None:
+            return False
+        matchup, number = game
+        if game == self._schedule.first_reuse:
+            self._warn("every opening has been played; using them again adds less evidence")
+        seed = self._options.seed
+        rng = Random(None if seed is None else f"{seed} {matchup.key} {number}")
+        while True:
+            pairing = Pairing(
+                matchup.by_colour(number),
+                rng.getrandbits(62),
+                not matchup.baseline,
+                matchup.charged,
+            )
+            outcome = runner.finish(pairing, self._schedule.opening(number))
+            self._save(matchup, number, pairing.seed, self._processes[runner], outcome)
+            if outcome.verdict is None or outcome.verdict.scored_by == ON_TIME:
+                # The engine may be started again.
+                del self._processes[runner]
+            self._failures.note(pairing.players, outcome.failure)
+            if outcome.verdict is not None:
+                return True
+
+    def _save(
+        self, matchup: Matchup, number: int, seed: int, process: str, outcome: Outcome
+    ) -> None:
+        settings, name, colour = self._settings, matchup.game_name(number), number % 2
+        black, white = outcome.names
+        # As the file's GN, it tells an import whether two files hold one game or two.
+        game_id = f"autobook {fresh_id()}"
+        if (verdict := outcome.verdict) is None:
+            failure = outcome.failure
+            reason = f"{failure.public}\n{failure.public_stderr}" if failure else ""
+            voided = Voided(game_id, outcome.moves, reason=reason, black=black, white=white)
+            self._folder.save_voided(name, game_id[-8:], self._sgf(voided))
+            return
+        game = Played(
+            game_id,
+            outcome.moves,
+            result=verdict.result,
+            black=black,
+            white=white,
+            engine=colour,
+            forced=outcome.book_moves,
+            scored_by=verdict.scored_by,
+            notes=verdict.notes,
+        )
+        own, other = (round(outcome.seconds[each], 5) for each in (colour, 1 - colour))
+        plies = range(len(self._schedule.opening(number)), len(game.moves))
+        searched = [ply for ply in plies if ply not in outcome.book_moves][: changes.REPLAYED_MOVES]
+        result = GameResult(
+            pairing=matchup.key,
+            number=number,
+            score=game.share(colour) or 0.0,
+            identity=content_id(colour, settings.canonical(game.moves)),
+            book_moves=sum(settings.mover(ply) == colour for ply in outcome.book_moves),
+            opening_seconds=0.0 if matchup.charged else round(outcome.opening_seconds[colour], 5),
+            adjudicated=verdict.scored_by == ADJUDICATION,
+            seconds=(own, other) if self._options.clock else None,
+            charged_seconds=round(outcome.charged_seconds, 5),
+            on_time=verdict.scored_by == ON_TIME,
+            sitting=self._folder.sitting,
+            process=process,
+            seed=seed,
+            moves=game.moves[: max(searched, default=-1) + 1],
+            searched=tuple(
+                tuple(ply for ply in searched if settings.mover(ply) == each)
+                for each in (BLACK, WHITE)
+            ),
+        )
+        self._folder.save_game(self._sgf(game), result)
+
+    def _sgf(self, game: Played | Voided) -> str:
+        root = record_header(self._settings, game)
+        root += prop("DT", datetime.date.today().isoformat())
+        if clock := self._options.clock:
+            root += "".join(prop(*pair) for pair in clock.sgf_properties)
+        return game_text(self._settings, game.moves, root)

@@ -78,7 +78,7 @@ class Schedule:
         return ((matchup, number) for number in range(self.games) for matchup in self.matchups)
 
     def includes(self, key: int, number: int) -> bool:
-        """An earlier run may have had more games, or a baseline."""
+        """An earlier sitting may have had more games, or a baseline."""
         return key in self._keys and 0 <= number < self.games
 
     def opening(self, number: int) -> Line:

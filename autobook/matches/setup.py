@@ -1,6 +1,7 @@
-"""What a match is played with: its books, its settings, and what must stay the same to resume."""
+"""What a match is played with: its books, its openings and its settings."""
 
-from collections.abc import Mapping, Sequence
+import io
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,27 +11,68 @@ from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
-from autobook.formats.openings import Opening
+from autobook.formats import charsets
+from autobook.formats.openings import Opening, read_sgf, read_text
 from autobook.go.grid import Line
+from autobook.go.rules import RULES
 from autobook.matches.options import MatchOptions
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import Tick, load_repertoires
+from autobook.store.files import is_stray
+
+MAX_BYTES = 64 << 20
+SGF_SUFFIXES = (".sgf", ".sgfs")
+
+
+def read_suite(path: Path) -> list[Opening]:
+    """A text file, an SGF collection, or a folder of SGF files in the order of their names."""
+    if not path.exists():
+        raise AutobookError(f"there are no openings at {path}")
+    files = [path]
+    if path.is_dir():
+        files = sorted(file for file in path.iterdir() if _is_sgf(file) and not is_stray(file.name))
+    if not files:
+        raise AutobookError(f"{path} holds no SGF files")
+    suite = []
+    for file in files:
+        if not (openings := list(_read_file(file))):
+            raise AutobookError(f"{file} holds no openings")
+        suite += openings
+    return suite
+
+
+def _is_sgf(path: Path) -> bool:
+    return path.suffix.lower() in SGF_SUFFIXES
+
+
+def _read_file(path: Path) -> Iterator[Opening]:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise AutobookError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    text = data.decode(charsets.of_file(data), errors="replace").replace("\ufeff", "")
+    if _is_sgf(path) or text.lstrip().startswith("("):
+        return read_sgf(str(path), io.BytesIO(data))
+    return read_text(str(path), text)
 
 
 def load_books(
     paths: Mapping[int, Path], options: MatchOptions, warn: Warn, tick: Tick
 ) -> dict[int, Repertoire]:
-    """An fbook does not say its komi, so it gets the match's. BOOKDIRs go first to set that."""
-    wanted = {"size": options.size, "rules": options.rules, "handicap": options.handicap}
+    """An fbook that states no komi gets the match's. BOOKDIRs go first to set that."""
+    wanted: dict[str, Any] = {
+        "size": options.size,
+        "rules": options.rules,
+        "handicap": options.handicap,
+    }
     komi, books = options.komi, {}
     for number, path in sorted(paths.items(), key=lambda each: (not each[1].is_dir(), each[0])):
-        book = load_repertoires(path, wanted, warn, tick, vary=options.vary)[0]
+        asked = wanted if path.is_dir() else wanted | {"komi": komi}
+        book = load_repertoires(path, asked, warn, tick, vary=options.vary)[0]
         if not book:
             raise AutobookError(f"{path} has no moves to play; `autobook export` says why")
         if komi is None:
             komi = book.settings.komi
-        if not path.is_dir() and komi != book.settings.komi:
-            book = Repertoire(replace(book.settings, komi=komi), book)
         books[number] = book
         wanted = {name: getattr(book.settings, name) for name in wanted}
     return books
@@ -48,26 +90,31 @@ def choose_settings(
         settings = first_book.settings
         settings.require("the book", "the match", **wanted)
     else:
-        for name in ("size", "handicap"):
-            if suite and wanted[name] is None:
-                wanted[name] = getattr(suite[0], name)
+        for name in wanted:
+            stated = (getattr(opening, name) for opening in suite)
+            if wanted[name] is None:
+                wanted[name] = next((each for each in stated if each is not None), None)
+        if options.rules is None and wanted["rules"] not in RULES:
+            wanted["rules"] = None
         settings = Settings.choose(**wanted)
         if komi is None and settings.ruleset.counted:
             komi = next((opening.komi for opening in suite if opening.komi is not None), None)
     if komi is not None and komi != settings.komi:
         settings = replace(settings, komi=float(komi))
 
-    komis = [(opening.source, opening.komi) for opening in suite if settings.ruleset.counted]
+    made_for: list[tuple[str, str, object]] = [(each.source, "rules", each.rules) for each in suite]
+    made_for += [(each.source, "komi", each.komi) for each in suite if settings.ruleset.counted]
     for number, book in enumerate(books, 1):
         if book:
             shared = {name: getattr(settings, name) for name in wanted}
             book.settings.require(f"the book of engine {number}", "the match", **shared)
-            komis.append((f"the book of engine {number}", book.settings.komi))
-    for source, its_komi in komis:
-        if its_komi not in (None, settings.komi) and not options.any_komi:
+            made_for.append((f"the book of engine {number}", "komi", book.settings.komi))
+    for source, name, value in made_for:
+        if value not in (None, getattr(settings, name)) and not options.any_komi:
+            style = "g" if name == "komi" else ""
             raise AutobookError(
-                f"{source} has komi {its_komi:g}, but the match has komi {settings.komi:g}; "
-                "--any-komi uses it all the same"
+                f"{source} has {name} {value:{style}}, but the match has {name} "
+                f"{getattr(settings, name):{style}}; --any-komi uses it all the same"
             )
     return settings
 
@@ -75,33 +122,23 @@ def choose_settings(
 def describe_setup(
     specs: EngineSpecs, options: MatchOptions, openings: Sequence[Line]
 ) -> dict[str, object]:
-    """What must stay the same for a match to resume.
-
-    The default folder is named by a hash of this, so a key that came after version 0.1 is
-    present only when its option is used.
-    """
-    settings, (book, *others) = specs.settings, map(_book_id, specs.books)
-    setup: dict[str, object] = {"format": 1, "players": list(map(_engine_id, specs.players))}
-    for name in ("size", "komi", "rules", "handicap", "depth"):
-        setup[name] = getattr(settings, name)
-    setup["referee"] = specs.referee and _engine_id(specs.referee)
-    setup |= {"seed": options.seed, "vary": options.vary, "book": book}
-    if any(others):
-        setup["opponent_books"] = others
-    if openings:
-        setup["openings"] = content_id(list(openings))
-    if options.adjudication:
-        setup["adjudication"] = str(options.adjudication)
-    if options.clock:
-        setup["clock"] = str(options.clock)
-    return setup
+    """What must stay the same for a match to resume. It holds no path and no secret."""
+    return {
+        "players": [EngineSpec.of(player).public for player in specs.players],
+        "referee": specs.referee and EngineSpec.of(specs.referee).public,
+        **{name: getattr(specs.settings, name) for name in ("size", "komi", "rules", "handicap")},
+        "seed": options.seed,
+        "vary": options.vary,
+        "books": list(map(_book_id, specs.books)),
+        "openings": content_id(list(openings)) if openings else None,
+        "adjudication": specs.adjudication and str(specs.adjudication),
+        "clock": specs.clock and str(specs.clock),
+    }
 
 
-def _engine_id(engine: str | EngineSpec) -> str:
-    spec = EngineSpec.of(engine)
-    if spec.folder is None and not spec.setup and not spec.environment:
-        return spec.command
-    return f"{spec.command} ({content_id(str(spec.folder), spec.setup, spec.environment)[:8]})"
+def default_folder(specs: EngineSpecs, setup: Mapping[str, object]) -> Path:
+    """Named by the whole commands, so that `old/bot` and `new/bot` each keep their games."""
+    return Path(f"match-{content_id(setup, specs.players, specs.referee)[:8]}")
 
 
 def _book_id(book: Repertoire | None) -> str | None:

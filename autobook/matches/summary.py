@@ -13,7 +13,17 @@ from autobook.matches.folder import GameResult
 from autobook.matches.result import MatchResult, Performance, Rating, Score, SequentialTest, TimeUse
 from autobook.matches.schedule import Matchup, Schedule
 from autobook.rating.pairs import SuiteGame, sample_by_opening, samples_to_compare
-from autobook.rating.scores import SPRT_BOUND, Sample, difference, log_likelihood_ratio
+from autobook.rating.scores import SPRT_BOUND, Sample, Trial, difference, log_likelihood_ratio
+
+
+def sample_of(results: Iterable[GameResult]) -> Sample:
+    """Without regard to openings."""
+    return Sample.of(
+        [
+            Trial((r.pairing, r.identity), r.score, (r.pairing, r.number % 2), r.process)
+            for r in sorted(results, key=lambda r: (r.sitting, r.number))
+        ]
+    )
 
 
 class Summary:
@@ -44,7 +54,7 @@ class Summary:
     def _sample(self, results: Sequence[GameResult]) -> Sample:
         if self._schedule.openings:
             return sample_by_opening(self._suite_games(results))
-        return Sample.of([((r.pairing, r.identity), r.score) for r in results])
+        return sample_of(results)
 
     def _with_book_and(self, baseline: Sequence[GameResult]) -> tuple[Sample, Sample]:
         booked = self._of_first_player()

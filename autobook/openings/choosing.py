@@ -33,9 +33,9 @@ Assess = Callable[[Game], Assessment]
 
 class Criteria(NamedTuple):
     #: Moves in each opening.
-    length: int = 6
+    length: int
     #: The largest lead, in points, that is still even.
-    margin: float = 1.0
+    margin: float
 
 
 @dataclass

@@ -2,45 +2,40 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from autobook.book.records import OPENINGS
+from autobook.book.analysis import Analysis, Identity
+from autobook.book.opinions import opinion_of
+from autobook.book.paths import Oriented
+from autobook.book.records import OPENINGS, Opinion, Role, Source
 from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.formats import openings as formats
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.openings.assessment import Assessment, Assessor
-from autobook.openings.choosing import Criteria, openings
-from autobook.openings.questioning import Questioner
-from autobook.play.backend import Placement, open_backend
+from autobook.openings.choosing import Assess, Criteria, openings
+from autobook.openings.options import OpeningsOptions
+from autobook.play.backend import GameRunner, Placement, open_backend
+from autobook.play.enrolment import declare, require_active
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import reading, settings_at
-from autobook.store.files import is_stray
 from autobook.store.folder import Folder
 from autobook.store.writer import Writer
 
 #: The search gives up after this many questions in a row that bring no opening.
 PATIENCE = 1000
+#: Each save costs a sync, and a kill loses the answers since the last.
+SAVE_SECONDS = 2.0
+RETRIES = 2
 
 #: Called with the openings found so far, and the questions asked.
 Progress = Callable[[int, int], None]
-
-
-@dataclass(frozen=True)
-class OpeningsOptions:
-    count: int
-    criteria: Criteria = field(default_factory=Criteria)
-    seed: int = 0
-    advisor: str | EngineSpec | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    move_timeout: float = 300.0
-    gtp_log: Path | None = None
 
 
 class Suite(NamedTuple):
@@ -49,6 +44,53 @@ class Suite(NamedTuple):
     #: The advisor's name and version, and how many positions it was asked about in this run.
     advisor: str | None = None
     asked: int = 0
+
+
+class Questioner:
+    """Assesses by one advisor, which is asked only what the book does not hold from it."""
+
+    def __init__(self, writer: Writer, runner: GameRunner, advisor: Identity, warn: Warn) -> None:
+        self._writer, self._runner, self._warn = writer, runner, warn
+        # In a role of its own, it neither becomes the book's advisor nor changes the book's moves.
+        source = Source.of(Role.OPENINGS, advisor)
+        require_active(writer.book, [source])
+        declare(writer, [source], [])
+        self._source, self._as_advisor = source.id, Source.of(Role.ADVISOR, advisor).id
+        self._assessor = Assessor(writer.book, writer.book.opinions(OPENINGS))
+        self._unsaved: list[Opinion] = []
+        self._saved_at = time.monotonic()
+        self.asked = 0
+
+    def assess(self, game: Game) -> Assessment:
+        while (known := self._known(game)) is None:
+            self._ask(game)
+        return known
+
+    def _known(self, game: Game) -> Assessment | None:
+        return self._assessor.by_one(game.position, self._source, self._as_advisor)
+
+    def _ask(self, game: Game) -> None:
+        line, here = tuple(game.moves), Oriented.of(game.position)
+        answer = opinion_of(self._analyse(line), line, here, OPENINGS, self._source)
+        self.asked += 1
+        self._assessor.add(answer)
+        self._unsaved.append(answer)
+        if time.monotonic() - self._saved_at > SAVE_SECONDS:
+            self.save()
+
+    def _analyse(self, line: Line) -> Analysis:
+        for _ in range(RETRIES):
+            try:
+                return self._runner.analyse([(line, 1)])[0]
+            except EngineError as error:
+                self._warn(f"question failed: {error}\n{error.stderr}".rstrip())
+        return self._runner.analyse([(line, 1)])[0]
+
+    def save(self) -> None:
+        answers, self._unsaved = self._unsaved, []
+        if answers:
+            self._writer.add(answers)
+        self._saved_at = time.monotonic()
 
 
 def make_suite(
@@ -83,8 +125,7 @@ def _from_book(path: Path, options: OpeningsOptions, warn: Warn, report: Progres
             report(len(lines), 0)
             return assessor.by_anyone(game.position)
 
-        found = openings(book.settings, assess, options.criteria, options.seed)
-        lines.extend(islice(found, options.count))
+        lines.extend(_chosen(book.settings, assess, options))
     if len(lines) < options.count:
         raise AutobookError(
             f"{path} holds {_shortfall(lines, options)}; --advisor CMD searches for more, "
@@ -132,7 +173,7 @@ def _search(
     def too_few(why: str) -> AutobookError:
         return AutobookError(
             f"the advisor found {_shortfall(lines, options)}: {why}; try a greater --length or a "
-            f"wider --margin{_unfair_start(settings, questioner, options.criteria)}"
+            f"wider --margin{_unfair_start(settings, questioner, options.margin)}"
         )
 
     def assess(game: Game) -> Assessment:
@@ -141,7 +182,7 @@ def _search(
             raise too_few(f"its last {PATIENCE:,} answers brought none")
         return questioner.assess(game)
 
-    for line in islice(openings(settings, assess, options.criteria, options.seed), options.count):
+    for line in _chosen(settings, assess, options):
         lines.append(line)
         allowance = questioner.asked + PATIENCE
     if len(lines) < options.count:
@@ -149,26 +190,30 @@ def _search(
     return lines
 
 
+def _chosen(settings: Settings, assess: Assess, options: OpeningsOptions) -> Iterator[Line]:
+    criteria = Criteria(options.length, options.margin)
+    return islice(openings(settings, assess, criteria, options.seed), options.count)
+
+
 def _shortfall(lines: list[Line], options: OpeningsOptions) -> str:
     return (
-        f"{len(lines):,} of the {options.count:,} even openings wanted at "
-        f"--length {options.criteria.length}"
+        f"{len(lines):,} of the {options.count:,} even openings wanted at --length {options.length}"
     )
 
 
-def _unfair_start(settings: Settings, questioner: Questioner, criteria: Criteria) -> str:
+def _unfair_start(settings: Settings, questioner: Questioner, margin: float) -> str:
     lead = questioner.assess(settings.game()).lead or 0.0
-    if abs(lead) <= criteria.margin:
+    if abs(lead) <= margin:
         return ""
     return f". The game is {abs(lead):.1f} points from even before the first move"
 
 
 def suite_text(suite: Suite, options: OpeningsOptions) -> str:
     """Headed by the command that makes it. As in a book, no path or engine command is kept."""
-    settings, criteria = suite.settings, options.criteria
+    settings = suite.settings
     command = (
-        f"autobook openings BOOKDIR --count {options.count} --length {criteria.length} "
-        f"--margin {criteria.margin:g} --seed {options.seed} --size {settings.size} "
+        f"autobook openings BOOKDIR --count {options.count} --length {options.length} "
+        f"--margin {options.margin:g} --seed {options.seed} --size {settings.size} "
         f"--komi {settings.komi:g} --rules {settings.rules}"
     )
     if settings.handicap:
@@ -176,18 +221,3 @@ def suite_text(suite: Suite, options: OpeningsOptions) -> str:
     if suite.advisor:
         command += f" --advisor CMD\nCMD ran {suite.advisor}"
     return formats.as_text(settings, suite.lines, command)
-
-
-def require_empty(folder: Path) -> None:
-    """`gogui-twogtp` would play whatever else is there as openings too."""
-    if folder.exists() and (
-        not folder.is_dir() or not all(is_stray(entry.name) for entry in folder.iterdir())
-    ):
-        raise AutobookError(f"cannot write the SGF files to {folder}: it is not an empty folder")
-
-
-def write_sgf_files(suite: Suite, folder: Path) -> None:
-    require_empty(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in formats.as_sgf_files(suite.settings, suite.lines).items():
-        (folder / name).write_text(text, encoding="utf-8")

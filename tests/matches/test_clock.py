@@ -10,8 +10,8 @@ import autobook
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN
+from autobook.matches.result import as_text
 from autobook.matches.running import MatchOptions, run_match
-from autobook.matches.text import as_text
 from autobook.options.clocks import parse_clock
 from autobook.play.runner import Pairing
 from tests.play.support import runner_of
@@ -161,7 +161,7 @@ def test_the_files_clock_is_used_and_a_flag_wins(tmp_path):
     assert (tryout["clock"], tryout["opponents"][0]["baseline"]["lost_on_time"]) == ("9m", 0)
     assert "absolute 540" in (tmp_path / "log").read_text()
     write_config(timed(), timed(), 'clock = "7m+"')
-    assert "autobook.toml: '7m+' is not a clock" in run("run", status=1).stderr
+    assert "'7m+' is not a clock" in run("run", status=1).stderr
 
 
 def test_options_that_do_not_go_together(book):

@@ -79,6 +79,13 @@ def test_any_komi_plays_a_book_at_another_komi(book):
     assert (games[1].komi, first_moves(games[1], 1)) == (7, "E5")
 
 
+def test_an_fbook_that_states_its_komi_keeps_it():
+    Path("fbook").write_text("# rules chinese komi 7 size 9\n9 | C3\n")
+    arguments = "match", *FAKES, "--book", "fbook", "--games", 1
+    assert saved_games(run_json(*arguments)["folder"])[0].komi == 7
+    assert "--any-komi" in run(*arguments, "--komi", 7.5, status=1).stderr
+
+
 def test_books_must_be_for_one_board(book):
     Path("nine").write_text("9 | E5\n")
     write_book(book, Settings(size=5), games_after("C3", 3, 0, settings=Settings(size=5)))

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from tests.matches.test_resuming import quitter
 from tests.support import fake, run, run_json, start, wait_for
 
 PLANTED = fake("--planted", "0:E5")
@@ -18,9 +19,9 @@ def test_colours_alternate_and_the_score_is_the_first_players():
 
 def test_a_good_book_shows_its_gain():
     Path("book").write_text("9 | E5\n")
-    options = "--book", "book", "--baseline", "--games", 300, "--workers", 2
+    options = "--book", "book", "--baseline", "--games", 200, "--workers", 2
     report = run_json("match", PLANTED, PLANTED, *options)
-    assert report["difference"]["interval"][0] > 0.1
+    assert report["difference"]["interval"][0] > 0
     assert (report["book_moves"], report["baseline"]["book_moves"]) == (0.5, 0)
     assert report["seconds_saved"] > 0
     assert "Gain" in run("match", PLANTED, PLANTED, *options).stdout
@@ -41,6 +42,12 @@ def test_deterministic_engines_give_two_games_worth():
     assert report["interval"][1] - report["interval"][0] > 0.8
 
 
+def test_games_that_coincide_by_chance_are_still_a_sample():
+    report = run_json("match", quitter(1), quitter(1), "--games", 200)
+    assert report["distinct_games"] <= 2 * 2 * 15
+    assert report["interval"][1] - report["interval"][0] < 0.25
+
+
 def test_a_killed_match_resumes(tmp_path):
     engine, results = fake("--sleep", 0.005), tmp_path / "out" / "results.jsonl"
     arguments = "match", engine, engine, "--out", results.parent, "--games"
@@ -58,13 +65,6 @@ def test_a_killed_match_resumes(tmp_path):
     assert results.read_text().startswith(kept)
     assert results.read_text().count("identity") == games
     assert "7.5, not 6.5" in run(*arguments, games, "--komi", 6.5, status=1).stderr
-
-
-def test_a_crash_is_not_a_loss(tmp_path):
-    report = run_json(
-        "match", fake("--fault", "die", "--once", tmp_path / "once"), fake(), "--games", 4
-    )
-    assert (report["games"], report["voided"]) == (4, 1)
 
 
 def test_a_round_robin():

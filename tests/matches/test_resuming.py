@@ -1,64 +1,132 @@
 import json
-import shutil
+import re
+import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import DATA, fake, run, run_json, start, wait_for
+from autobook.matches.options import MatchOptions
+from autobook.matches.running import run_match
+from tests.support import (
+    NINE,
+    ROOT,
+    fake,
+    games_after,
+    gnugo,
+    run,
+    run_json,
+    start,
+    wait_for,
+    write_book,
+)
 
-OLD_MATCH = "match", "./one", "./other", "--book", "book", "--baseline", "--games"
-
-
-def install(program, name):
-    Path(program).write_text(f"#!/bin/sh\nexec {fake('--name', name)}\n")
-    Path(program).chmod(0o755)
-
-
-@pytest.fixture
-def old_report():
-    """Version 0.1 played this match, and one of its games was voided."""
-    shutil.copytree(DATA / "match-0.1", Path(), dirs_exist_ok=True)
-    install("one", "one")
-    install("other", "other")
-    return json.loads(Path("report.json").read_text())
-
-
-def test_an_old_folder_gives_its_report_and_resumes(old_report):
-    report = run_json(*OLD_MATCH, 2)
-    assert {key: report[key] for key in old_report} == old_report
-    results = Path(report["folder"], "results.jsonl")
-    kept = results.read_text()
-    assert run_json(*OLD_MATCH, 4)["played"] == 8
-    assert results.read_text().startswith(kept)
+#: Its command names no file, so no fingerprint sees what `hide` writes.
+LAUNCH = "import os, shlex; c = shlex.split(open('hid' + 'den').read()); os.execv(c[0], c)"
+HIDDEN = shlex.join([sys.executable, "-c", LAUNCH])
 
 
-def test_an_old_folder_knows_its_engines(old_report):
-    install("other", "other 2")
-    assert "'other', but engine 2 is now 'other 2'" in run(*OLD_MATCH, 4, status=1).stderr
+def hide(command):
+    Path("hidden").write_text(command)
 
 
-def test_an_old_folder_keeps_a_komi_larger_than_the_board(old_report):
-    setup = Path(old_report["folder"], "match.json")
-    setup.write_text(setup.read_text().replace("7.5", "100.5"))
-    assert run_json(*OLD_MATCH, 3, "--komi", 100.5, "--out", setup.parent)["played"] == 6
+def quitter(moves):
+    return shlex.join([sys.executable, str(ROOT / "tests/fakes/quitter.py"), str(moves)])
 
 
-def test_another_engine_behind_the_same_command_is_refused():
-    install("engine", "first")
-    folder = Path(run_json("match", fake(), "./engine", "--games", 2)["folder"])
-    for game in folder.glob("*.sgf"):
-        game.unlink()
-    install("engine", "second")
-    message = run("match", fake(), "./engine", "--games", 4, status=1).stderr
-    assert "'first', but engine 2 is now 'second'" in message
-    assert len((folder / "results.jsonl").read_text().splitlines()) == 2
+def install(command):
+    Path("engine").write_text(f"#!/bin/sh\nexec {command}\n")
+    Path("engine").chmod(0o755)
 
 
-def test_voided_games_are_remembered():
+def match(*players, **options):
+    return run_match(players, MatchOptions(out=Path("out"), **options))
+
+
+def saved(folder):
+    return {path.name: path.read_text() for path in Path(folder).glob("*.sgf")}
+
+
+@pytest.mark.parametrize("role", ["engine 2", "the referee"])
+def test_the_games_of_a_replaced_program_are_kept_but_do_not_count(role):
+    players = (
+        [fake(), "./engine"] if role == "engine 2" else [fake(), fake(), "--referee", "./engine"]
+    )
+    arguments = "match", *players, "--out", "out", "--games"
+    install(fake())
+    run(*arguments, 4)
+    games = saved("out")
+    install(fake("--moves", 6))
+    done = run(*arguments, 2, "--json")
+    assert f"{role} has changed: 4 earlier games no longer count" in done.stderr
+    assert json.loads(done.stdout)["set_aside"] == len(games)
+    assert (saved("out/earlier-1"), len(saved("out"))) == (games, 2)
+    install(fake())
+    assert "resuming out/earlier-1 after 4" in run(*arguments, 4, "--out", "out/earlier-1").stderr
+
+
+def test_a_hidden_change_shows_in_the_moves_of_an_engine_that_repeats_them():
+    hide(fake("--first"))
+    match(fake(), HIDDEN, games=4)
+    assert match(fake(), HIDDEN, games=6).set_aside == 0
+    hide(fake("--first", "--favourite", "E5"))
+    result = match(fake(), HIDDEN, games=6)
+    assert (result.set_aside, result.played) == (6, 6)
+
+
+def test_gnu_go_still_plays_its_recorded_moves():
+    for games in (2, 3):
+        assert match(gnugo(), fake(), games=games, size=7).set_aside == 0
+
+
+def test_resuming_asks_an_engine_that_varies_only_a_few_moves():
+    players = fake("--log", "log"), fake()
+    match(*players, games=10)
+    before = Path("log").read_text().count("genmove")
+    assert match(*players, games=10).set_aside == 0
+    assert Path("log").read_text().count("genmove") - before < 12
+
+
+@pytest.mark.parametrize("more", [{"games": 60}, {"games": 30, "baseline": True}])
+def test_a_hidden_change_shows_in_the_score_of_an_engine_that_varies(more):
+    Path("fbook").write_text("9 | E5\n")
+    hide(quitter(8))
+    assert match(HIDDEN, quitter(6), book="fbook", games=30).performance.score.value == 1
+    hide(quitter(4))
+    result = match(HIDDEN, quitter(6), book="fbook", **more)
+    assert (result.set_aside, result.performance.score.value, result.complete) == (30, 0, True)
+
+
+def test_a_folder_of_an_earlier_release_starts_again():
+    match(fake(), fake(), games=2)
+    Path("out/match.json").write_text('{"format": 1, "players": ["a", "b"]}')
+    assert match(fake(), fake(), games=2).set_aside == 2
+
+
+def test_the_folder_holds_no_secret_or_path_and_each_game_has_its_own_name(tmp_path):
+    script = "echo $TOKEN in $PWD/net >&2; printf '\\033[2J' >&2; exec "
+    dying = fake("--name", "a\x1b[2Jb", "--fault", "die", "--once", tmp_path / "once")
+    engine = shlex.join(["env", "TOKEN=s3cret-value", "sh", "-c", script + dying])
+    assert match(engine, fake("--first"), games=4).voided == 1
+    for path in Path("out").iterdir():
+        text = path.read_text()
+        assert [each for each in ("s3cret", str(tmp_path), "\x1b") if each in text] == [], path
+    names = {re.search(r"GN\[autobook (\w+)\]", text)[1] for text in saved("out").values()}
+    assert len(names) == 5
+
+
+def test_the_folder_is_no_part_of_a_book(book):
+    write_book(book, NINE, games_after("E5", 3, 0))
+    done = run("match", fake(), fake(), "--out", book / "games" / "new", status=1)
+    assert "belongs to the book" in done.stderr
+
+
+def test_a_crash_is_not_a_loss_and_is_remembered():
     arguments = "match", fake("--fault", "die", "--once", "once"), fake(), "--games"
-    assert [run_json(*arguments, games)["voided"] for games in (2, 4)] == [1, 1]
+    reports = [run_json(*arguments, games) for games in (2, 4)]
+    assert [(report["games"], report["voided"]) for report in reports] == [(2, 1), (4, 1)]
     assert "something broke" in next(Path().glob("match-*/*void*")).read_text()
 
 

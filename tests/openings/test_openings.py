@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from autobook.book.settings import Settings
-from autobook.matches.suite import read_suite
+from autobook.matches.setup import read_suite
 from tests.support import (
     NINE,
     ROOT,
@@ -77,6 +77,15 @@ def test_sgf_files_hold_the_same_suite_and_a_match_plays_it(book):
     assert (text, len(list(Path("suite").iterdir()))) == (files, 3)
     assert run_json("match", fake(), fake(), "--openings", "suite.txt")["played"] == 6
     assert "not an empty folder" in run(*command, "--format", "sgf", "-o", "suite", status=1).stderr
+
+
+def test_the_output_replaces_nothing_of_a_book(book):
+    write_book(book, NINE, games_after("E5 C3", 5, 5, engine=None))
+    files = snapshot(book)
+    for output in (next((book / "games").iterdir()), book / "book.json"):
+        done = run("openings", book, "--count", 1, "--length", 2, "-o", output, status=1)
+        assert "belongs to the book" in done.stderr
+    assert snapshot(book) == files
 
 
 def test_too_few_is_an_error_that_says_how_many_there_are(book):

@@ -29,8 +29,8 @@ def noisy(game):
     return Assessment(weights, rng.gauss(0, 0.7) if game.moves else 0.0)
 
 
-def suite(assess, count=None, seed=0, settings=NINE, **criteria):
-    return list(islice(openings(settings, assess, Criteria(**criteria), seed), count))
+def suite(assess, count=None, seed=0, settings=NINE, length=6, margin=1):
+    return list(islice(openings(settings, assess, Criteria(length, margin), seed), count))
 
 
 def scripted(script):

@@ -6,7 +6,8 @@ import pytest
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.formats import openings
-from autobook.matches.suite import read_suite
+from autobook.matches.options import MatchOptions
+from autobook.matches.setup import choose_settings, read_suite
 from tests.support import NINE, gnugo, line, named_by
 
 LINES = [line(text) for text in ("E5 C3", "D4 pass F6", "C3 G7 C7 G3")]
@@ -65,6 +66,13 @@ def test_what_is_written_reads_back(settings):
         ("(;SZ[9];B[ee];W[zz])", r"game 1: .*\[zz\]"),
         ("(;SZ[9];B[ee])(;SZ[9];B[ee", "game 2"),
         ("(;SZ[13];B[ee])", "game 1: .* has size 13"),
+        ("# komi = five\nE5", "line 1: cannot read the komi"),
+        ("# size 9x13\nE5", "line 1: cannot read the size"),
+        ("# Made at komi 7\n# and tried at komi 6\nE5", "disagree on the komi"),
+        ("(;SZ[9]AB[ab][ba]AW[aa][ee]PL[B])", "cannot be set up"),
+        ("(;SZ[9]AB[aa][ee]AW[ab][ba]PL[B])", "cannot be set up"),
+        ("(;SZ[9];B[ee];AW[cc];W[dd])", "edited"),
+        ("(;SZ[9]AB[ee]PL[B])", "needs a stone"),
         ("(;SZ[9])", "game 1: it has no moves"),
     ],
 )
@@ -72,6 +80,52 @@ def test_a_bad_opening_is_named(text, message):
     Path("suite").write_text(text)
     with pytest.raises(AutobookError, match=message):
         lines_at("suite")
+
+
+@pytest.mark.parametrize(
+    ("header", "settings"),
+    [
+        ("# komi = 5.5", Settings(komi=5.5)),
+        ("#Komi: 5,5 (area scoring)", Settings(komi=5.5)),
+        ("size 13x13\nhandicap = 2", Settings(13, 0.5, handicap=2)),
+        ("## Board size: 13 × 13, komi -3; Japanese rules", Settings(13, -3, "japanese")),
+        ("# komi 7, size 13, rules=Tromp Taylor", Settings(13, 7, "tromp-taylor")),
+        ("# SZ[13] KM[6½] HA[3]", Settings(13, 6.5, handicap=3)),
+        ("# Openings for 19x19 with 6.5 komi", Settings(19, 6.5)),
+        ("# Uneven at komi 6, in a sample of size 10\n# komi 7", Settings(komi=7)),
+        ("# Rules of thumb: size matters here", NINE),
+    ],
+)
+def test_a_header_as_people_spell_it(header, settings):
+    Path("suite").write_text(f"{header}\nE5 C3  # bad at komi 9\n", encoding="utf-8")
+    assert choose_settings(MatchOptions(), [], read_suite(Path("suite"))) == settings
+
+
+def test_an_sgf_suites_rules_are_the_matchs_and_are_never_dropped_in_silence():
+    def rules(name, **options):
+        Path("suite").write_text(f"(;SZ[9]RU[{name}];B[ee])")
+        return choose_settings(MatchOptions(**options), [], read_suite(Path("suite"))).rules
+
+    assert (rules("Japanese"), rules("AGA", any_komi=True)) == ("japanese", "chinese")
+    for name, options in (("AGA", {}), ("Japanese", {"rules": "cgos"})):
+        with pytest.raises(AutobookError, match=f"(?i)game 1 has rules {name}, but"):
+            rules(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("setup", "moves"),
+    [
+        ("AB[ff][fc]AW[cc][df]PL[B]", "F4 D4 F7 C7"),
+        ("AB[ff][fc]AW[cc][df]PL[W]", "F4 D4 pass C7 F7"),
+        ("AB[ff][fc]AW[cc]", "F4 C7 F7"),
+        ("AB[ff:hf][fc]AW[cc][df]PL[B]", "F4 D4 G4 pass H4 pass F7 C7"),
+        ("AB[ff]AW[cc][df];W[ee]", "pass D4 pass C7 F4 E5"),
+        ("AB[ff][fc]PL[W]", "F4 pass F7"),
+    ],
+)
+def test_a_set_up_position_becomes_a_line(setup, moves):
+    Path("suite").write_text(f"(;SZ[9]{setup})")
+    assert lines_at("suite") == [line(moves)]
 
 
 def test_gogui_twogtp_plays_each_written_opening():
