@@ -74,7 +74,9 @@ def is_full(pipe):
 def test_output_that_cannot_be_whole_fails(large_book, writer, script, cause):
     if "/dev/full" in script and not Path("/dev/full").exists():
         pytest.skip("there is no /dev/full")
-    keywords = {"prefix": in_shell(script), "env": UNBUFFERED, "input": "list_commands\n"}
+    # Under the size limit Python would leave its own compiled files cut short.
+    environment = UNBUFFERED | {"PYTHONDONTWRITEBYTECODE": "1"}
+    keywords = {"prefix": in_shell(script), "env": environment, "input": "list_commands\n"}
     done = run(*WRITERS[writer](large_book), status=1, **keywords)
     assert re.fullmatch(f"autobook: stdout: .*{cause}.*\n", done.stderr)
 
