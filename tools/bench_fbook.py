@@ -25,7 +25,7 @@ def write_fbook(path: Path, settings: Settings, limit: int) -> int:
     rng, grid, rules = Random(0), settings.grid, settings.ruleset
     recent = deque([((), settings.start)], maxlen=1000)
     lines = 0
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
         while True:
             line, position = rng.choice(recent)
             if len(line) >= DEPTH or rng.random() < 0.02:
@@ -45,13 +45,16 @@ def first_move(command: list[str], book: Path, size: int) -> tuple[float, float,
     """Seconds, the peak in MB, and the move."""
     # An older autobook must not import this checkout.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    is_ours = command == list(AUTOBOOK)
+    # Or the engine would answer while a large book is still being read.
+    patience = ["--book-timeout", "600"] if is_ours else []
     watch = Stopwatch()
     with subprocess.Popen(
-        [*command, "gtp", str(book), "builtin", "--seed", "1"],
+        [*command, "gtp", str(book), "builtin", "--seed", "1", *patience],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env=None if command == list(AUTOBOOK) else environment,
+        env=None if is_ours else environment,
     ) as process:
         process.stdin.write(f"boardsize {size}\nkomi 7.5\n3 genmove b\n")
         process.stdin.flush()

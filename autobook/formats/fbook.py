@@ -152,14 +152,15 @@ class Fbook:
                     )
         return found
 
-    def stated(self, size: int) -> dict[str, Any]:
-        """The rules and komi that the file states for a size, as arguments of `Settings.choose`."""
+    def stated(self, size: int | None = None) -> dict[str, Any]:
+        """The `rules` and `komi` that the file states for a size, or else the first it states."""
+        if size is None:
+            return next(iter(self._statements.values()), {})
         return self._statements.get(size) or self._statements.get(None, {})
 
     @property
     def rules(self) -> str | None:
-        """The first that the file states."""
-        return next((stated["rules"] for stated in self._statements.values()), None)
+        return self.stated().get("rules")
 
     def rows(self) -> Iterator[Row]:
         heads: dict[str, tuple[int, int]] = {}

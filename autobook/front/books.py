@@ -21,7 +21,7 @@ from autobook.go.game import Game
 from autobook.go.grid import COLOUR_NAMES, Line
 from autobook.go.rules import RULES, Rules
 from autobook.model.playing import Chooser
-from autobook.reading.fbooks import stated_rules
+from autobook.reading.fbooks import stated_settings
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader
 from autobook.terminal.books import open_for_play
@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 #: No clock runs yet, and a book that is wrong should be refused before a game begins.
 START_SECONDS = 1.0
+#: Added for an fbook, which takes about half a second for each megabyte.
+PARSING_SECONDS = 2.0
 
 
 class Book(Protocol):
@@ -49,6 +51,8 @@ class BookFile:
         #: These two are known before the rest has opened, unless the disk stalls.
         self.is_folder: bool | None = None
         self.rules: str | None = wanted.get("rules")
+        #: Whether it is an fbook whose disk has answered.
+        self.is_parsing = False
         #: Empty until it has opened.
         self.books: Sequence[Book] = ()
         self.worker = Worker()
@@ -58,7 +62,8 @@ class BookFile:
         if self.is_folder:
             self.rules = Folder.open(path).settings.rules
         elif path.is_file():
-            self.rules = stated_rules(path) or self.rules
+            self.rules = stated_settings(path).get("rules", self.rules)
+            self.is_parsing = True
         # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
         wanted = {} if self.is_folder and not self._alone else self._wanted
         books = open_for_play(path, wanted, vary=self._vary)
@@ -120,10 +125,11 @@ class BookPlayer:
 
     def check_books(self) -> None:
         """Give them a moment to open, and raise the error of any that is wrong."""
-        waiting = [
-            job for job, file in zip(self._refreshes, self.files, strict=True) if not file.books
-        ]
-        for job in futures.wait(waiting, max(START_SECONDS, self._options.book_timeout)).done:
+        pairs = zip(self._refreshes, self.files, strict=True)
+        opening = {job: file for job, file in pairs if not file.books}
+        futures.wait(opening, max(START_SECONDS, self._options.book_timeout))
+        futures.wait([job for job, file in opening.items() if file.is_parsing], PARSING_SECONDS)
+        for job in filter(futures.Future.done, opening):
             with contextlib.suppress(LockError):
                 job.result()
         games = {RULES[file.rules].game: file.path for file in reversed(self.files) if file.rules}

@@ -15,10 +15,10 @@ from autobook.formats import fbook
 _HEAD_BYTES = 512
 
 
-def stated_rules(path: Path) -> str | None:
-    """From the file's first lines, so that it is quick whatever the file's size."""
+def stated_settings(path: Path) -> dict[str, Any]:
+    """The `rules` and `komi` that the file's first lines state. It is quick at any size."""
     with path.open("rb") as file:
-        return fbook.Fbook(str(path), file.read(_HEAD_BYTES)).rules
+        return fbook.Fbook(str(path), file.read(_HEAD_BYTES)).stated()
 
 
 def load_fbook(path: Path, wanted: Mapping[str, Any]) -> list[Repertoire]:
