@@ -11,9 +11,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from autobook.engines import traffic
 from autobook.engines.process import FENCE, MAX_REPLY_BYTES, Process
 from autobook.engines.server import MAX_COMMAND_BYTES, check_length, parse_command
 from autobook.errors import AutobookError, EngineError
@@ -27,7 +26,8 @@ READ_SECONDS = 0.05
 MAX_WAITING = 100
 INTERRUPT = "# interrupt"
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
-_REPLY_START = re.compile(r"([=?])(?![=?]) ?(.*)", re.DOTALL)
+# A prompt such as `gtp> ` has no end of line, so it comes just before the next reply.
+_REPLY_START = re.compile(r"(?:\w*> ?)?([=?])(?![=?]) ?(.*)", re.DOTALL)
 
 
 class Reply(NamedTuple):
@@ -150,16 +150,8 @@ class Connection(Process):
             self._changed.notify_all()
 
     def send_line(self, line: str) -> None:
-        """Unlike `send`, this keeps unread output, and passes on bytes that are not UTF-8."""
-        data = line.encode(errors="surrogateescape") + b"\n"
-        process: Any = self
-        if hasattr(process, "write"):
-            process.write(data)
-            return
-        if self._log:
-            self._log.add(traffic.SENT, data)
-        if process._write(data):
-            raise self.failure(f"stopped reading before {line[:60]!r}")
+        """Unlike `send`, this passes on bytes that are not UTF-8."""
+        self.write(line.encode(errors="surrogateescape") + b"\n")
 
     def poll_line(self, command: str, wake: Callable[[], bool]) -> str | None:
         """The next line, or None after a short wait or as soon as `wake` is true."""

@@ -1,5 +1,7 @@
 import subprocess
+import sys
 from pathlib import Path
+from shlex import join
 
 import pytest
 
@@ -65,6 +67,12 @@ def test_an_untidy_engine_gives_tidy_replies():
     quirks = [word for quirk in ("banner", "tight", "crlf") for word in ("--quirk", quirk)]
     replies = session("name", "lz-analyze 1", "name", engine=fake(*quirks))
     assert replies == ["= fake", "? unknown command", "= fake"]
+
+
+def test_a_prompt_is_no_part_of_the_next_reply():
+    code = "import os, sys\nfor line in sys.stdin: os.write(1, b'= yes\\n\\ngtp> ')"
+    Path("prompting.py").write_text(code)
+    assert session("name", "name", engine=join([sys.executable, "prompting.py"])) == ["= yes"] * 2
 
 
 def test_each_engine_process_has_a_log():
