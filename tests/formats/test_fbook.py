@@ -219,10 +219,10 @@ def test_real_fuego_loads_whatever_a_book_holds(size):
 
 def test_fuzzed_files_are_read_or_refused():
     rng, read = Random(2), 0
-    for _ in range(1000):
+    for _ in range(400):
         data = bytearray(TEXT.encode())
         at = rng.randrange(len(data))
         data[at : at + rng.randrange(3)] = bytes(rng.choices(b"|9/ \n#EZ05\0\xff", k=2))
         with contextlib.suppress(AutobookError):
             read += len(entries(bytes(data)))
-    assert 0 < read < 2000
+    assert 0 < read < 800

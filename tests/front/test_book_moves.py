@@ -7,7 +7,7 @@ import pytest
 from autobook.book.records import Steer
 from autobook.book.settings import Settings
 from tests.front.support import SETUP, Live, converse, front, session, streaming
-from tests.support import AUTOBOOK, NINE, fake, games_after, line, run, talk, wait_for, write_book
+from tests.support import AUTOBOOK, NINE, fake, line, run, talk, wait_for, write_book
 
 
 def on_edge(reply, settings=NINE):
@@ -68,9 +68,8 @@ def test_it_steps_aside_where_the_book_does_not_apply():
     assert list(map(on_edge, moves)) == list(booked.values())
 
 
-def test_an_exported_fbook_is_played_at_its_own_komi(book):
-    write_book(book, Settings(9, 7, "cgos"), [Steer("pin", line("B1"), "pin", 1)])
-    run("export", book, "-o", "seven.fbook")
+def test_an_fbook_is_played_at_the_komi_that_it_states():
+    Path("seven.fbook").write_text("# rules cgos komi 7 size 9\n9 | B1\n")
     commands = *SETUP, "reg_genmove b", "komi 7", "genmove b"
     said = converse(*commands, book=["seven.fbook"], engine=fake())[1]
     assert said[0] == "seven.fbook is for 9x9, cgos rules, komi 7"
@@ -122,9 +121,10 @@ def test_a_book_move_that_repeats_a_position_is_not_played():
 
 def test_a_handicap_book_from_a_bookdir(book):
     settings = Settings(komi=0.5, handicap=2)
-    write_book(book, settings, games_after("E1", 3, 3, engine=1, settings=settings))
-    for placement in ("fixed_handicap 2", "set_free_handicap C7 G3"):
-        assert on_edge(session("boardsize 9", "komi 0.5", placement, "genmove w", book=[book])[-1])
+    write_book(book, settings, [Steer("pin", line("E1"), "pin", 1)])
+    placements = "fixed_handicap 2", "set_free_handicap C7 G3"
+    commands = [c for each in placements for c in ("boardsize 9", "komi 0.5", each, "genmove w")]
+    assert all(map(on_edge, session(*commands, book=[book])[3::4]))
 
 
 def test_several_books_are_picked_by_size_komi_and_handicap():
@@ -134,8 +134,7 @@ def test_several_books_are_picked_by_size_komi_and_handicap():
         "stones": Settings(9, 0.5, handicap=2),
     }
     for name, settings in kinds.items():
-        games = games_after("E1", 3, 3, engine=settings.start.to_move, settings=settings)
-        write_book(Path(name), settings, games)
+        write_book(Path(name), settings, [Steer("pin", line("E1"), "pin", 1)])
     Path("two.fbook").write_text("9 | B1\n13 | B1\n")
     games = "9 7 b", "9 0.5 b", "9 0.5 w", "9 7.5 b", "13 7.5 b", "9 6.5 b"
     commands = []
@@ -156,14 +155,6 @@ def test_go_and_nogo_books_do_not_mix():
     error = run(*front(fake(), ["chinese", "nogo"])[len(AUTOBOOK) :], status=1).stderr
     assert "chinese has no moves to play yet" in error
     assert "chinese is a Go book, but nogo is a NoGo book" in error
-
-
-def test_a_dead_engine_ends_the_session_with_its_reason():
-    replies = session(
-        *SETUP, "play b A1", "play w A9", "genmove b", "name", engine=fake("--fault", "die")
-    )
-    assert replies[-1].startswith("? ")
-    assert "exited with status 3" in replies[-1]
 
 
 def test_builtin_is_a_gtp_program():

@@ -22,9 +22,8 @@ def play(*commands, engine=None, **options):
         return [ask(command) for command in (*SETUP, *commands)][len(SETUP) :], said[1:]
 
 
-@pytest.mark.parametrize(
-    ("command", "reply", "plays"),
-    [
+def test_every_request_for_a_move_uses_the_book():
+    cases = [
         ("genmove w", "= A2", True),
         ("genmove_white", "= A2", True),
         ("genmove_debug W", "= A2", True),
@@ -40,12 +39,13 @@ def play(*commands, engine=None, **options):
         ("kata-genmove_analyze ownership true", "= \nplay A2", True),
         ("genmove_analyze w 50", "= \nplay A2", True),
         ("cgos-genmove_analyze w", f"= \n{json.dumps({'comment': 'book move'})}\nplay A2", True),
-    ],
-)
-def test_every_request_for_a_move_uses_the_book(command, reply, plays):
-    assert play("play b C4", command, engine=streaming("--log", "log"))[0][-1] == reply
-    sent = Path("log").read_text().splitlines()[len(SETUP) + 1 : -1]
-    assert sent == (["play w A2"] if plays else [])
+    ]
+    commands = [each for command, *_ in cases for each in ("clear_board", "play b C4", command)]
+    replies, _ = play(*commands, engine=streaming("--log", "log"))
+    assert replies[2::3] == [reply for _, reply, _ in cases]
+    assert Path("log").read_text().split("clear_board\n")[2:-1] == [
+        "play b C4\n" + "play w A2\n" * plays for *_, plays in cases[:-1]
+    ]
 
 
 def test_a_restricted_request_goes_to_the_engine_and_is_followed():
@@ -53,9 +53,8 @@ def test_a_restricted_request_goes_to_the_engine_and_is_followed():
     assert replies[-1] == "= J7"
 
 
-@pytest.mark.parametrize(
-    "commands",
-    [
+def test_common_commands_are_followed():
+    cases = [
         "black C4|white A2|black G7",
         "predict b C4|pachi-predict w A2|play b G7",
         "gogui-play_sequence B C4 W A2 B G7",
@@ -65,15 +64,16 @@ def test_a_restricted_request_goes_to_the_engine_and_is_followed():
         "gogui-setup b C4 b G7 w A2|gogui-setup_player w",
         "rectangular_boardsize 9 9|play b C4|play w A2|play b G7|play w D4|gg-undo",
         "boardsize 9:9|odd|clear_board|play b C4|showboard|play w A2|time_left b 9 0|play b G7",
-    ],
-)
-def test_common_commands_are_followed(commands):
-    assert play(*commands.split("|"), "genmove w")[0][-1] == "= J8"
+    ]
+    with inside([BOOK], streaming()) as (_, ask):
+        for case in cases:
+            assert [ask(each) for each in (*SETUP, *case.split("|"), "genmove w")][-1] == "= J8", (
+                case
+            )
 
 
-@pytest.mark.parametrize(
-    ("commands", "reason"),
-    [
+def test_it_says_once_why_the_book_is_unused():
+    cases = [
         ("komi 7", "komi is 7, and the 9x9 books are for 7.5"),
         ("boardsize 13:13", "the board is 13x13, and the books are for 9x9"),
         ("rectangular_boardsize 13 13", "the board is 13x13"),
@@ -86,14 +86,16 @@ def test_common_commands_are_followed(commands):
         ("play b C4|play w A2|undo 2", "cannot follow `undo 2`"),
         ("play b C4|play w C4", "C4 is occupied"),
         ("loadsgf absent.sgf", "cannot follow `loadsgf absent.sgf`"),
-    ],
-)
-def test_it_says_once_why_the_book_is_unused(commands, reason):
-    replies, said = play(*commands.split("|"), "kata-search b", "genmove b")
-    assert replies[-1] == "= E5"
-    assert len(said) == 1
-    assert said[0].startswith("book unused: ")
-    assert reason in said[0]
+    ]
+    said = []
+    with inside([BOOK], streaming(), said.append) as (_, ask):
+        for case, reason in cases:
+            said.clear()
+            commands = *SETUP, *case.split("|"), "kata-search b", "genmove b"
+            assert [ask(command) for command in commands][-1] == "= E5"
+            (message,) = said
+            assert message.startswith("book unused: ")
+            assert reason in message
 
 
 def test_it_says_each_book_move_and_where_the_book_ended_in_each_game():

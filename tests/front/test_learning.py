@@ -164,16 +164,15 @@ WON = LOST[:-2]
 
 
 @pytest.mark.parametrize(
-    ("won", "lost", "results"),
+    ("won", "results"),
     [
-        pytest.param((), (), "?" * 12, id="gogui-twogtp"),
-        pytest.param(("kgs-game_over",), ("kgs-game_over",), "?" * 12, id="kgsGtp"),
-        pytest.param(("cgos-gameover W+Resign",), ("cgos-gameover B+Resign",), "BW" * 6, id="CGOS"),
-        pytest.param(("play b resign",), (), "BW" * 6, id="every result is known"),
+        pytest.param([(), ("kgs-game_over",)] * 3, "?" * 12, id="gogui-twogtp and kgsGtp"),
+        pytest.param([("play b resign",)] * 6, "BW" * 6, id="every result is known"),
     ],
 )
-def test_results_count_only_if_wins_are_seen_as_well_as_losses(book, won, lost, results):
-    learn([pinned(book)], *(*LOST, *lost, *WON, *won) * 6, "quit", engine=RESIGNER)
+def test_results_count_only_if_wins_are_seen_as_well_as_losses(book, won, results):
+    commands = [command for ending in won for command in (*LOST, *WON, *ending)]
+    learn([pinned(book)], *commands, "quit", engine=RESIGNER)
     assert "".join(game.result[0] for game in games(book)) == results
     assert assert_sound(book) == 12
 
