@@ -37,7 +37,7 @@ class Analysis(NamedTuple):
     win_rate: float | None = None
     #: The lead in points, komi included.
     score: float | None = None
-    #: Visits or playouts; 0 if unknown.
+    #: Visits or playouts. An advisor that does not say how many is given 1.
     effort: int = 0
 
     def checked(self, points: int) -> "Analysis":

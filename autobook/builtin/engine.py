@@ -6,6 +6,7 @@ from collections.abc import Callable
 from random import Random
 
 from autobook import __version__
+from autobook.builtin.options import BuiltinOptions
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
 from autobook.builtin.timing import Timing
 from autobook.engines.board import Board
@@ -28,11 +29,9 @@ ANALYSIS_FACTOR = 4
 
 
 class Builtin:
-    def __init__(
-        self, rules: str, playouts: int | None, seed: int | None, *, thrifty: bool
-    ) -> None:
-        self._board = Board(RULES[rules], 9)
-        self._playouts, self._rng, self._thrifty = playouts, Random(seed), thrifty
+    def __init__(self, options: BuiltinOptions) -> None:
+        self._board, self._rng = Board(RULES[options.rules], 9), Random(options.seed)
+        self._playouts, self._thrifty = options.playouts, not options.uniform
         self._komi, self._timing = 7.5, Timing()
         self._commands: dict[str, Callable[[list[str]], object]] = {
             "protocol_version": lambda _: 2,
@@ -58,7 +57,7 @@ class Builtin:
             "kata-time_settings": self._timing.named_settings,
             "time_left": self._timing.time_left,
             "autobook-rules": self._set_rules,
-            "autobook-candidates": self._candidates,
+            "gogui-best_moves": self._best_moves,
             "autobook-analyze": self._analyze,
         }
 
@@ -157,10 +156,11 @@ class Builtin:
         fewest = min(FEWEST_TO_RESIGN, self._playouts or FEWEST_TO_RESIGN)
         return root.visits >= fewest and 1 - root.wins / root.visits < RESIGN_BELOW
 
-    def _candidates(self, words: list[str]) -> str:
+    def _best_moves(self, words: list[str]) -> str:
         root = self._search(self._board.game_for(parse_colour(words[0])))
         best = root.children[:CANDIDATES] if root and root.children else []
-        return "\n".join(f"{self._board.grid.names[b.move]} {b.wins + 0.5}" for b in best)
+        names = self._board.grid.names
+        return "\n".join(f"LABEL {names[each.move]} {rank}" for rank, each in enumerate(best, 1))
 
     def _analyze(self, words: list[str]) -> str:
         game, effort = self._board.game_for(parse_colour(words[0])), int(words[1])

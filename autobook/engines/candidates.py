@@ -5,9 +5,8 @@ import statistics
 from collections.abc import Callable
 
 from autobook.book.analysis import Weights
-from autobook.engines.player import Engine
+from autobook.engines.player import Engine, Question
 from autobook.engines.weights import RANK_DECAY, Pooling, by_move, number, pooled, shortlist
-from autobook.errors import RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Grid
 
@@ -65,7 +64,6 @@ def parse_win_rates(grid: Grid, reply: str) -> Weights:
 #: It runs a whole search for each legal move, so it is the last choice.
 _EVALUATE = "pachi-evaluate {letter}"
 _SOURCES: list[tuple[str, Callable[[Grid, str], Weights], Pooling]] = [
-    ("autobook-candidates {letter}", parse_pairs, sum),
     ("kata-raw-nn 0", parse_policy, sum),
     ("top_moves_{colour}", parse_scores, max),
     ("gogui-best_moves {letter}", parse_ranking, max),
@@ -73,18 +71,18 @@ _SOURCES: list[tuple[str, Callable[[Grid, str], Weights], Pooling]] = [
 ]
 
 
-def query(engine: Engine, game: Game, template: str, patience: float = 1) -> str | None:
-    """The reply at the game's position. None if the engine lacks the command, or refuses it."""
+def question(game: Game, template: str) -> Question:
     colour = ("black", "white")[game.position.to_move]
-    command = template.format(colour=colour, letter=colour[0])
-    if not engine.knows(command.partition(" ")[0]):
+    patience = len(game.position.board) if template == _EVALUATE else 1
+    return Question(game, template.format(colour=colour, letter=colour[0]), patience)
+
+
+def query(engine: Engine, game: Game, template: str) -> str | None:
+    """The reply at the game's position. None if the engine lacks the command, or refuses it."""
+    asked = question(game, template)
+    if not engine.knows(asked.command.partition(" ")[0]):
         return None
-    if template == _EVALUATE:
-        patience *= len(engine.settings.grid.points)
-    try:
-        return engine.ask_at(game.moves, command, patience, fenced=not command.startswith("kata-"))
-    except RefusalError:
-        return None
+    return engine.ask_each([asked], lambda _, reply: reply)[0]
 
 
 def own_move(engine: Engine, game: Game) -> Weights:

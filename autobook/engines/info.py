@@ -1,22 +1,24 @@
 """The `info move ...` reports of Leela Zero, which Pachi and KataGo also write."""
 
 import contextlib
+import math
 import re
 import time
+from collections.abc import Callable
 
 from autobook.book.analysis import Analysis, Weights
-from autobook.engines.output import printable
 from autobook.engines.player import Engine
 from autobook.engines.process import FENCE
 from autobook.engines.weights import by_move, number, searched
 from autobook.errors import AutobookError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import Grid
+from autobook.text import printable
 
 #: For each unit of effort, `lz-analyze` runs for so many visits, or else so many seconds.
 VISITS, SECONDS = 500, 2.0
-#: How many times longer we wait for its first report.
-FIRST_REPORT_FACTOR = 10
+#: A search has ended if its reports show no progress for so many seconds.
+STALL_SECONDS = 20.0
 #: Pachi keeps this setting when it plays, and a shorter one would change its timing.
 CENTISECONDS = 10
 
@@ -53,24 +55,46 @@ def read_lz_report(game: Game, line: str) -> Analysis | None:
     return Analysis(report_weights(game, entries), win_rate, None, int(sum(visits.values())))
 
 
-def lz_analyze(engine: Engine, game: Game, effort: int) -> Analysis | None:
-    """None if the engine refuses, or reports nothing in time."""
+def lz_analyze(
+    engine: Engine, game: Game, effort: int, visits: float = VISITS, seconds: float = SECONDS
+) -> Analysis | None:
+    command = f"lz-analyze {'bw'[game.position.to_move]} {CENTISECONDS}"
+    return stream(engine, game, command, read_lz_report, effort, visits * effort, seconds * effort)
+
+
+def stream(
+    engine: Engine,
+    game: Game,
+    command: str,
+    read: Callable[[Game, str], Analysis | None],
+    effort: int,
+    visits: float,
+    seconds: float = math.inf,
+) -> Analysis | None:
+    """The last report of a search that we end after so many visits or seconds.
+
+    None if the engine refuses, or reports nothing in time.
+    """
     engine.show(game.moves)
-    process, command = engine.start(), f"lz-analyze {'bw'[game.position.to_move]} {CENTISECONDS}"
+    process, timeout = engine.start(), engine.time_for_search(effort)
+    # All that a first search is allowed beyond the usual may pass before it reports.
+    stall = min(engine.timeout, STALL_SECONDS) + timeout - engine.timeout * effort
     started, analysis = time.monotonic(), None
-    deadline = started + min(engine.timeout, FIRST_REPORT_FACTOR * SECONDS * effort)
+    deadline, end = started + stall, started + timeout
     try:
         process.send([command])
-        while (line := process.read_line(command, deadline)) is not None:
+        while (line := process.read_line(command, end)) is not None:
             if line.startswith((b"=", b"?")):
                 break
         else:
             raise process.failure(f"did not answer {command!r}")
         # A blank line ends the reply: the engine has refused, or has reached a limit of its own.
         while line:
-            if report := read_lz_report(game, printable(line)):
-                analysis, deadline = report, min(deadline, started + SECONDS * effort)
-            if time.monotonic() > deadline or (analysis and analysis.effort >= VISITS * effort):
+            if report := read(game, printable(line.decode(errors="replace"))):
+                if analysis is None or report.effort > analysis.effort:
+                    deadline = min(time.monotonic() + STALL_SECONDS, started + seconds, end)
+                analysis = report
+            if time.monotonic() > deadline or (analysis and analysis.effort >= visits):
                 break
             line = process.read_line(command, deadline)
     except AutobookError:

@@ -1,10 +1,10 @@
-"""KataGo's JSON analysis engine, which searches a whole batch of positions at once."""
+"""KataGo's JSON analysis engine, which searches many positions at once."""
 
-import json
+import threading
 import time
 from collections.abc import Callable, Sequence
-from itertools import pairwise
-from pathlib import Path, PurePath
+from itertools import count, pairwise
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import msgspec
@@ -14,11 +14,12 @@ from autobook.book.settings import Settings
 from autobook.engines.candidates import policy_weights
 from autobook.engines.fingerprint import fingerprint, start_time
 from autobook.engines.greeting import start_timeout
+from autobook.engines.katago import UNLIMITED
 from autobook.engines.process import Process
 from autobook.engines.rule_commands import katago_rules
 from autobook.engines.spec import EngineSpec
 from autobook.engines.weights import by_move, searched
-from autobook.errors import AutobookError, EngineError, EngineStartError
+from autobook.errors import EngineError, EngineStartError
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS
 
@@ -47,18 +48,99 @@ class _Answer(msgspec.Struct, rename="camel"):
     policy: list[float] = []
 
 
+_OVERRIDES = {"reportAnalysisWinratesAs": "SIDETOMOVE", "playoutDoublingAdvantage": 0}
 _DECODER = msgspec.json.Decoder(_Answer)
 
 
 def is_json_engine(spec: EngineSpec) -> bool:
     """Whether the command is `katago analysis ...`, perhaps behind a wrapper such as ssh."""
     return any(
-        word == "analysis" and "katago" in PurePath(before).name.lower()
+        word == "analysis" and "katago" in PureWindowsPath(before).name.lower()
         for before, word in pairwise(spec.words)
     )
 
 
+class _Batch:
+    def __init__(self, size: int, timeout: float) -> None:
+        self.answers = [_Answer()] * size
+        self.missing, self.timeout = size, timeout
+
+
+class _Session:
+    """One process and its open queries. One of the threads that wait reads for them all."""
+
+    def __init__(self, process: Process, warnings: list[str]) -> None:
+        self.process, self._warnings = process, warnings
+        self.error: BaseException | None = None
+        self._ids = count()
+        self._open: dict[str, tuple[_Batch, int]] = {}
+        self._changed, self._is_read = threading.Condition(), False
+
+    def ask(self, queries: list[dict[str, Any]], timeout: float) -> list[_Answer]:
+        """The timeout is for the wait between two answers, which come in any order."""
+        batch = _Batch(len(queries), timeout)
+        with self._changed:
+            lines = []
+            for index, query in enumerate(queries):
+                self._open[id_ := str(next(self._ids))] = batch, index
+                lines.append(msgspec.json.encode(query | {"id": id_}).decode())
+            self.process.send(lines)
+            self._changed.wait_for(lambda: not (batch.missing and self._is_read))
+            if not batch.missing:
+                return batch.answers
+            if self.error:
+                raise self.error
+            self._is_read = True
+        try:
+            while batch.missing:
+                self._deliver(self._next_answer())
+        except BaseException as error:
+            self.error = error
+            raise
+        finally:
+            with self._changed:
+                self._is_read = False
+                self._changed.notify_all()
+        return batch.answers
+
+    def _deliver(self, answer: _Answer) -> None:
+        with self._changed:
+            batch, index = self._open.pop(answer.id)
+            batch.answers[index] = answer
+            batch.missing -= 1
+            if not batch.missing:
+                self._changed.notify_all()
+
+    def _next_answer(self) -> _Answer:
+        process, started = self.process, time.monotonic()
+        with self._changed:
+            # Queries are searched in order, so the oldest is among those that are running.
+            timeout = next(iter(self._open.values()))[0].timeout
+        while True:
+            line = process.read_line("an analysis query", started + timeout)
+            if line is None or time.monotonic() > started + timeout:
+                raise process.failure(f"did not answer a query within {timeout:g} seconds")
+            if not line.startswith(b"{"):
+                process.keep_for_errors(line)
+                continue
+            try:
+                answer = _DECODER.decode(line)
+            except msgspec.DecodeError as error:
+                raise process.failure(f"sent an answer that we cannot read: {error}") from None
+            if answer.error:
+                raise process.failure(f"refused a query: {answer.error[:200]}")
+            if answer.warning:
+                if (text := f"{process.name} warns: {answer.warning[:300]}") not in self._warnings:
+                    self._warnings.append(text)
+            elif answer.id in self._open and not answer.is_during_search:
+                return answer
+
+
 class JsonAnalyser:
+    """The batches of several threads are in flight together."""
+
+    obstacle = None
+
     def __init__(
         self,
         spec: EngineSpec,
@@ -73,9 +155,11 @@ class JsonAnalyser:
             raise EngineStartError(f"{spec.command!r} speaks JSON, so it takes no GTP commands")
         self._spec, self._settings, self._timeout = spec, settings, timeout
         self._stopped, self._log_folder = stopped, log_folder
-        self._process: Process | None = None
+        self._session: _Session | None = None
+        self._starting = threading.Lock()
         self._identity = spec.identity("KataGo", "")
-        self._asked = 0
+        #: The visits of a search at its configured limits, which no query reveals but by searching.
+        self._visits = 0
         self.warnings: list[str] = []
         self._common = {
             "boardXSize": settings.size,
@@ -86,84 +170,57 @@ class JsonAnalyser:
             "initialPlayer": COLOUR_LETTERS[settings.start.to_move],
             "includePolicy": True,
             "analysisPVLen": 1,
-            "overrideSettings": {"reportAnalysisWinratesAs": "SIDETOMOVE"},
         }
 
     def identify(self) -> Identity:
-        # One evaluation shows whether it takes our rules, size and komi.
-        self._exchange([self._query(self._settings.game()) | {"maxVisits": 1}])
-        assert self._process
-        digest = fingerprint(self._spec, self._process._child.pid, self._started)
-        return self._spec.identity(*self._identity[:2], digest)._replace(gives_values=True)
+        self._exchange([], 1)
+        return self._identity._replace(gives_values=True)
 
     def analyse(self, requests: Sequence[tuple[Game, int]]) -> list[Analysis]:
-        """Each search has the visits that the user configured, whatever the effort."""
-        answers = self._exchange([self._query(game) for game, _ in requests])
+        longest = max((effort for _, effort in requests), default=1)
+        if longest > 1 and not self._visits:
+            [usual] = self._exchange([self._query(self._settings.game(), 1)], 1)
+            self._visits = max(1, usual.root_info.visits)
+        answers = self._exchange([self._query(*request) for request in requests], longest)
         return [_read(game, answer) for (game, _), answer in zip(requests, answers, strict=True)]
 
     def close(self, *, politely: bool = True) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.close(politely=False)  # It has no `quit`.
+        with self._starting:
+            session, self._session = self._session, None
+        if session:
+            session.process.close(politely=False)  # It has no `quit`.
 
-    def _query(self, game: Game) -> dict[str, Any]:
+    def _query(self, game: Game, effort: int) -> dict[str, Any]:
         names, mover = self._settings.grid.names, self._settings.mover
         moves = [[COLOUR_LETTERS[mover(ply)], names[move]] for ply, move in enumerate(game.moves)]
-        return self._common | {"moves": moves}
+        limits = UNLIMITED | {"maxVisits": self._visits * effort} if effort > 1 else {}
+        return self._common | {"moves": moves, "overrideSettings": _OVERRIDES | limits}
 
-    def _exchange(self, queries: list[dict[str, Any]]) -> list[_Answer]:
+    def _exchange(self, queries: list[dict[str, Any]], patience: int) -> list[_Answer]:
+        with self._starting:
+            if self._session and self._session.error:
+                self._session.process.close(politely=False)
+                self._session = None
+            session = self._session = self._session or self._start()
+        return session.ask(queries, self._timeout * patience) if queries else []
+
+    def _start(self) -> _Session:
+        started, patient = start_time(), start_timeout(self._timeout)
+        process = Process(self._spec, self._stopped, log_folder=self._log_folder)
+        session = _Session(process, self.warnings)
         try:
-            if self._process is None:
-                self._started = start_time()
-                self._process = Process(self._spec, self._stopped, log_folder=self._log_folder)
-                self._greet(self._process)
-            return self._collect(self._process, queries, self._timeout) if queries else []
-        except AutobookError:
-            self.close()
+            [answer] = session.ask([{"action": "query_version"}], patient)
+            process.name = self._spec.identity("KataGo", answer.version).title
+            # One evaluation shows whether it takes our rules, size and komi.
+            session.ask([self._query(self._settings.game(), 1) | {"maxVisits": 1}], patient)
+        except BaseException as error:
+            if isinstance(error, EngineError):
+                error.stderr = process.opening_output()
+            process.close(politely=False)
             raise
-
-    def _greet(self, process: Process) -> None:
-        query = {"action": "query_version"}
-        try:
-            [answer] = self._collect(process, [query], start_timeout(self._timeout))
-        except EngineError as error:
-            error.stderr = process.opening_output()
-            raise
-        self._identity = self._spec.identity("KataGo", answer.version)
-        process.name = self._identity.title
-
-    def _collect(
-        self, process: Process, queries: list[dict[str, Any]], timeout: float
-    ) -> list[_Answer]:
-        """Answers come in any order. The timeout is for the wait between two of them."""
-        ids = [str(self._asked + number) for number in range(len(queries))]
-        self._asked += len(queries)
-        process.send([json.dumps(q | {"id": id_}) for q, id_ in zip(queries, ids, strict=True)])
-        answers: dict[str, _Answer] = {}
-        waiting, deadline = set(ids), time.monotonic() + timeout
-        while waiting:
-            line = process.read_line("an analysis query", deadline)
-            if line is None or time.monotonic() > deadline:
-                raise process.failure(f"did not answer a query within {timeout:g} seconds")
-            if not line.startswith(b"{"):
-                process.keep_for_errors(line)
-                continue
-            try:
-                answer = _DECODER.decode(line)
-            except msgspec.DecodeError as error:
-                raise process.failure(f"sent an answer that we cannot read: {error}") from None
-            if answer.error:
-                raise process.failure(f"refused a query: {answer.error[:200]}")
-            if answer.warning:
-                self._note(f"{self._identity.title} warns: {answer.warning[:300]}")
-            elif answer.id in waiting and not answer.is_during_search:
-                waiting.remove(answer.id)
-                answers[answer.id], deadline = answer, time.monotonic() + timeout
-        return [answers[id_] for id_ in ids]
-
-    def _note(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+        digest = self._identity.fingerprint or fingerprint(self._spec, process.pid, started)
+        self._identity = self._spec.identity("KataGo", answer.version, digest)
+        return session
 
 
 def _read(game: Game, answer: _Answer) -> Analysis:
@@ -171,4 +228,7 @@ def _read(game: Game, answer: _Answer) -> Analysis:
     moves = sorted(answer.move_infos, key=lambda move: move.order)
     visits = by_move(grid, [(move.move, move.visits) for move in moves if not move.is_symmetry_of])
     weights = searched(game, visits, policy_weights(grid, answer.policy))
-    return Analysis(weights, root.winrate, root.score_lead, root.visits)
+    analysis = Analysis(weights, root.winrate, root.score_lead, root.visits).checked(
+        len(grid.points)
+    )
+    return analysis if analysis.effort else analysis._replace(effort=1)

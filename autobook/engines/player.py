@@ -4,11 +4,12 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
 from autobook.engines.fingerprint import fingerprint, start_time
-from autobook.engines.greeting import answers_a_batch, greet
+from autobook.engines.greeting import answers_a_batch, greet, start_timeout
 from autobook.engines.process import FENCE, Process
 from autobook.engines.rule_commands import COMPLETE
 from autobook.engines.spec import EngineSpec
@@ -16,11 +17,35 @@ from autobook.engines.time_commands import TimeCommands
 from autobook.errors import AutobookError, EngineError, NoAnswerError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
+from autobook.go.position import EMPTY
 from autobook.go.time_control import Clock, TimeControl
 
 #: An engine that answers this soon after its time ran out has lost, but needs no restart.
 LATE_SECONDS = 1.0
 _COMPLAINT = re.compile(r"illegal|invalid|error", re.IGNORECASE)
+#: A first search that takes more than this share of its clock is not counted, but repeated.
+FIRST_SEARCH_SHARE = 0.05
+#: Questions that are sent in one write.
+PIPELINE = 64
+
+T = TypeVar("T")
+
+
+class Question(NamedTuple):
+    """A command that analyses a game's position and plays nothing."""
+
+    game: Game
+    command: str
+    #: It multiplies the timeout.
+    patience: float = 1
+    #: Commands to send just before it, which the engine must accept.
+    before: tuple[str, ...] = ()
+    #: With one, the answer does not depend on what was asked earlier.
+    seed: int | None = None
+
+    @property
+    def fenced(self) -> bool:
+        return not self.command.startswith("kata-")
 
 
 class Engine:
@@ -53,6 +78,9 @@ class Engine:
         #: Seconds that the last search took.
         self.thought = 0.0
         self._started = 0.0
+        #: Whether this process has searched. Its first search may load a network or tune a GPU.
+        self._is_warm = False
+        self._starts_slowly = False
 
     @property
     def name(self) -> str:
@@ -72,7 +100,7 @@ class Engine:
         while self._process is None:
             self._started = start_time()
             process = Process(self.spec, self._stopped, log_folder=self._log_folder)
-            self._process, self._moves = process, None
+            self._process, self._moves, self._is_warm = process, None, False
             try:
                 self._greet(process)
                 if self._takes_batches and not answers_a_batch(process, self.timeout):
@@ -87,8 +115,8 @@ class Engine:
 
     def identify(self) -> Identity:
         """With its fingerprint. The more it has done by now, the more of its files are known."""
-        pid = self.start()._child.pid
-        return self.spec.identity(*self.identity[:2], fingerprint(self.spec, pid, self._started))
+        digest = fingerprint(self.spec, self.start().pid, self._started)
+        return self.spec.identity(self.identity.name, self.identity.version, digest)
 
     def _greet(self, process: Process) -> None:
         greeting = greet(process, self.spec, self.settings, self.timeout, self._time_control)
@@ -115,23 +143,70 @@ class Engine:
         if seed is not None:
             self._seed = seed
 
-    def ask(self, command: str, patience: float = 1, *, fenced: bool = False) -> str:
-        """Ask whatever the board holds. `patience` multiplies the timeout."""
-        return self._exchange([], command, self.timeout * patience, fenced)
+    def ask(self, command: str) -> str:
+        """Ask whatever the board holds."""
+        return self._exchange([], command, self.timeout)
+
+    def time_for_search(self, patience: float = 1) -> float:
+        """The timeout of the next search, which is longer if it is the process's first."""
+        self.start()
+        was_warm, self._is_warm = self._is_warm, True
+        return self.timeout * patience + (0 if was_warm else start_timeout(self.timeout))
+
+    def forget_clock(self) -> None:
+        if self._time_control:
+            self._time_control = self._time_commands = None
+            self.close()
 
     def show(self, moves: Sequence[int]) -> None:
         """Bring the engine's board to this line, sending as little as possible."""
         if setup := self._commands_to_reach(moves):
-            self._exchange(setup, None, self.timeout, False)
+            self._exchange(setup, None, self.timeout)
 
-    def ask_at(
-        self, moves: Sequence[int], command: str, patience: float = 1, *, fenced: bool = False
-    ) -> str:
-        """`show` and `ask` in one write. Under a time control, the mover has a typical clock."""
+    def ask_at(self, moves: Sequence[int], command: str) -> str:
+        """`show` and `ask` in one write."""
+        return self._exchange(self._commands_to_ask_at(moves), command, self.timeout)
+
+    def ask_each(
+        self, questions: Sequence[Question], read: Callable[[Game, str], T]
+    ) -> list[T | None]:
+        """Each reply as `read` gives it, or None for a refusal.
+
+        Many are sent ahead, so that the engine works on the next while we read the last.
+        """
+        process, answers = self.start(), list[T | None]()
+        together = self._takes_batches
+        for first in range(0, len(questions), PIPELINE):
+            batch, setups = questions[first : first + PIPELINE], []
+            for each in batch:
+                if each.seed is not None:
+                    self.new_game(each.seed)
+                setups.append([*self._commands_to_ask_at(each.game.moves), *each.before])
+            try:
+                if together:
+                    lines: list[str] = []
+                    for each, setup in zip(batch, setups, strict=True):
+                        lines += [*setup, each.command, *[FENCE] * each.fenced]
+                    process.send(lines)
+                for each, setup in zip(batch, setups, strict=True):
+                    timeout, fenced = self.time_for_search(each.patience), each.fenced and together
+                    try:
+                        reply = self._collect(process, setup, each.command, timeout, fenced)
+                    except RefusalError:
+                        answers.append(None)
+                    else:
+                        answers.append(read(each.game, reply))
+            except BaseException:
+                self.close(politely=False)
+                raise
+        return answers
+
+    def _commands_to_ask_at(self, moves: Sequence[int]) -> list[str]:
+        """Under a time control, the mover has a typical clock."""
         setup = self._commands_to_reach(moves)
         if self._time_commands:
             setup += self._commands_to_set_clock(moves, self._typical_clock(moves))
-        return self._exchange(setup, command, self.timeout * patience, fenced)
+        return setup
 
     def _typical_clock(self, moves: Sequence[int]) -> Clock:
         assert self._time_control
@@ -146,14 +221,50 @@ class Engine:
         known, commands = self._moves, []
         # Pachi's clock runs from the last `play`, so each search needs a new one.
         stale_clock = known == list(moves) and "pachi-result" in self.commands
-        if known is None or stale_clock or known != list(moves[: len(known)]):
-            known, commands = [], self._commands_to_clear()
+        suicide = self._past_last_suicide(moves)
+        if (
+            known is None
+            or stale_clock
+            or known != list(moves[: len(known)])
+            or len(known) < suicide
+        ):
+            known = list(moves[:suicide])
+            commands = self._commands_to_clear() + self._commands_to_place_stones(known)
         first = self.settings.start.to_move
         commands += [
             self._plays[(first + ply) % 2][moves[ply]] for ply in range(len(known), len(moves))
         ]
         self._moves = list(moves)
         return commands
+
+    def _past_last_suicide(self, moves: Sequence[int]) -> int:
+        """How many moves must be shown as the stones that they leave.
+
+        Most engines reject a suicide, and Pachi and GNU Go have no command that allows it.
+        """
+        rules, position, count = self.settings.ruleset, self.settings.start, 0
+        if rules.suicide and not self.took_rules:
+            for ply, move in enumerate(moves, 1):
+                position = rules.play(position, move)
+                if move != PASS and position.board[move] == EMPTY:
+                    count = ply
+        return count
+
+    def _commands_to_place_stones(self, moves: Sequence[int]) -> list[str]:
+        settings = self.settings
+        if not moves and settings.stones and "set_free_handicap" in self.commands:
+            return [f"set_free_handicap {settings.grid.spell(settings.stones)}"]
+        if not moves:
+            return [self._plays[0][stone] for stone in settings.stones]
+        position = settings.position(tuple(moves))
+        # Some engines take the turn from the last stone.
+        mover, last = position.to_move, 1 - position.to_move
+        return [
+            self._plays[colour][point]
+            for colour in (mover, last)
+            for point, stone in enumerate(position.board)
+            if stone == colour
+        ] + ([] if last in position.board else [self._plays[last][PASS]])
 
     def _commands_to_clear(self) -> list[str]:
         settings, commands = self.settings, ["clear_board"]
@@ -163,9 +274,7 @@ class Engine:
         commands += self._commands_to_seed()
         if self._time_commands:
             commands.append(self._time_commands.settings())
-        if settings.stones and "set_free_handicap" in self.commands:
-            return [*commands, f"set_free_handicap {settings.grid.spell(settings.stones)}"]
-        return commands + [self._plays[0][stone] for stone in settings.stones]
+        return commands
 
     def _commands_to_seed(self) -> list[str]:
         if self._seed is None or "set_random_seed" not in self.commands:
@@ -173,33 +282,35 @@ class Engine:
         self._seed += 1
         return [f"set_random_seed {self._seed - 1}"]
 
-    def _exchange(
-        self, setup: list[str], question: str | None, timeout: float, fenced: bool
-    ) -> str:
+    def _exchange(self, setup: list[str], question: str | None, timeout: float) -> str:
         """A refusal of the question is a RefusalError; one in the set-up ends the engine."""
-        process, together = self.start(), self._takes_batches
-        fenced = fenced and together
-        last = [] if question is None else [question, FENCE] if fenced else [question]
+        process = self.start()
         try:
-            if together:
-                process.send(setup + last)
-            done = 0
-            while done < len(setup):
-                if not together:
-                    process.send([setup[done]])
-                self._confirm(process, setup[done])
-                done += 1 + process.skip_empty_replies(len(setup) - done - 1 if together else 0)
-            if question is None:
-                return ""
-            if not together:
-                process.send(last)
-            started = time.perf_counter()
-            reply = process.receive(question, timeout, fenced=fenced)
+            if self._takes_batches:
+                process.send(setup if question is None else [*setup, question])
+            return self._collect(process, setup, question, timeout, False)
         except RefusalError:
             raise
         except AutobookError:
             self.close(politely=False)
             raise
+
+    def _collect(
+        self, process: Process, setup: list[str], question: str | None, timeout: float, fenced: bool
+    ) -> str:
+        """The commands have been sent already, unless the engine must get them one at a time."""
+        together, done = self._takes_batches, 0
+        while done < len(setup):
+            if not together:
+                process.send([setup[done]])
+            self._confirm(process, setup[done])
+            done += 1 + process.skip_empty_replies(len(setup) - done - 1 if together else 0)
+        if question is None:
+            return ""
+        if not together:
+            process.send([question])
+        started = time.perf_counter()
+        reply = process.receive(question, timeout, fenced=fenced)
         self.thought = time.perf_counter() - started
         return reply
 
@@ -215,25 +326,46 @@ class Engine:
 
     def _search(self, moves: Sequence[int], command: str, clock: Clock | None) -> str:
         """The reply to `genmove`, or a resignation in its place if the game's `clock` ran out."""
+        self.start()
         if self._time_control is None:
-            return self.ask_at(moves, command)
+            return self._search_without_clock(moves, command)
         told = clock or self._typical_clock(moves)
         # The set-up is confirmed first, so that the search alone is timed.
         setup = self._commands_to_reach(moves) + self._commands_to_set_clock(moves, told)
         if setup:
-            self._exchange(setup, None, self.timeout, False)
-        limit = told.allowance + LATE_SECONDS
+            self._exchange(setup, None, self.timeout)
+        is_first = not self._is_warm
+        limit = told.allowance + LATE_SECONDS + self.time_for_search(0)
         if clock is None:
-            return self._exchange([], command, max(limit, self.timeout), False)
+            return self._exchange([], command, max(limit, self.timeout))
         try:
-            reply = self._exchange([], command, limit, False)
+            reply = self._exchange([], command, limit)
         except NoAnswerError:
-            self.thought = limit
+            self.thought = clock.allowance + LATE_SECONDS
             return "resign"
+        if is_first and self.thought > FIRST_SEARCH_SHARE * clock.allowance:
+            self._moves = None
+            return self._search(moves, command, clock)
         if self.thought > clock.allowance:
             self._moves = None
             return "resign"
         return reply
+
+    def _search_without_clock(self, moves: Sequence[int], command: str) -> str:
+        """A first search that times out may have been loading, so a new process is warmed up."""
+        if self._starts_slowly and not self._is_warm:
+            seed, opening = self._seed, f"genmove {'bw'[self.settings.start.to_move]}"
+            self._exchange(self._commands_to_reach(()), opening, self.time_for_search())
+            self._moves, self._seed = None, seed
+        is_first, self._is_warm = not self._is_warm, True
+        try:
+            return self.ask_at(moves, command)
+        except NoAnswerError:
+            if not is_first:
+                raise
+        self._starts_slowly = True
+        self.start()
+        return self._search_without_clock(moves, command)
 
     def genmove(
         self, game: Game, symmetry: Symmetry | None = None, clock: Clock | None = None

@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 from autobook.book.analysis import Analysis, Weights
-from autobook.errors import AutobookError, EngineError, StoppedError
+from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.go.grid import Line
+from autobook.play.advisor import Advisor, LocalAdvisor
 from autobook.play.runner import EngineSpecs, LocalRunner, Outcome, Pairing, Roster
 
 MAX_FAILURES = 8
@@ -36,16 +37,20 @@ class Backend(Protocol):
     def slots(self) -> int:
         """How many games can be played at once, for now."""
 
+    def advisor(self) -> Advisor:
+        """The same for every caller. With no advisor named, it is a copy of the first player."""
+
     def runner(self) -> GameRunner: ...
     def close(self) -> None: ...
 
 
 class LocalBackend:
     def __init__(
-        self, specs: EngineSpecs, workers: int, stop: threading.Event, warn: Callable[[str], None]
+        self, specs: EngineSpecs, placement: "Placement", stop: threading.Event, warn: Warn
     ) -> None:
-        self._specs, self._workers, self._stop = specs, workers, stop
+        self._specs, self._workers, self._stop = specs, placement.workers or 1, stop
         self._warn = warn
+        self._advisor = LocalAdvisor(specs, stop.is_set, placement.advisors)
         self._ready: list[LocalRunner] = []
 
     def open(self) -> Roster:
@@ -64,12 +69,18 @@ class LocalBackend:
     def slots(self) -> int:
         return self._workers
 
+    def advisor(self) -> Advisor:
+        return self._advisor
+
     def runner(self) -> LocalRunner:
-        return self._ready.pop() if self._ready else LocalRunner(self._specs, self._stop.is_set)
+        if self._ready:
+            return self._ready.pop()
+        return LocalRunner(self._specs, self._stop.is_set, self._advisor)
 
     def close(self) -> None:
         while self._ready:
             self._ready.pop().close()
+        self._advisor.close()
 
 
 class Placement(NamedTuple):
@@ -81,6 +92,8 @@ class Placement(NamedTuple):
     scheduler: str | None = None
     #: The certificate authority, our certificate and its key.
     tls: tuple[str | None, str | None, str | None] = (None, None, None)
+    #: Copies of the advisor. Each serves the calls of other threads.
+    advisors: int = 1
 
 
 def open_backend(
@@ -90,10 +103,10 @@ def open_backend(
     if not placement.scheduler:
         if any(placement.tls):
             raise AutobookError("the --tls options need --scheduler")
-        return LocalBackend(specs, placement.workers or 1, stop, warn)
+        return LocalBackend(specs, placement, stop, warn)
     from autobook.play.cluster import ClusterBackend
 
-    return ClusterBackend(specs, placement.scheduler, placement.tls, placement.workers, stop, warn)
+    return ClusterBackend(specs, placement, stop, warn)
 
 
 class Failures:

@@ -7,16 +7,19 @@ import pickle
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, Future, wait
+from dataclasses import replace
 from typing import Any, cast
 
 from autobook import __version__
-from autobook.book.analysis import Analysis, Weights
+from autobook.book.analysis import Analysis, Identity, Weights
 from autobook.book.records import fresh_id
-from autobook.errors import AutobookError, StoppedError
+from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.go.grid import Line
 from autobook.play import remote
+from autobook.play.advisor import Copies
+from autobook.play.backend import TICK_SECONDS, Placement
 from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
 from autobook.play.timed_runner import TimedRunner
 from autobook.play.timekeeping import ThinkingTimes
@@ -25,24 +28,19 @@ CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 1.0
 #: Dask itself retries a task whose worker dies a few times before each of these.
 MAX_RESUBMITS = 3
+_VERSIONS = "the scheduler and every worker need this version of autobook"
 
 
 class ClusterBackend:
     def __init__(
-        self,
-        specs: EngineSpecs,
-        address: str,
-        tls: tuple[str | None, str | None, str | None],
-        most: int | None,
-        stop: threading.Event,
-        warn: Callable[[str], None],
+        self, specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
     ) -> None:
-        """`tls` is the certificate authority, our certificate and its key."""
+        address, tls = placement.scheduler, placement.tls
         try:
             import distributed
         except ImportError:
             raise AutobookError("--scheduler needs Dask: install autobook[cluster]") from None
-        self._address, self._most, self._stop, self._warn = address, most, stop, warn
+        self._address, self._most, self._stop, self._warn = address, placement.workers, stop, warn
         self._killed = distributed.KilledWorker
         # We explain its failures ourselves, without its tracebacks.
         logging.disable(logging.CRITICAL)
@@ -67,7 +65,12 @@ class ClusterBackend:
             raise AutobookError(problem)
         self._token = fresh_id()
         # A book may be large, so it travels once, as a task that Dask can repeat if it is lost.
-        self._specs = self._client.submit(bytes, pickle.dumps(specs), key=f"specs-{self._token}")
+        playing = pickle.dumps(replace(specs, advisor=None))
+        self._specs = self._client.submit(bytes, playing, key=f"specs-{self._token}")
+        self._advising = pickle.dumps(replace(specs, books=()))
+        self._advisor, self._names_advisor = RemoteAdvisor(self, placement.advisors), specs.advisor
+        #: The worker of each copy of the advisor.
+        self._hosts: dict[int, str] = {}
         self._lock = threading.Lock()
         self._threads: dict[str, int] = {}
         self._busy: Counter[str] = Counter()
@@ -94,12 +97,54 @@ class ClusterBackend:
             if self._stop.wait(RECOUNT_SECONDS):
                 raise StoppedError("stopped")
         roster = cast("Roster", self.runner().call("start"))
+        if self._names_advisor:
+            roster = roster.advised_by(*self._advisor.start())
         for warning in roster.warnings:
             self._warn(f"warning: {warning}")
         return roster
 
     def runner(self) -> "RemoteRunner":
         return RemoteRunner(self)
+
+    def advisor(self) -> "RemoteAdvisor":
+        return self._advisor
+
+    def _host(self, copy: int) -> str:
+        """A copy stays on its worker for as long as that lives."""
+        while True:
+            self.slots()
+            with self._lock:
+                if threads := self._threads:
+                    if self._hosts.get(copy) not in threads:
+                        self._hosts[copy] = min(threads, key=[*self._hosts.values()].count)
+                    return self._hosts[copy]
+            if self._stop.wait(RECOUNT_SECONDS):
+                raise StoppedError("stopped")
+
+    def advise(self, copy: int, method: str, *arguments: object) -> Any:
+        """This is no task, since a task would wait for a thread that a long game holds."""
+        request = __version__, self._token, self._advising, pickle.dumps((copy, method, arguments))
+        problem: object = None
+        for _ in range(MAX_RESUBMITS):
+            worker, call = self._host(copy), Future[Any]()
+            threading.Thread(target=self._call, args=[call, worker, request], daemon=True).start()
+            while not wait([call], TICK_SECONDS).done and worker == self._host(copy):
+                if self._stop.is_set():
+                    raise StoppedError("stopped")
+            if call.done() and not (problem := call.exception()):
+                if isinstance(answer := call.result(), AutobookError):
+                    raise answer
+                return answer
+            # The scheduler may not yet know that the worker is gone.
+            if self._stop.wait(2 * RECOUNT_SECONDS):
+                raise StoppedError("stopped")
+        raise AutobookError(f"the cluster could not run the advisor ({problem!r}); {_VERSIONS}")
+
+    def _call(self, call: Future[Any], worker: str, request: tuple[object, ...]) -> None:
+        try:
+            call.set_result(self._client.run(remote.advise, *request, workers=[worker])[worker])
+        except BaseException as error:
+            call.set_exception(error)
 
     def run(self, preferred: str, *request: object) -> tuple[str, Any]:
         """Dask cannot tell a long game from a short question, so we hint at an idle worker."""
@@ -133,7 +178,7 @@ class ClusterBackend:
         )
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
-        while not done.wait(0.2):
+        while not done.wait(TICK_SECONDS):
             if self._stop.is_set():
                 raise StoppedError("stopped")
         try:
@@ -143,10 +188,8 @@ class ClusterBackend:
         except (CancelledError, OSError):
             raise self._lost() from None
         except Exception as error:
-            raise AutobookError(
-                f"the cluster could not run a game ({error!r}); "
-                "the scheduler and every worker need this version of autobook"
-            ) from None
+            problem = f"the cluster could not run a game ({error!r}); {_VERSIONS}"
+            raise AutobookError(problem) from None
         if isinstance(answer, AutobookError):
             raise answer
         return answer
@@ -159,6 +202,21 @@ class ClusterBackend:
             self._client.close(timeout=2)
 
 
+class RemoteAdvisor:
+    def __init__(self, backend: ClusterBackend, copies: int) -> None:
+        self._backend, self._copies = backend, Copies(copies)
+
+    def start(self) -> tuple[Identity, list[str]]:
+        return cast("tuple[Identity, list[str]]", self._backend.advise(0, "start"))
+
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
+        with self._copies.least_busy() as copy:
+            return cast("list[Analysis]", self._backend.advise(copy, "analyse", list(requests)))
+
+    def close(self) -> None:
+        pass
+
+
 class RemoteRunner(TimedRunner):
     def __init__(self, backend: ClusterBackend) -> None:
         super().__init__()
@@ -169,7 +227,7 @@ class RemoteRunner(TimedRunner):
         return answer
 
     def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
-        return cast("list[Analysis]", self.call("analyse", list(requests)))
+        return self._backend.advisor().analyse(requests)
 
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
         return cast("list[int]", self.call("replies", list(requests), seed))

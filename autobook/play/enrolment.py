@@ -1,6 +1,5 @@
 """Naming a run's engines in the book, and saying how they differ from those that it knows."""
 
-import contextlib
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
@@ -183,8 +182,7 @@ def recognises(book: Reader, backend: Backend) -> bool:
     for opinion in recorded:
         # Engines answer mirror images differently, and the book does not say which it asked.
         lines += [tuple(s[m] for m in opinion.moves) for s in rng.choices(settings.symmetries, k=2)]
-    with contextlib.closing(backend.runner()) as runner:
-        answers = runner.analyse([(line, 1) for line in lines]) if lines else []
+    answers = backend.advisor().analyse([(line, 1) for line in lines])
 
     def pooled(line: Line, weights: Weights) -> Weights:
         return Oriented.of(settings.position(line)).pooled(weights)

@@ -1,5 +1,6 @@
-"""What runs on a cluster's worker: runners that keep their engines alive between tasks."""
+"""What runs on a cluster's worker: runners and advisors whose engines live on between calls."""
 
+import asyncio
 import pickle
 import socket
 import threading
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 
 from autobook import __version__
 from autobook.errors import AutobookError, EngineStartError
+from autobook.play.advisor import LocalAdvisor
 from autobook.play.runner import LocalRunner
 
 #: A coordinator that was killed cannot release its runners.
@@ -15,47 +17,50 @@ IDLE_SECONDS = 120.0
 
 
 @dataclass(eq=False)
-class _IdleRunner:
+class _Kept:
     token: str
-    caller: str
-    runner: LocalRunner
-    since: float
+    #: The last caller of a runner, or the number of a copy of the advisor.
+    caller: str | int
+    engines: LocalRunner | LocalAdvisor
+    users: int = 0
+    since: float = 0.0
 
 
 _lock = threading.Lock()
-_idle: list[_IdleRunner] = []
+_kept: list[_Kept] = []
 _released: set[str] = set()
 _cleaner: threading.Thread | None = None
 
 
-def _take(token: str, caller: str) -> LocalRunner | None:
-    """Best is the caller's last runner, whose engines are already at its position."""
-    with _lock:
-        ours = [idle for idle in _idle if idle.token == token]
-        if not ours:
-            return None
-        best = min(ours, key=lambda idle: (idle.caller != caller, idle.since))
-        _idle.remove(best)
-        return best.runner
-
-
-def _keep(idle: _IdleRunner) -> None:
+def _take(token: str, caller: str | int, specs: bytes) -> _Kept:
+    """An advisor is shared. The best runner is the caller's last, which is at its position."""
     global _cleaner
     with _lock:
-        _idle.append(idle)
+        ours = [each for each in _kept if each.token == token]
+        if isinstance(caller, int):
+            ours = [each for each in ours if each.caller == caller]
+        else:
+            ours = [each for each in ours if isinstance(each.caller, str) and not each.users]
+        best = min(ours, key=lambda each: (each.caller != caller, each.since), default=None)
+        if best is None:
+            kind = LocalAdvisor if isinstance(caller, int) else LocalRunner
+            best = _Kept(token, caller, kind(pickle.loads(specs), lambda: token in _released))
+            _kept.append(best)
+        best.caller, best.users = caller, best.users + 1
         if _cleaner is None:
             _cleaner = threading.Thread(target=_close_stale_periodically, daemon=True)
             _cleaner.start()
-    _close_stale()
+        return best
 
 
 def _close_stale() -> None:
     with _lock:
-        now = time.monotonic()
-        stale = [p for p in _idle if p.token in _released or now - p.since > IDLE_SECONDS]
-        _idle[:] = [idle for idle in _idle if idle not in stale]
-    for idle in stale:
-        idle.runner.close()
+        oldest = time.monotonic() - IDLE_SECONDS
+        idle = [each for each in _kept if not each.users]
+        stale = [each for each in idle if each.token in _released or each.since < oldest]
+        _kept[:] = [each for each in _kept if each not in stale]
+    for each in stale:
+        each.engines.close()
 
 
 def _close_stale_periodically() -> None:
@@ -75,14 +80,21 @@ def serve(version: str, token: str, specs: bytes, request: bytes) -> object:
     if version != __version__:
         return AutobookError(f"{where} has autobook {__version__}, and we have {version}")
     caller, method, arguments = pickle.loads(request)
-    runner = _take(token, caller)
+    kept = None
     try:
-        runner = runner or LocalRunner(pickle.loads(specs), lambda: token in _released)
-        return getattr(runner, method)(*arguments)
+        kept = _take(token, caller, specs)
+        return getattr(kept.engines, method)(*arguments)
     except EngineStartError as error:
         return EngineStartError(f"{where}: {error}")
     except AutobookError as error:
         return error
     finally:
-        if runner:
-            _keep(_IdleRunner(token, caller, runner, time.monotonic()))
+        if kept:
+            with _lock:
+                kept.users, kept.since = kept.users - 1, time.monotonic()
+            _close_stale()
+
+
+async def advise(version: str, token: str, specs: bytes, request: bytes) -> object:
+    """`serve` from the worker's event loop, which must not be held up."""
+    return await asyncio.to_thread(serve, version, token, specs, request)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from autobook.book.settings import Settings
+from autobook.engines.analyser import fixed_komi
 from autobook.engines.player import Engine
 from autobook.errors import EngineError, RefusalError
 from autobook.go.counting import area_lead, result_text
@@ -49,16 +50,17 @@ class Counting(NamedTuple):
         return f"{self.scoring.value}, with {self.handicap_points} points for the handicap"
 
 
-def settled_game(settings: Settings) -> Game:
-    """White has the two bottom rows and Black the rest, all filled but for two eyes each."""
+def settled_game(settings: Settings, *, dead_stone: bool = False) -> Game:
+    """White has the two bottom rows and Black the rest, all filled but for two eyes each.
+
+    A dead stone is White's, in an eye of Black's that is then two points wide.
+    """
     size, game = settings.size, settings.game()
     top = size * (size - 1)
-    left_empty = {0, 2, top, top + 2, *settings.stones}
+    left_empty = {0, 2, top, top + 2, *settings.stones, *[top + 3] * dead_stone}
     areas = {WHITE: range(2 * size), BLACK: range(2 * size, size * size)}
-    moves = {
-        colour: iter([point for point in area if point not in left_empty])
-        for colour, area in areas.items()
-    }
+    fills = {c: [point for point in area if point not in left_empty] for c, area in areas.items()}
+    moves = {BLACK: iter(fills[BLACK]), WHITE: iter(fills[WHITE] + [top + 2] * dead_stone)}
     while not game.finished:
         game.play(next(moves[game.position.to_move], PASS))
     return game
@@ -74,6 +76,8 @@ class EngineScorer:
 
     def result(self, game: Game) -> str | None:
         """None if the engine gives no score."""
+        if self._flaw:
+            return None
         theirs, _ = self._test
         result = self._ask(game)
         if result is None or theirs == self._ours or (lead := _black_lead(result)) is None:
@@ -82,7 +86,40 @@ class EngineScorer:
 
     @property
     def warning(self) -> str | None:
+        if self._flaw:
+            return f"{self._engine.name} {self._flaw}, so its scores are not used"
         return self._test[1]
+
+    @cached_property
+    def _flaw(self) -> str | None:
+        """What makes its scores wrong in a way that cannot be converted."""
+        engine, settings = self._engine, self._engine.settings
+        if not engine.knows("final_score"):
+            return None
+        if (komi := fixed_komi(engine)) is not None:
+            return f"keeps komi {komi:g}, whatever it is told"
+        if self._is_testable and settings.ruleset.removes_dead:
+            clean, dead = self._clean_lead, self._lead(settled_game(settings, dead_stone=True))
+            if clean is not None and dead is not None and dead < clean:
+                return "counts dead stones as alive"
+        return None
+
+    @property
+    def _is_testable(self) -> bool:
+        engine = self._engine
+        is_large = engine.settings.size >= MIN_TEST_SIZE
+        return is_large and engine.knows("final_score") and not engine.took_rules
+
+    @cached_property
+    def _clean_lead(self) -> float | None:
+        return self._lead(settled_game(self._engine.settings)) if self._is_testable else None
+
+    def _lead(self, game: Game) -> float | None:
+        try:
+            result = self._ask(game)
+        except EngineError:
+            return None  # A test position is unlike any real game, so a failure proves nothing.
+        return None if result is None else _black_lead(result)
 
     def _ask(self, game: Game) -> str | None:
         try:
@@ -94,15 +131,9 @@ class EngineScorer:
     def _test(self) -> tuple[Counting, str | None]:
         """How the engine counts, and a warning if that is not how we do."""
         engine, ours, settings = self._engine, self._ours, self._engine.settings
-        if settings.size < MIN_TEST_SIZE or not engine.knows("final_score") or engine.took_rules:
+        if (lead := self._clean_lead) is None:
             return ours, None
-        game = settled_game(settings)
-        try:
-            result = self._ask(game)
-        except EngineError:
-            return ours, None  # The position is unlike any real game, so a failure proves nothing.
-        if result is None or (lead := _black_lead(result)) is None:
-            return ours, None
+        game, result = settled_game(settings), result_text(lead)
         area = area_lead(game.position) - settings.komi
         if lead == area - ours.deduction(game):
             return ours, None

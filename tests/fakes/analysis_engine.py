@@ -17,6 +17,8 @@ for line in sys.stdin:
     if fault == "error":
         print(json.dumps({"id": query["id"], "error": "bad komi", "field": "komi"}), flush=True)
         continue
+    if fault == "die" and len(query["moves"]) > 1:
+        sys.exit(3)
     waiting.append(query)
     if len(waiting) < batch and "maxVisits" not in query:
         continue

@@ -14,6 +14,7 @@ from pathlib import Path
 from random import Random
 
 from autobook.errors import AutobookError
+from autobook.go.counting import area_lead, result_text
 from autobook.go.game import Game
 from autobook.go.grid import PASS, grid_of
 from autobook.go.rules import RULES
@@ -29,6 +30,7 @@ parser.add_argument("--favourite", help="play this whenever it is legal")
 parser.add_argument("--always-wins", choices="BW")
 parser.add_argument("--score", help="the answer to final_score")
 parser.add_argument("--sleep", type=float, default=0, help="seconds a genmove")
+parser.add_argument("--first-sleep", type=float, default=0, help="more for the first genmove")
 parser.add_argument("--quirk", action="append", default=[])
 parser.add_argument("--fault", help="what goes wrong at move 3")
 parser.add_argument("--once", type=Path, help="the fault happens only while this file is absent")
@@ -71,7 +73,8 @@ def fault(*kinds):
 
 
 def genmove():
-    time.sleep(options.sleep)
+    time.sleep(options.sleep + options.first_sleep)
+    options.first_sleep = 0
     if fault("die", "hang", "babble", "garbage", "illegal", "refuse"):
         if options.fault == "die":
             os._exit(3)
@@ -130,6 +133,8 @@ def answer(command, words):
         return genmove()
     elif command == "quit":
         time.sleep(600 * ("ignore-quit" in quirks))
+    elif command == "final_score" and options.score == "all alive":
+        return result_text(area_lead(game.position) - 7.5)
     texts = {"name": options.name, "list_commands": "\n".join(known), "final_score": options.score}
     return texts.get(command, "")
 

@@ -1,18 +1,23 @@
 """Candidates and values, from every kind of engine."""
 
+import contextlib
 import shlex
 import sys
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from random import Random
 
 import pytest
 
-from autobook.book.records import ADVISOR, ENGINE, WIN_RATES
+from autobook.book.records import ENGINE, WIN_RATES
 from autobook.book.settings import Settings
 from autobook.engines.info import read_lz_report
-from autobook.errors import EngineStartError
+from autobook.errors import EngineError, EngineStartError
 from autobook.go.grid import RESIGN
-from autobook.play.runner import Pairing
+from autobook.play.backend import Placement, open_backend
+from autobook.play.runner import EngineSpecs, Pairing
 from tests.play.support import favourite, runner_of
 from tests.programs import katago
 from tests.support import NINE, ROOT, fake, gnugo, line, named_by, random_line
@@ -26,11 +31,9 @@ LOPSIDED = {
 }
 ADVISORS = {
     "network": lambda: katago("g103"),
-    "search": lambda: katago(maxVisits=4),
     "search for Black": lambda: katago(maxVisits=4, reportAnalysisWinratesAs="BLACK"),
     "search for White": lambda: katago(maxVisits=4, reportAnalysisWinratesAs="WHITE"),
     "json for Black": lambda: katago(mode="analysis", maxVisits=4),
-    "json for White": lambda: katago(mode="analysis", reportAnalysisWinratesAs="WHITE"),
     "pachi": lambda: named_by("AUTOBOOK_PACHI"),
     "builtin": lambda: "builtin --playouts 40",
 }
@@ -53,26 +56,56 @@ def test_values_are_for_the_player_to_move(name):
         assert all(map(NINE.game(line(text)).allows, answer.weights))
 
 
-@pytest.mark.parametrize(("visits", "command"), [(1, "kata-raw-nn"), (6, "kata-search_analyze")])
-def test_katago_evaluates_each_position_once_at_its_own_visits(tmp_path, visits, command):
-    with runner_of(katago(maxVisits=visits), gtp_log=tmp_path / "logs") as runner:
-        answers = runner.analyse([(line("E5"), 1), (line("C3"), 4)])
-        weights = runner.evaluate(Pairing((0, 0), 1), line("D4 E6"), ADVISOR)
-    assert [answer.effort for answer in answers] == [visits, visits]
-    assert len(weights) > 8
-    [log] = (tmp_path / "logs").iterdir()
-    asked = log.read_text().rpartition("> kata-set-param")[2]
-    searches = [words[2] for words in map(str.split, asked.splitlines()) if words[1:2] == [">"]]
-    assert [each for each in searches if each.startswith(("kata-raw", "kata-search", "gen"))] == [
-        command
-    ] * 3
+@pytest.mark.parametrize(("mode", "visits"), [("gtp", 1), ("gtp", 2), ("analysis", 1)])
+def test_effort_multiplies_katagos_visits(mode, visits):
+    efforts = [1, 4, 16, 1]
+    with runner_of(advisor=katago(mode=mode, maxVisits=visits)) as runner:
+        answers = runner.analyse(
+            list(zip(map(line, ["E5", "C3", "D4", "E4"]), efforts, strict=True))
+        )
+    assert [answer.effort for answer in answers] == [visits * effort for effort in efforts]
 
 
 @pytest.mark.parametrize("mode", ["gtp", "analysis"])
-def test_katago_is_told_of_the_handicap(mode):
-    with runner_of(advisor=katago(mode=mode), settings=Settings.choose(handicap=4)) as runner:
-        [white] = runner.analyse([((), 1)])
-    assert white.score < -20
+def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
+    flattering = {"dynamicPlayoutDoublingAdvantageCapPerOppLead": 0.5} if mode == "gtp" else {}
+    advisor = katago(mode=mode, **flattering)
+    with runner_of(advisor=advisor, settings=Settings.choose(handicap=2)) as runner:
+        network, search = runner.analyse([((), 1), ((), 16)])
+    assert search.effort >= 16
+    assert search.score < -8 > network.score
+
+
+@pytest.mark.parametrize("view", ["SIDETOMOVE", "WHITE"])
+def test_katagos_view_is_found_on_the_smallest_boards(view):
+    three = Settings.choose(size=3, komi=0.5)
+    with runner_of(advisor=katago(reportAnalysisWinratesAs=view), settings=three) as runner:
+        black, white = runner.analyse([((), 16), (line("B2", three), 16)])
+    assert black.win_rate > 0.5 > white.win_rate
+
+
+@pytest.mark.parametrize(
+    ("engine", "cause"),
+    [(lambda: katago(ignoreGTPAndForceKomi=7.5), "keeps komi 7.5"),
+     (lambda: fake("--name", "Leela Zero", "--lz-analyze"), "with komi 7.5")],
+)  # fmt: skip
+def test_values_for_another_komi_are_never_used(engine, cause):
+    with runner_of(engine(), settings=Settings.choose(komi=5.5)) as runner:
+        roster = runner.start()
+    assert not roster.players[0].gives_values
+    assert cause in roster.warnings[0]
+    with (
+        runner_of(advisor=engine(), settings=Settings.choose(komi=5.5)) as runner,
+        pytest.raises(EngineStartError, match=cause),
+    ):
+        runner.start()
+
+
+def test_pachi_searches_longer_with_effort_and_without_dynamic_komi():
+    with runner_of(advisor=named_by("AUTOBOOK_PACHI"), gtp_log=Path("logs")) as runner:
+        short, long = runner.analyse([(line("E5"), 1), (line("E5"), 16)])
+    assert 0 < short.effort < long.effort
+    assert "> pachi-setoption dynkomi=none" in next(Path("logs").iterdir()).read_text()
 
 
 def test_an_old_network_plays_our_rules_and_warns_of_those_that_it_lacks():
@@ -85,13 +118,38 @@ def test_an_old_network_plays_our_rules_and_warns_of_those_that_it_lacks():
         assert runner.replies([(0, ())], 1)[0] >= 0
 
 
-def test_json_answers_are_matched_to_a_batch_larger_than_a_pipe():
+def test_the_batches_of_several_threads_are_in_flight_together():
     lines = [random_line(NINE, Random(seed), seed % 20) for seed in range(400)]
-    with runner_of(advisor=json_fake(400)) as runner:
-        roster = runner.start()
-        answers = runner.analyse([(each, 1) for each in lines])
-    assert roster.warnings == ["KataGo 9.9 warns: rules changed"]
-    assert [answer.score for answer in answers] == [len(each) for each in lines]
+    batches = [[(each, 1) for each in lines[first::4]] for first in range(4)]
+    # It answers nothing until it has all 400.
+    with runner_of(advisor=json_fake(400)) as runner, ThreadPoolExecutor(4) as pool:
+        assert runner.start().warnings == ["KataGo 9.9 warns: rules changed"]
+        for batch, answers in zip(batches, pool.map(runner.analyse, batches), strict=True):
+            assert [answer.score for answer in answers] == [len(each) for each, _ in batch]
+
+
+@pytest.mark.parametrize("kind", ["json", "gtp"])
+def test_the_workers_share_one_advisor_and_the_next_call_restarts_it(kind):
+    dying = json_fake(1, "die") if kind == "json" else fake("--fault", "die")
+    specs = EngineSpecs(NINE, (), 60, advisor=dying, gtp_log=Path("logs"))
+    backend = open_backend(specs, Placement(3), threading.Event(), print)
+    with contextlib.closing(backend), ThreadPoolExecutor(3) as pool:
+        backend.open()
+        runners = [backend.runner() for _ in range(3)]
+        assert all(pool.map(lambda runner: runner.analyse([((), 1)] * 70), runners))
+        assert len(list(Path("logs").iterdir())) == 1
+        with pytest.raises(EngineError, match="status 3"):
+            backend.advisor().analyse([(line("E5 E4"), 1)])
+        assert backend.advisor().analyse([((), 1)])[0].weights
+
+
+def test_a_batch_is_sent_to_a_gtp_advisor_before_its_first_answer_is_read():
+    referee = shlex.join([sys.executable, str(ROOT / "tests/fakes/referee.py"), "0", "1", "2"])
+    with runner_of(advisor=referee, gtp_log=Path("logs")) as runner:
+        answers = runner.analyse([(line(text), 4) for text in ("J9 J8", "", "J9")])
+    assert [answer.score for answer in answers] == [2, 0, -1]
+    log = next(Path("logs").iterdir()).read_text()
+    assert log.rindex("> autobook-analyze w 4") < log.index("< = winrate")
 
 
 def test_the_json_engine_cannot_play_and_its_refusal_stops_the_start():
@@ -108,14 +166,15 @@ def test_an_engine_with_only_genmove_gives_weights_alone():
     with runner_of(fake("--favourite", "C3", "--moves", 2, "--always-wins", "W")) as runner:
         assert not runner.start().players[0].gives_values
         played, resigned = runner.analyse([((), 1), (line("E5 E4"), 1)])
-    assert played == ({line("C3")[0]: 1.0}, None, None, 0)
+    assert played == ({line("C3")[0]: 1.0}, None, None, 1)
     assert resigned.weights == {}
 
 
 @pytest.mark.parametrize(
     ("reply", "values"),
-    [("winrate 0.7 score -1.5 visits 90", (0.7, -1.5, 90)), ("", (None, None, 0)),
-     ("winrate 70 score nan visits x", (None, None, 0))],
+    [("winrate 0.7 score -1.5 visits 90", (0.7, -1.5, 90)), ("", (None, None, 1)),
+     ("winrate 70 score nan visits x", (None, None, 1)),
+     (f"score -9999 visits {2**70}", (None, None, 1))],
 )  # fmt: skip
 def test_any_engine_can_add_our_command(reply, values):
     with runner_of(fake("--answer", f"autobook-analyze={reply} C3 2 G7 1 E5 9 D4 1")) as runner:
@@ -159,7 +218,7 @@ def test_katagos_repeated_visits_count_once_and_its_favourite_leads():
      "gogui-best_moves=VAR b E5\nLABEL C3 2\nLABEL G7 3\nLABEL C7 4\nLABEL G3 5",
      "pachi-evaluate=E5 0.52\nC3 0.5\nG7 0.5\nC7 0.5\nG3 0.5"],
 )  # fmt: skip
-@pytest.mark.parametrize("source", [ENGINE, ADVISOR, WIN_RATES])
+@pytest.mark.parametrize("source", [ENGINE, WIN_RATES])
 def test_scores_and_ranks_may_be_added_over_mirror_images(answer, source):
     with runner_of(fake("--answer", answer)) as runner:
         weights = runner.evaluate(Pairing((0, 0), 1), (), source)

@@ -78,3 +78,11 @@ def test_a_book_is_built_and_matched_under_each_rule_set(book, rules, name, komi
     assert f"KM[{komi}]" in sgf
     report = run_json("match", engine, engine, "--rules", rules, "--size", 5, "--games", 2)
     assert (report["games"], report["voided"]) == (2, 0)
+
+
+def test_an_engine_that_counts_dead_stones_as_alive_scores_no_game():
+    engine = fake("--score", "all alive", "--script", "E5")
+    with runner_of(engine, referee=engine) as runner:
+        [warning] = runner.start().warnings
+        assert runner.finish(Pairing((0, 0), 1), ()).verdict.scored_by == "rules"
+    assert "counts dead stones as alive" in warning

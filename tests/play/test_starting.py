@@ -9,14 +9,16 @@ from pathlib import Path
 
 import pytest
 
+from autobook.book.settings import Settings
 from autobook.engines import launcher
 from autobook.engines.process import Process
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineStartError
+from autobook.go.time_control import System, TimeControl
 from autobook.play.backend import Placement, open_backend
 from autobook.play.runner import EngineSpecs, Pairing
 from tests.play.support import runner_of
-from tests.support import NINE, fake, run, talk, wait_for
+from tests.support import NINE, fake, gnugo, line, run, talk, wait_for
 
 
 def test_the_folder_environment_and_setup_reach_every_restart(tmp_path):
@@ -115,3 +117,20 @@ def test_the_launcher_hides_the_replies_to_its_own_commands():
         [sys.executable, "-I", "-S", launcher.__file__, "plan.json"], "version", "name"
     )
     assert replies == ["=", "= fake"]
+
+
+@pytest.mark.parametrize("clock", [None, TimeControl(System.JAPANESE, 0, 1.5, 1)])
+def test_a_slow_first_search_costs_no_game(clock):
+    slow = fake("--first-sleep", 2, "--always-wins", "B", "--moves", 2)
+    with runner_of(slow, timeout=1.5, clock=clock) as runner:
+        assert runner.finish(Pairing((0, 0), 1), ()).verdict.result == "B+R"
+
+
+@pytest.mark.parametrize("engine", [fake, gnugo])
+def test_an_engine_that_rejects_suicide_is_shown_the_stones_that_it_leaves(engine):
+    settings = Settings.choose(rules="tromp-taylor")
+    moves = line("A1 A2 E5 B2 E4 C1 B1")
+    with runner_of(engine(), settings=settings, gtp_log=Path("logs")) as runner:
+        assert settings.game(moves).allows(runner.reply(Pairing((0, 0), 1), moves))
+    plays = re.findall(r"> play (.*)", next(Path("logs").iterdir()).read_text())
+    assert plays == ["w C1", "w A2", "w B2", "b E4", "b E5"]

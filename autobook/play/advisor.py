@@ -1,0 +1,111 @@
+"""The advisor that all of a job's workers share."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
+
+from cachetools import LRUCache
+
+from autobook.book.analysis import Analysis, Identity
+from autobook.book.settings import Settings
+from autobook.engines.analyser import Analyser, GtpAnalyser
+from autobook.engines.katago_json import JsonAnalyser, is_json_engine
+from autobook.engines.spec import EngineSpec
+from autobook.errors import EngineError, EngineStartError
+from autobook.go.game import Game
+from autobook.go.grid import Line
+from autobook.play.lineup import EngineSpecs, starting
+
+MAX_EFFORT = 1024
+REMEMBERED_GAMES = 4000
+
+
+class Advisor(Protocol):
+    """Any thread may use it."""
+
+    def start(self) -> tuple[Identity, list[str]]:
+        """Who it is, and its warnings. `analyse` starts it too."""
+
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
+        """Each line at that multiple of its configured effort, from 1 to MAX_EFFORT.
+
+        After an EngineError the whole batch is lost, and the next call restarts the engine.
+        """
+
+    def close(self) -> None: ...
+
+
+class Games:
+    """Recent lines, since a search mostly asks one move past an earlier one."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._recent = LRUCache[Line, Game](REMEMBERED_GAMES)
+
+    def after(self, line: Line) -> Game:
+        """It is shared, so never to be played in."""
+        with self._lock:
+            if (game := self._recent.get(line)) is None:
+                before = self._recent.get(line[:-1])
+                game = before.followed_by(line[-1]) if before else self._settings.game(line)
+                self._recent[line] = game
+            return game
+
+
+class Copies:
+    """Spreads calls over the copies of an advisor."""
+
+    def __init__(self, count: int) -> None:
+        self._calls, self._lock = [0] * count, threading.Lock()
+
+    @contextlib.contextmanager
+    def least_busy(self) -> Iterator[int]:
+        with self._lock:
+            copy = self._calls.index(min(self._calls))
+            self._calls[copy] += 1
+        try:
+            yield copy
+        finally:
+            with self._lock:
+                self._calls[copy] -= 1
+
+
+class LocalAdvisor:
+    """Each copy's process starts when it is first needed."""
+
+    def __init__(
+        self, specs: EngineSpecs, stopped: Callable[[], bool] = bool, copies: int = 1
+    ) -> None:
+        self._spec = EngineSpec.of(specs.advisor or specs.players[0])
+        self._analysers = [self._analyser(specs, stopped) for _ in range(copies)]
+        self._stopped, self._copies, self._games = stopped, Copies(copies), Games(specs.settings)
+
+    def _analyser(self, specs: EngineSpecs, stopped: Callable[[], bool]) -> Analyser:
+        if specs.advisor and is_json_engine(self._spec):
+            return JsonAnalyser(self._spec, specs.settings, specs.timeout, stopped, specs.gtp_log)
+        # An engine that is set up to play by a clock may have no other limit on its searches.
+        return GtpAnalyser(
+            specs.engine(self._spec, stopped, None if specs.advisor else specs.clock)
+        )
+
+    def start(self) -> tuple[Identity, list[str]]:
+        first = self._analysers[0]
+        with starting():
+            identity = first.identify()
+        if first.obstacle:
+            raise EngineStartError(f"{first.obstacle}, so it cannot advise on this book")
+        return identity, list(first.warnings)
+
+    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
+        asked = [(self._games.after(line), min(max(n, 1), MAX_EFFORT)) for line, n in requests]
+        with self._copies.least_busy() as copy:
+            try:
+                return self._analysers[copy].analyse(asked)
+            except EngineError as error:
+                error.conceal(self._spec.secrets)
+                raise
+
+    def close(self) -> None:
+        for analyser in self._analysers:
+            analyser.close(politely=not self._stopped())
