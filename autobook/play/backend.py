@@ -28,19 +28,22 @@ class GameRunner(Protocol):
     def close(self) -> None: ...
 
 
-class Backend(Protocol):
+class Runners(Protocol):
+    def slots(self) -> int:
+        """How many games can be played at once, for now."""
+
+    def runner(self) -> GameRunner: ...
+
+
+class Backend(Runners, Protocol):
     """Where engines run."""
 
     def open(self) -> Roster:
         """Check that every engine starts, and pass on their warnings."""
 
-    def slots(self) -> int:
-        """How many games can be played at once, for now."""
-
     def advisor(self) -> Advisor:
         """The same for every caller. With no advisor named, it is a copy of the first player."""
 
-    def runner(self) -> GameRunner: ...
     def close(self) -> None: ...
 
 
@@ -132,7 +135,7 @@ class Failures:
 
 
 def run_workers(
-    backend: Backend,
+    backend: Runners,
     job: Callable[[GameRunner], bool],
     stop: threading.Event,
     tick: Callable[[], None],
