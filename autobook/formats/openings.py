@@ -21,7 +21,8 @@ from autobook.go.rules import RULES
 _IS = r"(?:[\s:=\[\"']|\bis\b|\bof\b)*"
 _SQUARE = r"(\d\d?) ?[x×*] ?\1"
 _END = r"(?!\w|\.\d)"
-_RULE_SET = "|".join(name.replace("-", "[ _-]?") for name in RULES)
+_OTHER_RULES = "aga", "korean", "ing", "nz", "new-zealand"
+_RULE_SET = "|".join(name.replace("-", "[ _-]?") for name in (*RULES, *_OTHER_RULES))
 #: The ways in which people state each setting, in lower case. The one group is the value.
 _SPELLINGS = (
     ("size", rf"(?:\b(?:board|board[ _-]?size|size|sz){_IS}|\b){_SQUARE}{_END}(?: board)?"),
@@ -32,9 +33,9 @@ _SPELLINGS = (
     ("handicap", r"\b(\d|no)(?:[ -]stones?)? handicap\b(?: stones)?"),
     ("rules", rf"\b(?:rules?(?: ?set)?|ru){_IS}({_RULE_SET})\b"),
     ("rules", rf"\b({_RULE_SET}) rules\b"),
-    ("rules", r"^\W*rules?(?: ?set)?(?:\s*[:=]\s*|\s+)([\w-]+)\W*$"),
+    ("rules", r"^\W*rules?(?: ?set)?\s*[:=]\s*([\w-]+)\W*$"),
 )
-_NAMES_A_SETTING = re.compile(r"\W*((?:board[ _-]?)?size|komi|handicap|rules)\s*(?:[:=]|-?\d|\S+$)")
+_NAMES_A_SETTING = re.compile(r"\W*((?:board[ _-]?)?size|komi|handicap|rules)\s*(?:[:=]|-?\d)")
 _VERTEX = re.compile(r"[a-z]\d\d?|pass", re.IGNORECASE)
 _WHITE_STONES = re.compile(rb"(?<![A-Z])AW(?=\s*\[)")
 

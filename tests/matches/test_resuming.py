@@ -32,8 +32,8 @@ def hide(command):
     Path("hidden").write_text(command)
 
 
-def quitter(moves):
-    return shlex.join([sys.executable, str(ROOT / "tests/fakes/quitter.py"), str(moves)])
+def quitter(*arguments):
+    return shlex.join([sys.executable, str(ROOT / "tests/fakes/quitter.py"), *map(str, arguments)])
 
 
 def install(command):
@@ -74,6 +74,11 @@ def test_a_hidden_change_shows_in_the_moves_of_an_engine_that_repeats_them():
     hide(fake("--first", "--favourite", "E5"))
     result = match(fake(), HIDDEN, games=6)
     assert (result.set_aside, result.played) == (6, 6)
+
+
+def test_an_engine_whose_seed_is_its_process_has_not_changed():
+    for _ in range(2):
+        assert match(quitter(12, "seeded"), quitter(12), games=4).set_aside == 0
 
 
 def test_gnu_go_still_plays_its_recorded_moves():

@@ -93,7 +93,7 @@ def test_a_bad_opening_is_named(text, message):
         ("# SZ[13] KM[6½] HA[3]", Settings(13, 6.5, handicap=3)),
         ("# Openings for 19x19 with 6.5 komi", Settings(19, 6.5)),
         ("# Uneven at komi 6, in a sample of size 10\n# komi 7", Settings(komi=7)),
-        ("# Rules of thumb: size matters here", NINE),
+        ("# Rules of thumb: size matters here\n# Handicap openings", NINE),
     ],
 )
 def test_a_header_as_people_spell_it(header, settings):
