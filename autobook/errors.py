@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 
 from autobook.text import scrubbed
 
+#: The most characters of an engine's stderr that a shared file holds.
+PUBLIC_STDERR = 1500
+
 #: Tells the user of something that is no error.
 Warn = Callable[[str], None]
 
@@ -23,13 +26,16 @@ class EngineError(AutobookError):
         super().__init__(message)
         self.stderr = stderr
         #: For shared files: the message, with the engine's name in place of its command.
-        self.public = scrubbed(public or message)
-        self.public_stderr = scrubbed(stderr)
+        self.public = public or message
+        self.conceal(())
 
     def conceal(self, secrets: Sequence[str]) -> None:
         """Keep these out of `public` and `public_stderr` too."""
-        self.public = scrubbed(self.public, secrets)
-        self.public_stderr = scrubbed(self.stderr, secrets)
+        stderr = self.stderr
+        if len(stderr) > PUBLIC_STDERR:
+            # A line that was cut could begin inside a secret, which would then go unnoticed.
+            stderr = stderr[-PUBLIC_STDERR:].partition("\n")[2]
+        self.public, self.public_stderr = scrubbed(self.public, secrets), scrubbed(stderr, secrets)
 
 
 class RefusalError(EngineError):

@@ -14,7 +14,7 @@ from autobook.go.counting import black_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import RESIGN
 from autobook.play.game import move_limit
-from autobook.play.scorers import parse_score
+from autobook.play.scoring import parse_score
 
 RANDOM_MOVES = 4
 

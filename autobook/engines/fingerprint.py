@@ -38,10 +38,10 @@ _IMPORT = re.compile(r"^\s*(?:from|import)\s+([\w., ]+)", re.MULTILINE)
 _VARIABLE_FOLDER = re.compile(r".*(?:[$%][^\\/]*[\\/]|%~dp0)|^[\\/]")
 _OUTPUT_NAME = re.compile(r"(?i)(?:^|[._-])logs?(?:$|[._-])|\.(?:err|pid|sgf|lock|tmp)$")
 _OUTPUT_KEY = re.compile(
-    r"(?:(?<![A-Za-z])(?i:log|out|std(?:err|out)|trace|debug|pids?|tee)|Log|Out)"
+    r"(?:(?<![A-Za-z])(?i:log|out|std(?:err|out)|pids?|tee)|Log|Out)"
     r"(?i:s|ging|put|file|dir|path)?(?![a-z])|^>"
 )
-_DATA_KEY = re.compile(r"(?i)data|model|weight|net|pattern")
+_DATA_KEY = re.compile(r"(?i)data|model|weight|net|pattern|config|checkpoint|python")
 _LIBRARY_FOLDER = re.compile(
     r"(?i)^/(?:usr/(?!local/)|lib|System/|dev/)|^\w:\\windows\\|site-packages|lib-dynload"
 )
@@ -94,6 +94,19 @@ def _written_by(processes: Iterable[psutil.Process]) -> set[Path]:
     return written
 
 
+def _says(pattern: re.Pattern[str], key: str) -> bool:
+    """Of an option or a setting, and not of a path such as `out/bot`."""
+    return not re.search(r"[\\/]", key) and bool(pattern.search(key))
+
+
+def _looks_like_a_log(path: Path, key: str) -> bool:
+    """For files that are written only later, in a game. A network may follow `--no-log`."""
+    if _says(_OUTPUT_KEY, key) or _OUTPUT_NAME.search(path.name):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            return b"\0" not in file.read(MAX_SCRIPT_BYTES)
+    return False
+
+
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -134,7 +147,7 @@ class _Files:
                 self._add_module(piece, folder, folder, 0)
             if digest := self._add(path, key, folder, 0):
                 pieces.append(digest)
-            elif os.path.isdir(path) and _DATA_KEY.search(key):  # noqa: PTH112
+            elif os.path.isdir(path) and _says(_DATA_KEY, key):  # noqa: PTH112
                 pieces.append(self._add_folder(path, folder))
             else:
                 # A path that is not here may be on another machine, and then all of it matters.
@@ -154,8 +167,6 @@ class _Files:
 
     def _add(self, path: Path, key: str, folder: Path, depth: int) -> str:
         """The digest of an input file, and else "". `key` is the word before its name."""
-        if _OUTPUT_KEY.search(key) or _OUTPUT_NAME.search(path.name):
-            return ""
         try:
             status = path.stat()
         except (OSError, ValueError):
@@ -163,7 +174,7 @@ class _Files:
         if not status.st_size or not path.is_file() or (path := path.resolve()) in self._written:
             return ""
         is_new = self._started < status.st_mtime <= time.time()
-        return "" if is_new else self._read(path, folder, depth)
+        return "" if is_new or _looks_like_a_log(path, key) else self._read(path, folder, depth)
 
     def _read(self, path: Path, folder: Path, depth: int) -> str:
         if path in self.digests:

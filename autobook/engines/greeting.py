@@ -11,6 +11,7 @@ from autobook.engines.spec import EngineSpec
 from autobook.engines.time_commands import TimeCommands, agree_on_commands
 from autobook.errors import EngineError, RefusalError
 from autobook.go.time_control import TimeControl
+from autobook.text import scrubbed
 
 #: Loading a network can take far longer than a move.
 START_SECONDS = 120.0
@@ -55,7 +56,7 @@ def greet(
         except RefusalError as refusal:
             warnings.append(
                 f"{name} refused {settings.rules} rules, and plays by its own: "
-                f"{refusal.stderr[:200]}"
+                f"{scrubbed(refusal.stderr, spec.secrets)[:200]}"
             )
     try:
         process.ask(command := f"boardsize {settings.size}", patient)

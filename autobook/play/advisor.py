@@ -16,6 +16,7 @@ from autobook.errors import EngineError, EngineStartError
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.play.lineup import EngineSpecs, starting
+from autobook.text import scrubbed
 
 MAX_EFFORT = 1024
 REMEMBERED_GAMES = 4000
@@ -95,7 +96,7 @@ class LocalAdvisor:
             identity = first.identify()
         if first.obstacle:
             raise EngineStartError(f"{first.obstacle}, so it cannot advise on this book")
-        return identity, list(first.warnings)
+        return identity, [scrubbed(warning, self._spec.secrets) for warning in first.warnings]
 
     def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
         asked = [(self._games.after(line), min(max(n, 1), MAX_EFFORT)) for line, n in requests]

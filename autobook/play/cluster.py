@@ -20,9 +20,8 @@ from autobook.go.grid import Line
 from autobook.play import remote
 from autobook.play.advisor import Copies
 from autobook.play.backend import TICK_SECONDS, Placement
+from autobook.play.pairing import ThinkingTimes, TimedRunner
 from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
-from autobook.play.timed_runner import TimedRunner
-from autobook.play.timekeeping import ThinkingTimes
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 1.0

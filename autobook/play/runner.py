@@ -14,13 +14,10 @@ from autobook.errors import EngineError
 from autobook.go.grid import Line
 from autobook.play.adjudication import Adjudicator
 from autobook.play.advisor import Advisor, Games, LocalAdvisor
-from autobook.play.book_play import BookPlay
-from autobook.play.game import play_out
+from autobook.play.game import BookPlay, Timekeeper, play_out
 from autobook.play.lineup import EngineSpecs, Roster, starting
-from autobook.play.pairing import Outcome, Pairing
+from autobook.play.pairing import Outcome, Pairing, ThinkingTimes, TimedRunner
 from autobook.play.scoring import Scorer, loss_on_time, resignation
-from autobook.play.timed_runner import TimedRunner
-from autobook.play.timekeeping import ThinkingTimes, Timekeeper
 from autobook.play.twogtp import play_with_twogtp
 
 __all__ = ["EngineSpecs", "LocalRunner", "Outcome", "Pairing", "Roster"]
@@ -47,10 +44,18 @@ class LocalRunner(TimedRunner):
         self._adjudicator: Adjudicator | None = None
         if specs.adjudication and self._referee:
             self._adjudicator = Adjudicator(specs.adjudication, self._referee)
-        self._advisor, self._shares_advisor = advisor or LocalAdvisor(specs, stopped), bool(advisor)
+        self._shared_advisor = advisor
+        self._own_advisor: Advisor | None = None
         self._scorer = Scorer(specs.settings, self._players, self._referee)
         self._games = Games(specs.settings)
         self._pairing: Pairing | None = None
+
+    @property
+    def _advisor(self) -> Advisor:
+        if self._shared_advisor:
+            return self._shared_advisor
+        self._own_advisor = self._own_advisor or LocalAdvisor(self._specs, self._stopped)
+        return self._own_advisor
 
     def _engines(self) -> Iterator[Engine]:
         return filter(None, (*self._players, self._referee))
@@ -75,8 +80,8 @@ class LocalRunner(TimedRunner):
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
-            if not self._shares_advisor:
-                stack.callback(self._advisor.close)
+            if self._own_advisor:
+                stack.callback(self._own_advisor.close)
             for engine in self._engines():
                 stack.callback(engine.close, politely=not self._stopped())
 

@@ -1,15 +1,155 @@
-"""Deciding who won a game that nobody resigned."""
+"""Deciding who won a game that nobody resigned, with engines that may count by other rules."""
 
+import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from autobook.book.records import ON_TIME
 from autobook.book.settings import Settings
+from autobook.engines.analyser import fixed_komi
 from autobook.engines.player import Engine
-from autobook.go.counting import black_lead, dead_stones, result_text
+from autobook.errors import EngineError, RefusalError
+from autobook.go.counting import area_lead, black_lead, dead_stones, result_text
 from autobook.go.game import Game
-from autobook.go.grid import COLOUR_LETTERS
-from autobook.play.scorers import EngineScorer
+from autobook.go.grid import BLACK, COLOUR_LETTERS, PASS, WHITE
+from autobook.go.rules import Scoring
+
+_SCORE = re.compile(r"([BW])\+\s*(\d+(?:\.\d+)?)?(?:\s|$)|(?:0(?:\.0*)?|DRAW|JIGO)$")
+#: The smallest board on which both colours have room for two eyes.
+MIN_TEST_SIZE = 4
+
+
+def parse_score(reply: str) -> str | None:
+    match = _SCORE.match(reply.strip().upper())
+    if match is None:
+        return None
+    if not match[1] or (match[2] and not float(match[2])):
+        return "0"
+    return f"{match[1]}+{float(match[2]):g}" if match[2] else f"{match[1]}+"
+
+
+def _black_lead(result: str) -> float | None:
+    """None for a win without a margin."""
+    if result.endswith("+"):
+        return None
+    return float(result[2:] or 0) * (-1 if result[0] == "W" else 1)
+
+
+class Counting(NamedTuple):
+    scoring: Scoring
+    #: White's points for all the handicap stones.
+    handicap_points: int
+
+    def deduction(self, game: Game) -> int:
+        """What this count takes from Black's lead in area, apart from komi and eyes in seki."""
+        extra_stones = game.placed[BLACK] - game.placed[WHITE]
+        return self.handicap_points + (extra_stones if self.scoring is Scoring.TERRITORY else 0)
+
+    def describe(self, handicap: int) -> str:
+        if not handicap:
+            return self.scoring.value
+        return f"{self.scoring.value}, with {self.handicap_points} points for the handicap"
+
+
+def settled_game(settings: Settings, *, dead_stone: bool = False) -> Game:
+    """White has the two bottom rows and Black the rest, all filled but for two eyes each.
+
+    A dead stone is White's, in an eye of Black's that is then two points wide.
+    """
+    size, game = settings.size, settings.game()
+    top = size * (size - 1)
+    left_empty = {0, 2, top, top + 2, *settings.stones, *[top + 3] * dead_stone}
+    areas = {WHITE: range(2 * size), BLACK: range(2 * size, size * size)}
+    fills = {c: [point for point in area if point not in left_empty] for c, area in areas.items()}
+    moves = {BLACK: iter(fills[BLACK]), WHITE: iter(fills[WHITE] + [top + 2] * dead_stone)}
+    while not game.finished:
+        game.play(next(moves[game.position.to_move], PASS))
+    return game
+
+
+class EngineScorer:
+    """Tests the engine on a position whose score is known, and converts its scores to ours."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, settings = engine, engine.settings
+        rules = settings.ruleset
+        self._ours = Counting(rules.scoring, rules.compensation * settings.handicap)
+
+    def result(self, game: Game) -> str | None:
+        """None if the engine gives no score."""
+        if self._flaw:
+            return None
+        theirs, _ = self._test
+        result = self._ask(game)
+        if result is None or theirs == self._ours or (lead := _black_lead(result)) is None:
+            return result
+        return result_text(lead + theirs.deduction(game) - self._ours.deduction(game))
+
+    @property
+    def warning(self) -> str | None:
+        if self._flaw:
+            return f"{self._engine.name} {self._flaw}, so its scores are not used"
+        return self._test[1]
+
+    @cached_property
+    def _flaw(self) -> str | None:
+        """What makes its scores wrong in a way that cannot be converted."""
+        engine, settings = self._engine, self._engine.settings
+        if not engine.knows("final_score"):
+            return None
+        if (komi := fixed_komi(engine)) is not None:
+            return f"keeps komi {komi:g}, whatever it is told"
+        if self._is_testable and settings.ruleset.removes_dead:
+            clean, dead = self._clean_lead, self._lead(settled_game(settings, dead_stone=True))
+            if clean is not None and dead is not None and dead < clean:
+                return "counts dead stones as alive"
+        return None
+
+    @property
+    def _is_testable(self) -> bool:
+        engine = self._engine
+        is_large = engine.settings.size >= MIN_TEST_SIZE
+        return is_large and engine.knows("final_score") and not engine.took_rules
+
+    @cached_property
+    def _clean_lead(self) -> float | None:
+        return self._lead(settled_game(self._engine.settings)) if self._is_testable else None
+
+    def _lead(self, game: Game) -> float | None:
+        try:
+            result = self._ask(game)
+        except EngineError:
+            return None  # A test position is unlike any real game, so a failure proves nothing.
+        return None if result is None else _black_lead(result)
+
+    def _ask(self, game: Game) -> str | None:
+        try:
+            return parse_score(self._engine.ask_at(game.moves, "final_score"))
+        except RefusalError:
+            return None
+
+    @cached_property
+    def _test(self) -> tuple[Counting, str | None]:
+        """How the engine counts, and a warning if that is not how we do."""
+        engine, ours, settings = self._engine, self._ours, self._engine.settings
+        if (lead := self._clean_lead) is None:
+            return ours, None
+        game, result = settled_game(settings), result_text(lead)
+        area = area_lead(game.position) - settings.komi
+        if lead == area - ours.deduction(game):
+            return ours, None
+        for scoring in (Scoring.AREA, Scoring.TERRITORY):
+            for points in (0, settings.handicap, max(0, settings.handicap - 1)):
+                if lead == area - (theirs := Counting(scoring, points)).deduction(game):
+                    return theirs, (
+                        f"{engine.name} counts {theirs.describe(settings.handicap)}; its scores "
+                        f"are converted to {settings.rules} rules, but it may play by its own"
+                    )
+        return ours, (
+            f"{engine.name} scores a test position as {result}, where {settings.rules} rules give "
+            f"{result_text(area - ours.deduction(game))}, so its scores may be wrong"
+        )
 
 
 class Verdict(NamedTuple):

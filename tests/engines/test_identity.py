@@ -70,6 +70,14 @@ def test_an_engine_is_its_files_wherever_they_are_and_whatever_it_writes():
     assert (labelled.label, labelled.fingerprint) == ("mine", first.fingerprint)
 
 
+def test_a_network_after_a_word_about_logs_still_counts():
+    labels = set()
+    for contents in (b"\0a", b"\0b"):
+        Path("net").write_bytes(contents)
+        labels.add(identity(fake("--answer", "no-log=net")).label)
+    assert len(labels) == 2
+
+
 def test_a_source_from_before_fingerprints_is_kept_until_its_files_change(book):
     Path("settings").write_text("1")
     engine = fake("--answer", "x=settings")

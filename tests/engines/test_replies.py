@@ -4,7 +4,7 @@ import pytest
 
 from autobook.engines import candidates
 from autobook.engines.process import Process
-from autobook.play.scorers import parse_score
+from autobook.play.scoring import parse_score
 from tests.support import DATA, NINE
 
 

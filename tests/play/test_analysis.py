@@ -73,7 +73,8 @@ def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
     with runner_of(advisor=advisor, settings=Settings.choose(handicap=2)) as runner:
         network, search = runner.analyse([((), 1), ((), 16)])
     assert search.effort >= 16
-    assert search.score < -8 > network.score
+    assert search.score == pytest.approx(network.score, abs=3)
+    assert network.score < -8
 
 
 @pytest.mark.parametrize("view", ["SIDETOMOVE", "WHITE"])
@@ -272,3 +273,17 @@ def test_pachis_clock_is_restarted_before_every_search(tmp_path):
     commands = (tmp_path / "log").read_text().splitlines()
     searches = [i for i, each in enumerate(commands) if each.startswith(("gogui", "genmove"))]
     assert [commands[index - 1] for index in searches] == ["play b E5"] * 3
+
+
+def test_katago_before_1_15_searches_too():
+    report = "info move C3 visits 9 winrate 0.1 scoreLead -9 prior 1 pv C3"
+    answers = {
+        "kata-raw-nn": "whiteWin 0.1\nwhiteLoss 0.9\n",
+        "kata-get-param": "8",
+        "kata-set-param": "",
+        "kata-analyze": f"\n{report}",
+    }
+    options = [word for name, text in answers.items() for word in ("--answer", f"{name}={text}")]
+    with runner_of(advisor=fake(*options)) as runner:
+        [black] = runner.analyse([((), 1)])
+    assert black[1:] == (0.9, 9, 10)

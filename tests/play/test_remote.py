@@ -1,5 +1,6 @@
 import contextlib
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from autobook.options.clocks import parse_clock
 from autobook.play.backend import Placement, open_backend
@@ -17,7 +18,12 @@ def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
     def questions(runner):
         analyses = runner.analyse([((), 1), (line("E5"), 2)])
         failure = runner.finish(Pairing((0, 1), 1), ()).failure
-        return analyses, runner.replies([(0, line("E4"))] * 6, 1), failure.public, failure.stderr
+        return (
+            analyses,
+            runner.replies([(0, line("E4"))] * 6, 1),
+            failure.public,
+            failure.public_stderr,
+        )
 
     with runner_of(*players, advisor=advisor) as runner:
         roster, answers = runner.start(), questions(runner)
@@ -29,6 +35,7 @@ def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
         with contextlib.closing(backend):
             assert backend.open() == roster
             assert questions(backend.runner()) == answers
+            assert backend.advisor().analyse([((), 1)]) == answers[0][:1]
     assert warnings.count(f"warning: {roster.warnings[0]}") == 1
 
 
@@ -48,3 +55,19 @@ def test_a_games_clock_survives_another_game_on_the_same_engines(tmp_path):
             assert one.finish(Pairing((0, 1), 1), line(SCRIPT)).seconds[0] > 0.08
     first, others, second = told(log)
     assert first == others == 81 > second + 0.04
+
+
+def test_the_advisor_moves_when_its_worker_dies(tmp_path):
+    pids = tmp_path / "pids"
+    specs = EngineSpecs(NINE, (), 60, advisor=fake("--first", "--pids", pids))
+    with Cluster(tmp_path) as cluster:
+        doomed = cluster.add_worker()
+        placement = Placement(scheduler=cluster.address)
+        backend = open_backend(specs, placement, threading.Event(), print)
+        with contextlib.closing(backend), ThreadPoolExecutor(4) as pool:
+            backend.open()
+            cluster.add_worker()
+            before = list(pool.map(backend.advisor().analyse, [[((), 1)]] * 8))
+            assert len(pids.read_text().split()) == 1
+            doomed.kill()
+            assert backend.advisor().analyse([((), 1)]) == before[0]

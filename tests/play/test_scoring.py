@@ -4,7 +4,7 @@ import pytest
 
 from autobook.book.settings import Settings
 from autobook.play.runner import Pairing
-from autobook.play.scorers import settled_game
+from autobook.play.scoring import settled_game
 from tests.play.support import runner_of
 from tests.support import fake, gnugo, line, named_by, program, run, run_json
 
