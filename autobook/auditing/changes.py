@@ -1,5 +1,7 @@
 """How two finished books differ, position by position."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -69,3 +71,26 @@ def _change(key: Key, old: Edition, new: Edition, judge: Edition) -> Change | No
     line = judge.repertoire.entry(key).line
     actual = Oriented.of(judge.repertoire.settings.position(line)).actual
     return Change(line, judge.chance(line), tuple(map(actual, before)), tuple(map(actual, after)))
+
+
+class LineShares:
+    """By an fbook's lines alone. Books grow where games go, so each move is taken to be as
+    likely as its share of the positions that lie beyond it and its siblings.
+    """
+
+    def __init__(self, repertoire: Repertoire) -> None:
+        self._settings = repertoire.settings
+        #: For each colour of the book: its positions at or beyond a line, and strictly beyond.
+        self._from = Counter[Line](), Counter[Line]()
+        self._beyond = Counter[Line](), Counter[Line]()
+        for entry in repertoire:
+            line = self._settings.canonical(entry.line)
+            prefixes = [line[:ply] for ply in range(len(line) + 1)]
+            self._from[len(line) % 2].update(prefixes)
+            self._beyond[len(line) % 2].update(prefixes[:-1])
+
+    def of(self, line: Line) -> float:
+        """`line` must be one of the book's."""
+        line = self._settings.canonical(line)
+        reached, beyond = self._from[len(line) % 2], self._beyond[len(line) % 2]
+        return math.prod(reached[line[: ply + 1]] / beyond[line[:ply]] for ply in range(len(line)))

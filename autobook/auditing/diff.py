@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from autobook.auditing.changes import Changes, Edition
+from autobook.auditing.changes import Changes, Edition, LineShares
 from autobook.auditing.diff_text import DiffReport
 from autobook.errors import AutobookError, Warn
-from autobook.model.chances import LineShares, ReplyChances
+from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
 from autobook.reading.books import Tick, chosen_entries, load_one_size, reading
 from autobook.store.folder import no_progress
@@ -28,7 +29,7 @@ def diff_books(
                 book.folder.require(wanted)
                 chooser = Chooser(book)
                 repertoire = chosen_entries(book, chooser)
-                editions[path] = Edition(repertoire, ReplyChances(chooser).of, has_evidence=True)
+                editions[path] = Edition(repertoire, partial(chance_of, chooser), has_evidence=True)
             else:
                 repertoire = load_one_size(path, assumed, warn)
                 editions[path] = Edition(repertoire, LineShares(repertoire).of, has_evidence=False)

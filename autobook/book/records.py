@@ -67,16 +67,14 @@ class Played(Record, frozen=True, tag="game"):
     scored_by: str = ""
     notes: tuple[str, ...] = ()
     time: float = 0.0
-    #: Those of the forced moves that were the advisor's first choice, in place of a search.
+    #: Those of the forced moves that the engine made, and the advisor listed.
     advised: tuple[int, ...] = ()
     #: Further SGF root properties, as pairs.
     details: tuple[tuple[str, ...], ...] = ()
-    #: Source ids of the engine or the import, the opponent, and the advisor on trial.
+    #: Source ids of the engine or the import, the opponent, and the book's advisor.
     source: str = ""
     opponent: str = ""
     advisor: str = ""
-    #: The chance with which the trial would have advised this game.
-    advice_share: float = 0.0
     forecast: Forecast | None = None
     #: Whether the book's engine played it outside a build, as in a tournament.
     real: bool = False
@@ -211,6 +209,8 @@ class Calibration(Record, frozen=True, tag="calibration"):
     losses: tuple[float, float] = (0.2, 0.6)
     #: Points that an average reply loses. The engine is taken to lose as many without its book.
     mean_loss: float = 0.9
+    #: The log-odds that the engine gains by each of the advisor's moves, beyond what the leads say.
+    bonus: float = 0.0
 
 
 class Unknown(Record, frozen=True, tag="unknown"):

@@ -2,7 +2,8 @@
 
 import struct
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
@@ -12,23 +13,36 @@ from autobook.go.game import Game
 from autobook.go.grid import Line, Symmetry, preimage
 from autobook.go.position import Key
 
+_WEIGHT_STEPS = 1000
+
 
 class Entry(NamedTuple):
     line: Line
     #: Best first. The rest are about as good.
     replies: Line
+    #: How often each is played beside the first. Empty where that is not known, as in an fbook.
+    weights: tuple[float, ...] = ()
+
+
+def draw(moves: Line, weights: Sequence[float], rng: Random, *, vary: bool) -> int:
+    """By the weights. Where they name no other move than the first, `vary` takes any."""
+    if any(weights[1:]):
+        return rng.choices(moves, weights)[0]
+    return rng.choice(moves) if vary else moves[0]
 
 
 def _unpacked(packed: bytes) -> Entry:
-    length, *moves = array("h", packed)
-    return Entry(tuple(moves[:length]), tuple(moves[length:]))
+    length, count, *numbers = array("h", packed)
+    end = length + count
+    weights = tuple([weight / _WEIGHT_STEPS for weight in numbers[end:]])
+    return Entry(tuple(numbers[:length]), tuple(numbers[length:end]), weights)
 
 
 class Repertoire:
     def __init__(self, settings: Settings, entries: Iterable[Entry] = ()) -> None:
         """Of two entries for one position the later stands, as in Pachi."""
         self.settings = settings
-        #: Packed, because an fbook may have millions: the line's length, the line, the replies.
+        #: Packed, because an fbook may have millions: two lengths, and then an entry's parts.
         self._entries: dict[Key, bytes] = {}
         replayer = Replayer(settings)
         for entry in entries:
@@ -36,13 +50,16 @@ class Repertoire:
 
     def add(self, key: Key, entry: Entry) -> None:
         """`key` is that of the position after the entry's line."""
-        self._entries[key] = array("h", (len(entry.line), *entry.line, *entry.replies)).tobytes()
+        line, replies, weights = entry
+        numbers = len(line), len(replies), *line, *replies
+        steps = [round(weight * _WEIGHT_STEPS) for weight in weights]
+        self._entries[key] = array("h", (*numbers, *steps)).tobytes()
 
     def sort(self) -> None:
         """Shortest line first, and then by its moves."""
 
         def order(key: Key) -> bytes:
-            length, *moves = array("h", self._entries[key])
+            length, _, *moves = array("h", self._entries[key])
             return struct.pack(f">{1 + length}H", length, *(move + 1 for move in moves[:length]))
 
         self._entries = {key: self._entries[key] for key in sorted(self._entries, key=order)}
@@ -68,7 +85,7 @@ class Repertoire:
         key, onto = game.position.canonical()
         if key not in self._entries:
             return ()
-        return self._legal(game, key, onto[0])
+        return tuple(self._legal(game, key, onto[0]))
 
     def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
         """A legal book move. On a symmetric board any of its mirror images may come."""
@@ -78,11 +95,12 @@ class Repertoire:
         legal = self._legal(game, key, rng.choice(onto))
         if not legal:
             return None
-        return rng.choice(legal) if vary else legal[0]
+        return draw(tuple(legal), list(legal.values()), rng, vary=vary)
 
-    def _legal(self, game: Game, key: Key, onto: Symmetry) -> Line:
+    def _legal(self, game: Game, key: Key, onto: Symmetry) -> dict[int, float]:
         """`onto` turns the game's position into its canonical orientation."""
         entry = self.entry(key)
         _, (from_entry, *_) = self.settings.position(entry.line).canonical()
         moves = (preimage(onto, from_entry[move]) for move in entry.replies)
-        return tuple(filter(game.allows, moves))
+        weighted = zip_longest(moves, entry.weights, fillvalue=0)
+        return {move: weight for move, weight in weighted if game.allows(move)}

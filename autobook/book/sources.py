@@ -25,10 +25,8 @@ class Action(StrEnum):
     APPOINT = "appoint"
     RETIRE = "retire"
     RESTORE = "restore"
-    #: The user trusts this advisor without a trial.
+    #: The user vouches for this advisor.
     VOUCH = "vouch"
-    #: This advisor gave the book's format 1 advice.
-    RECOGNISE = "recognise"
 
 
 @lru_cache(maxsize=256)
@@ -75,7 +73,6 @@ class Sources:
         self.known = known
         self.retired: set[str] = set()
         self.vouched: set[str] = set()
-        self.recognised: str | None = None
         self._serial = 0
         appointed: list[str] = []
         for decision in sorted(decisions, key=lambda each: (each.serial, each.id)):
@@ -90,8 +87,6 @@ class Sources:
                     self.retired.discard(decision.source)
                 case Action.VOUCH:
                     self.vouched.add(decision.source)
-                case Action.RECOGNISE:
-                    self.recognised = decision.source
         active = [known[each] for each in dict.fromkeys(appointed) if each in known]
         active = [source for source in active if source.id not in self.retired]
         #: None if no build has named one: then all engines' games count in full.

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from autobook.book.settings import Settings
 from autobook.building.episodes import Episodes, Plan
-from autobook.building.focus import Focus
+from autobook.building.focus import Focus, starts_after
 from autobook.building.focusing import read_focus
 from autobook.building.options import BuildOptions
 from autobook.building.policy import Shell, Thompson
-from autobook.building.preparation import Preparation
+from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
 from autobook.go.grid import COLOUR_LETTERS, Line
@@ -31,8 +31,8 @@ from autobook.store.folder import Folder
 from autobook.store.writer import Writer
 
 #: Preparation's share of the time: by default, where a number of games is all that was asked
-#: for, and while the games reject the advisor.
-PREPARATION, WITH_GAMES, WHILE_REJECTED = 0.8, 0.5, 0.1
+#: for, and while the games say that the advisor misleads.
+PREPARATION, WITH_GAMES, WHILE_MISLED = 0.9, 0.5, 0.1
 PROGRESS_SECONDS = 1.0
 
 
@@ -67,37 +67,73 @@ class _Schedule:
         episodes: Episodes,
         preparation: Preparation | None,
         focus: Focus | None,
+        spare_workers: Callable[[], int],
     ) -> None:
         self._options, self._writer, self._focus = options, writer, focus
         self._episodes, self._preparation = episodes, preparation
+        self._spare_workers, self._in_games = spare_workers, 0
         self._preparing = self._playing = 0.0
         self.started = time.monotonic()
 
+    @property
     def _share(self) -> float:
-        options, weighting = self._options, self._writer.book.weighting
+        options = self._options
         if options.prepare is not None:
             return options.prepare
-        if weighting.advisor in weighting.rejected:
-            return WHILE_REJECTED
+        if self._writer.book.weighting.is_misled:
+            return WHILE_MISLED
         return WITH_GAMES if options.games and not options.seconds else PREPARATION
 
-    def _cost(self, began: float, answers: int) -> float:
+    @property
+    def _is_game_due(self) -> bool:
+        return self._preparing > self._share * (self._preparing + self._playing)
+
+    @property
+    def _is_bound(self) -> bool:
+        """Whether each kind of work waits for its share, rather than filling idle workers."""
+        return self._share != PREPARATION or self._options.seed is not None
+
+    def _timed(self, task: Callable[[], int]) -> float:
         """A seeded build must not depend on the clock, so it counts engines' answers instead."""
-        return time.monotonic() - began if self._options.seed is None else answers
+        began, answers = time.monotonic(), task()
+        if self._focus and answers:
+            self._focus.note_answers(self._writer.book, answers)
+        return answers and (time.monotonic() - began if self._options.seed is None else answers)
+
+    def advise(self) -> bool:
+        """One step of a thread that keeps the advisor busy."""
+        assert self._preparation
+        if self._episodes.is_over or (self._is_bound and self._is_game_due):
+            return False
+        cost = self._timed(self._preparation.ask_advisor)
+        # A batch waits at the advisor behind that of the other thread.
+        self._preparing += cost / (THREADS_PER_ADVISOR if self._options.seed is None else 1)
+        return bool(cost)
 
     def work(self, runner: GameRunner) -> bool:
-        began = time.monotonic()
+        preparation = self._preparation
         if self._episodes.is_over:
             return False
-        due = self._preparing <= self._share() * (self._preparing + self._playing)
-        if due and self._preparation and (answers := self._preparation.step(runner)):
-            self._preparing += self._cost(began, answers)
-        else:
-            answers = self._episodes.play_one(runner)
-            self._playing += self._cost(began, answers)
-        if self._focus:
-            self._focus.note_answers(self._writer.book, answers)
-        return bool(answers)
+        if preparation and not self._is_game_due:
+            if cost := self._timed(lambda: preparation.ask_opponents(runner)):
+                self._preparing += cost
+                return True
+            if self._options.seed is not None and self.advise():
+                return True
+            # The advisor takes the place of one worker.
+            spare = not self._is_bound and self._in_games < self._spare_workers()
+            if not (spare or preparation.is_exhausted):
+                preparation.wait()
+                return True
+        self._in_games += 1
+        try:
+            cost = self._timed(lambda: self._episodes.play_one(runner))
+        finally:
+            self._in_games -= 1
+        self._playing += cost
+        if preparation:
+            preparation.note_game()
+        return bool(cost)
 
     def result(self) -> BuildResult:
         book, preparation, episodes = self._writer.book, self._preparation, self._episodes
@@ -111,7 +147,12 @@ class _Schedule:
             status.games,
             status.engine_score,
             status.book_moves,
-            tuple(names[move] for move in main_line(Chooser(book))),
+            tuple(
+                names[move]
+                for move in book.settings.canonical(
+                    main_line(Chooser(book, safety=self._options.safety))
+                )
+            ),
             None if episodes.proven is None else COLOUR_LETTERS[episodes.proven],
             tuple(status.warnings),
         )
@@ -156,7 +197,9 @@ def run_build(
         roster, before = backend.open(), Folder.find(path)
         focus = None
         if paths := options.from_games:
-            focus = read_focus(settings, paths, options.as_engine, roster.players[0], warn)
+            focus = read_focus(
+                settings, paths, options.as_engine, roster.players[0], warn, options.safety
+            )
         writer = stack.enter_context(Writer(path, settings, warn))
         if before and before.is_shell:
             warn(f"converted the shell book; the original is {path / ORIGINAL}")
@@ -165,28 +208,39 @@ def run_build(
         # Values would only delay the proof of a start that the solver can reach.
         solvable = Solver(settings.ruleset).in_reach(settings.position(prefix), MAX_REACH)
         own = not shell and (not solvable if options.prepare is None else options.prepare > 0)
-        participants = enrol(writer, roster, backend, warn, own=own)
+        participants = enrol(writer, roster, warn, own=own)
         if focus:
             focus.update(writer.book)
         preparation = None
-        if participants.advisor and participants.gives_values and options.prepare != 0:
+        if participants.advisor and options.prepare != 0:
             opponents = dict(list(enumerate(participants.players))[1:])
+            starts = starts_after(settings, prefix)
             preparation = Preparation(
-                writer, participants.advisor, opponents, warn,
-                prefix=prefix, focus=focus, seed=options.seed,
+                writer, participants.advisor, backend.advisor().analyse, opponents,
+                lambda: focus.starts if focus else starts, warn,
+                safety=options.safety, seed=options.seed,
             )  # fmt: skip
-            warn(f"preparing with the values of {participants.advisor.title}")
+            kind = "values" if participants.gives_values else "moves"
+            warn(f"preparing with the {kind} of {participants.advisor.title}")
         elif options.prepare:
-            raise AutobookError("--prepare needs an --advisor that gives win rates or scores")
+            raise AutobookError("--prepare needs an --advisor, or an engine that gives values")
+        policy = Shell() if shell else Thompson(options.safety, options.vary)
         plan = Plan(
-            Shell() if shell else Thompson(vary=options.vary), participants, options.games,
+            policy, participants, options.games,
             options.seconds and time.monotonic() + options.seconds, prefix, options.seed,
-            prepares=preparation is not None, focus=focus,
+            focus=focus,
             details=options.clock.sgf_properties if options.clock else (),
         )  # fmt: skip
         episodes = Episodes(plan, writer, stop, warn)
-        schedule = _Schedule(options, writer, episodes, preparation, focus)
-        run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress, warn))
+        advisors = options.advisors
+        schedule = _Schedule(
+            options, writer, episodes, preparation, focus, lambda: backend.slots() - advisors
+        )
+        with contextlib.ExitStack() as threads:
+            if preparation and options.seed is None:
+                count = THREADS_PER_ADVISOR * advisors
+                threads.enter_context(preparation.in_background(count, schedule.advise, stop))
+            run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress, warn))
         return schedule.result()
 
 

@@ -15,6 +15,7 @@ from autobook.terminal.messages import emit_json, progress, say, spell_elapsed
 
 if TYPE_CHECKING:
     from autobook.building.build import BuildResult
+    from autobook.building.extend import ExtendResult
     from autobook.engines.spec import EngineSpec
     from autobook.options.config_file import Config
 
@@ -85,7 +86,7 @@ def _summarise(result: "BuildResult", line: str) -> None:
 def extend(advisor: str, bookdir: Path, options: ExtendOptions, as_json: bool, **_: object) -> None:
     """Grow BOOKDIR with an advisor's moves in the likeliest positions. No games are played.
 
-    Give the advisor that the book trusts, or vouch for one with --trust, which also starts a new
+    Give the book's own advisor, or vouch for one with --trust, which also starts a new
     book. Without --opponent it widens the book for opponents that it has never met.
     """
     from autobook.building.extend import run_extend
@@ -95,10 +96,16 @@ def extend(advisor: str, bookdir: Path, options: ExtendOptions, as_json: bool, *
     with stop_on_signals() as stop, progress(*limits, "positions") as show:
         result = run_extend(
             advisor, bookdir, options, warn=say, stop=stop,
-            on_progress=lambda so_far: show(so_far.positions, ""),
+            on_progress=lambda so_far: show(so_far.positions, _second_looks(so_far)),
         )  # fmt: skip
     if result.exhausted:
         say("no position is left within the book's depth; an advisor that ranks more finds more")
-    say(f"added {result.positions:,} positions in {spell_elapsed(result.seconds)}")
+    looks = f", and {_second_looks(result)}," if result.analysed > result.positions else ""
+    say(f"added {result.positions:,} positions{looks} in {spell_elapsed(result.seconds)}")
     if as_json:
         emit_json(asdict(result))
+
+
+def _second_looks(result: "ExtendResult") -> str:
+    again = result.analysed - result.positions
+    return f"looked again at {again:,}" if again else ""

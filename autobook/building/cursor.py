@@ -6,12 +6,11 @@ from copy import copy
 from random import Random
 
 from autobook.book.paths import Oriented
-from autobook.book.records import ADVISOR, Opinion
+from autobook.book.records import Opinion
 from autobook.book.tree import Node, TreeReader
 from autobook.go.grid import PASS, Line, Symmetry, narrow, preimage
 from autobook.go.position import EMPTY
 from autobook.model.graph import BookReader
-from autobook.model.stats import Advice
 
 
 class Cursor:
@@ -46,21 +45,17 @@ class Cursor:
         self._look()
 
     def learn(self, opinion: Opinion) -> None:
-        """Use an opinion about this position before the book has it."""
-        self.stats, weights = copy(self.stats), self.here.pooled(opinion.weights)
-        if opinion.kind == ADVISOR:
-            advice = Advice(weights, opinion.win_rate, opinion.score, opinion.effort)
-            self.stats.advise(opinion.source, advice)
-        else:
-            self.stats.suggest(opinion.kind, weights)
+        """Use the engine's opinion about this position before the book has it."""
+        self.stats = copy(self.stats)
+        self.stats.suggest(opinion.kind, self.here.pooled(opinion.weights))
 
     def is_lost(self, move: int) -> bool:
-        return self.stats.proof_after(move) == 1 - self.stats.to_move
+        return self.stats.after(move).proof == 1 - self.stats.to_move
 
     def is_open(self, move: int) -> bool:
         """Legal, not banned, and not proven."""
         return (
-            self.stats.proof_after(move) is None
+            self.stats.after(move).proof is None
             and move not in self.weighting.steering.banned(self.here.key)
             and self.game.allows(self.here.actual(move))
         )

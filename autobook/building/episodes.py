@@ -8,21 +8,23 @@ from random import Random
 from typing import Protocol
 
 from autobook.book.analysis import Analysis
-from autobook.book.records import ADVISOR, ENGINE, WIN_RATES, Played, Record, Voided, fresh_id
+from autobook.book.records import Played, Record, Voided, fresh_id
 from autobook.book.tree import Node
 from autobook.building.cursor import Cursor
 from autobook.building.focus import Focus
 from autobook.building.policy import Policy
-from autobook.building.walk import NEW_MOVES, Walk
+from autobook.building.walk import Walk
 from autobook.errors import EngineError, StoppedError, Warn
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.solver import Solver
 from autobook.model.graph import BookReader
-from autobook.model.trial import ADVISED, UNADVISED
 from autobook.play.backend import Failures, GameRunner
 from autobook.play.enrolment import Participants
 from autobook.play.runner import Outcome, Pairing
+
+#: The share of an advised build's games that are played without the book.
+CONTROL_SHARE = 0.15
 
 
 class Store(Protocol):
@@ -45,8 +47,6 @@ class Plan:
     #: Every game starts with these moves.
     prefix: Line = ()
     seed: int | None = None
-    #: Whether preparation, rather than the games, asks the advisor about new positions.
-    prepares: bool = False
     #: If given, it chooses each game's first moves and the engine's colour.
     focus: Focus | None = None
     #: SGF root properties for each game's record.
@@ -62,8 +62,6 @@ class _Players:
         return self.runner.reply(self.pairing, tuple(game.moves))
 
     def analyse(self, game: Game, kind: str) -> Analysis:
-        if kind == ADVISOR:
-            return self.runner.analyse([(tuple(game.moves), 1)])[0]
         return Analysis(self.runner.evaluate(self.pairing, tuple(game.moves), kind))
 
 
@@ -80,10 +78,6 @@ class Episodes:
         self._earlier = games[BLACK] + games[WHITE]
         self._first_colour = int(games[BLACK] > games[WHITE])
         self._tickets = 0
-        engine, advisor = plan.participants.players[0], plan.participants.advisor
-        self._sources = {ENGINE: engine.id, WIN_RATES: engine.id}
-        if advisor:
-            self._sources[ADVISOR] = advisor.id
         self.played = self.voided = 0
         #: The winner after the plan's prefix, once that is certain.
         self.proven: int | None = None
@@ -124,24 +118,15 @@ class Episodes:
             self.proven = self._store.book.find(self._settings.position(self._plan.prefix)).proof
         return self.proven is not None
 
-    def _advice_share(self, cursor: Cursor) -> float:
-        """The chance that a game uses the advisor's moves; 0 if no advisor is on trial."""
-        weighting, advisor = cursor.weighting, cursor.weighting.advisor
-        can_ask = advisor == self._sources.get(ADVISOR)
-        if advisor is None or not (can_ask or advisor in weighting.valuers):
-            return 0.0
-        return weighting.trials[advisor].advice_share(in_use=advisor in weighting.in_use)
-
     def _episode(
         self, runner: GameRunner, pairing: Pairing, engine: int, prefix: Line, rng: Random
     ) -> int:
         plan, store = self._plan, self._store
         cursor = Cursor(store.book, store, rng)
-        share = self._advice_share(cursor)
         walk = Walk(
-            cursor, _Players(runner, pairing), plan.policy, self._solver, engine, self._sources,
-            take_advice=bool(share) and rng.random() < share,
-            new_advice=NEW_MOVES if ADVISOR in self._sources and not plan.prepares else 0,
+            cursor, _Players(runner, pairing), plan.policy, self._solver, engine,
+            plan.participants.players[0].id,
+            is_control=bool(cursor.weighting.advisor) and rng.random() < CONTROL_SHARE,
         )  # fmt: skip
         reservation = ""
         try:
@@ -154,28 +139,26 @@ class Episodes:
         except EngineError as failure:
             black, white = (plan.participants.players[each].title for each in pairing.players)
             outcome = Outcome(tuple(cursor.game.moves), (black, white), None, failure)
-        store.add([*walk.found, self._record(outcome, pairing, walk, share)], reservation)
+        store.add([*walk.found, self._record(outcome, pairing, walk)], reservation)
         with self._lock:
             self.played += outcome.verdict is not None
             self.voided += outcome.verdict is None
         self._failures.note(pairing.players, outcome.failure)
         return 0 if outcome.verdict is None else 1 + len(outcome.moves)
 
-    def _record(self, outcome: Outcome, pairing: Pairing, walk: Walk, share: float) -> Record:
+    def _record(self, outcome: Outcome, pairing: Pairing, walk: Walk) -> Record:
         players, now = self._plan.participants.players, round(time.time(), 3)
         source, opponent = players[0].id, players[pairing.players[1 - walk.engine]].id
         if outcome.verdict is None:
             assert outcome.failure
             return Voided(
                 fresh_id(), outcome.moves, outcome.failure.public, *outcome.names, now,
-                stderr=outcome.failure.stderr, source=source, opponent=opponent,
+                stderr=outcome.failure.public_stderr, source=source, opponent=opponent,
             )  # fmt: skip
         result, scored_by, notes = outcome.verdict
-        if share:
-            notes += (ADVISED if walk.take_advice else UNADVISED,)
         return Played(
             fresh_id(), outcome.moves, result, *outcome.names, walk.engine, tuple(walk.forced),
             scored_by, notes, now, tuple(walk.advised), source=source, opponent=opponent,
-            advisor=(walk.cursor.weighting.advisor or "") if share else "",
-            advice_share=share, forecast=walk.forecast, details=self._plan.details,
+            advisor=walk.cursor.weighting.advisor or "",
+            forecast=walk.forecast, details=self._plan.details,
         )  # fmt: skip

@@ -8,80 +8,48 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autobook.book.records import Role, Source
-from autobook.book.sources import FORMAT_1_ADVISOR, Action
+from autobook.book.sources import FORMAT_1_ADVISOR
+from autobook.building.focus import starts_after
 from autobook.building.options import ExtendOptions
-from autobook.building.preparation import Preparation
+from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
 from autobook.play.backend import (
-    TICK_SECONDS,
-    Backend,
     GameRunner,
     open_backend,
     run_workers,
 )
-from autobook.play.enrolment import declare, describe, recognises, require_active
+from autobook.play.enrolment import describe, enrol_advisor
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 
-_VOUCH = "or vouch for this one with --trust"
-
 
 @dataclass(frozen=True)
 class ExtendResult:
-    #: Positions in which the book has gained a move.
+    #: Positions that had no analysis before.
     positions: int
+    #: All of the advisor's answers. Those beyond `positions` were second looks.
     analysed: int
     replies: int
     seconds: float
-    #: Whether no question was left within the book's depth.
+    #: Whether no position was left within the book's depth.
     exhausted: bool
 
 
-def _decisions(
-    book: Reader, advisor: Source, backend: Backend, trust: bool
-) -> list[tuple[Action, str]]:
-    """What makes the advisor the book's own. Trust that another one earned is not passed on."""
-    weighting = book.weighting
-    require_active(book, [advisor])
-    actions = [] if weighting.advisor == advisor.id else [(Action.APPOINT, advisor.id)]
-    if advisor.id in weighting.in_use:
-        vouch = trust and advisor.id not in weighting.sources.vouched
-        return [*actions, (Action.VOUCH, advisor.id)] if vouch else actions
-    if advisor.id in weighting.rejected:
-        raise AutobookError(
-            f"the games in {book.folder.path} show that the moves of {describe(advisor)} lose "
-            "more, so the book would not play them"
-        )
-    if FORMAT_1_ADVISOR.id in weighting.in_use and recognises(book, backend):
-        return [*actions, (Action.RECOGNISE, advisor.id)]
-    # What it earned under another komi or rule set is its own.
-    known = weighting.sources.known.values()
-    carried = weighting.in_use & {each.id for each in known if each.carried_from == advisor.id}
-    if carried & weighting.valuers and not trust:
-        return actions
-    if trust or carried:
-        return [*actions, (Action.VOUCH, advisor.id)]
-    raise _refusal(book, advisor)
-
-
-def _refusal(book: Reader, advisor: Source | None) -> AutobookError:
-    weighting, path = book.weighting, book.folder.path
-    trusted = next((each for each in weighting.sources.advisors if each in weighting.in_use), None)
-    if trusted is None or advisor is None:
-        return AutobookError(
-            f"the games in {path} have not shown that an advisor's moves suit this engine; "
-            f"build with --advisor until `autobook status` says that it is trusted, {_VOUCH}"
-        )
-    if trusted == FORMAT_1_ADVISOR.id:
-        other = "an advisor whose recorded opinions differ from this one's"
-    else:
-        other = f"the advisor {describe(weighting.sources.known[trusted])}"
-    return AutobookError(
-        f"{path} trusts {other}, not {describe(advisor)}; give the trusted one's command, {_VOUCH}"
+def _require_trust(book: Reader, advisor: Source) -> None:
+    """With no games to test it, a wrong advisor would replace the book's moves unnoticed."""
+    sources, path = book.weighting.sources, book.folder.path
+    advisors = [sources.known[each] for each in sources.advisors if each in sources.known]
+    # Format 1 did not name its advisor. One that thinks longer has the same name and version.
+    if any(each == FORMAT_1_ADVISOR or each.title == advisor.title for each in advisors):
+        return
+    has = f"the advisor {describe(advisors[0])}" if advisors else "no advisor"
+    raise AutobookError(
+        f"{path} has {has}, and no game has tested the moves of {describe(advisor)}; "
+        "give it to `autobook build --advisor` first, or vouch for it with --trust"
     )
 
 
@@ -106,41 +74,51 @@ def run_extend(
         stack.callback(backend.close)
         roster = backend.open()
         assert roster.advisor
-        advisor = Source.of(Role.ADVISOR, roster.advisor)
-        opponents = [Source.of(Role.OPPONENT, each) for each in roster.players]
-        actions = [(Action.APPOINT, advisor.id), (Action.VOUCH, advisor.id)]
-        if Folder.find(path):
+        if not options.trust:
             # Only read, so that a refusal changes nothing.
             with reading(path, lambda _: None) as book:
-                require_active(book, opponents)
-                actions = _decisions(book, advisor, backend, options.trust)
-        warn(f"extending {path} with {advisor.title}")
+                _require_trust(book, Source.of(Role.ADVISOR, roster.advisor))
+        warn(f"extending {path} with {roster.advisor.title}")
         writer = stack.enter_context(Writer(path, settings, warn))
-        declare(writer, [advisor, *opponents], actions)
+        advisor, opponents = enrol_advisor(writer, roster, warn, vouch=options.trust)
+        if writer.book.weighting.is_misled:
+            raise AutobookError(
+                f"the games in {path} show that the moves of {describe(advisor)} lose more, so "
+                "the book would not play them"
+            )
+        starts = starts_after(settings)
         preparation = Preparation(
-            writer, advisor, dict(enumerate(opponents)), warn,
-            seed=options.seed, most_positions=options.positions,
+            writer, advisor, backend.advisor().analyse, dict(enumerate(opponents)), lambda: starts,
+            warn, safety=options.safety, seed=options.seed, most_positions=options.positions,
         )  # fmt: skip
-        started, exhausted = time.monotonic(), False
+        started, planner = time.monotonic(), preparation.planner
 
         def result() -> ExtendResult:
             counts = preparation.positions, preparation.analyses, preparation.replies
+            exhausted = planner.is_complete or planner.is_exhausted
             return ExtendResult(*counts, round(time.monotonic() - started, 3), exhausted)
 
-        def work(runner: GameRunner) -> bool:
-            nonlocal exhausted
-            if preparation.is_complete or time.monotonic() - started >= (options.seconds or 1e30):
-                return False
-            waiting = preparation.asking or writer.folder.live(writer.read(()).questions)
-            if preparation.step(runner):
+        def is_over() -> bool:
+            if preparation.is_complete or preparation.is_exhausted:
                 return True
-            # Other workers' answers may raise new questions.
-            if waiting or preparation.asking:
-                return not stop.wait(TICK_SECONDS / 4)
-            exhausted = not preparation.is_complete
-            return False
+            # With time to spend, a book that has every position gets longer looks.
+            if options.seconds:
+                return time.monotonic() - started >= options.seconds
+            return planner.is_complete
 
-        run_workers(backend, work, stop, lambda: on_progress(result()) if on_progress else None)
-        if exhausted and preparation.gave_up:
+        def advise() -> int:
+            return 0 if is_over() else preparation.ask_advisor()
+
+        def work(runner: GameRunner) -> bool:
+            if is_over():
+                return False
+            if not (preparation.ask_opponents(runner) or (not threads and advise())):
+                preparation.wait()
+            return True
+
+        threads = THREADS_PER_ADVISOR * options.advisors if options.seed is None else 0
+        with preparation.in_background(threads, advise, stop):
+            run_workers(backend, work, stop, lambda: on_progress(result()) if on_progress else None)
+        if result().exhausted and planner.failed:
             raise preparation.error("every question that is left makes an engine fail")
         return result()

@@ -1,7 +1,6 @@
 """Where a build's effort starts: after one line, or all along the lines of real games."""
 
 import heapq
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from random import Random
@@ -11,24 +10,24 @@ from autobook.book.paths import Oriented, positions_along
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, PASS, WHITE, Line
 from autobook.go.position import Key
-from autobook.model.choice import choose
 from autobook.model.graph import BookReader
+from autobook.model.playing import choose
 
 #: A lost game gets this many times the effort of a won one.
 LOSS_WEIGHT = 3.0
-#: The cost of following a game past a move of the engine's: where the book now plays another, and
-#: where it has none yet.
-DETOUR_COST, UNSETTLED_COST = 2.0, 0.7
-#: A game is followed no further once those costs have reached this.
-MOST_COST = 5.0
+#: The share of a game's effort that goes on past a move of the engine's: where the book now plays
+#: another, and where it has none yet.
+DETOUR, UNSETTLED = 1 / 7, 1 / 2
+#: A game is followed no further than this share.
+LEAST_SHARE = 0.007
 MOST_GAMES, MOST_STARTS = 5000, 2000
 
 
 class Start(NamedTuple):
     #: The colour of the book's engine.
     side: int
-    #: Minus the log of its share of the effort.
-    cost: float
+    #: Of the effort.
+    share: float
     line: Line
     #: The position before each move of the line, and the one after the last.
     path: Sequence[Oriented]
@@ -36,7 +35,7 @@ class Start(NamedTuple):
 
 def starts_after(settings: Settings, line: Line = ()) -> list[Start]:
     path = [Oriented.of(settings.position(line[:ply])) for ply in range(len(line) + 1)]
-    return [Start(side, 0.0, line, path) for side in (BLACK, WHITE)]
+    return [Start(side, 1.0, line, path) for side in (BLACK, WHITE)]
 
 
 class _Lesson(NamedTuple):
@@ -48,7 +47,7 @@ class _Lesson(NamedTuple):
 class Focus:
     """The lines of some games, each weighted by how badly it went."""
 
-    def __init__(self, games: Iterable[tuple[Line, int, float | None]]) -> None:
+    def __init__(self, games: Iterable[tuple[Line, int, float | None]], safety: float) -> None:
         """Each game comes with the engine's colour, and its points if they are known."""
         lessons = (
             _Lesson(LOSS_WEIGHT ** (0.5 if points is None else 1 - points), side, moves)
@@ -56,7 +55,7 @@ class Focus:
         )
         self._lessons = heapq.nlargest(MOST_GAMES, lessons, key=lambda lesson: lesson.weight)
         self.starts: list[Start] = []
-        self._answers = 0
+        self._safety, self._answers = safety, 0
 
     def note_answers(self, book: BookReader, answers: int) -> None:
         """The book's moves change as it grows. An update costs about one answer a start."""
@@ -72,28 +71,30 @@ class Focus:
         first: dict[tuple[int, Key], Start] = {}
         choices: dict[Key, Line] = {}
         for lesson in self._lessons:
-            for start in _follow(book, lesson, choices):
+            for start in _follow(book, lesson, self._safety, choices):
                 name = start.side, start.path[-1].key
                 first.setdefault(name, start)
-                shares[name] = shares.get(name, 0.0) + lesson.weight / total * math.exp(-start.cost)
+                shares[name] = shares.get(name, 0.0) + lesson.weight / total * start.share
         likeliest = heapq.nlargest(MOST_STARTS, shares, key=shares.__getitem__)
-        self.starts = [first[name]._replace(cost=-math.log(shares[name])) for name in likeliest]
+        self.starts = [first[name]._replace(share=shares[name]) for name in likeliest]
 
     def draw(self, rng: Random) -> Start:
         """An opening for a full game."""
         starts = self.starts
-        shares = list(accumulate(math.exp(-start.cost) for start in starts))
+        shares = list(accumulate(start.share for start in starts))
         return rng.choices(starts, cum_weights=shares)[0]
 
 
-def _follow(book: BookReader, lesson: _Lesson, choices: dict[Key, Line]) -> Iterator[Start]:
+def _follow(
+    book: BookReader, lesson: _Lesson, safety: float, choices: dict[Key, Line]
+) -> Iterator[Start]:
     """It stops at a pass, and at a move that a pin, a ban or a proof rules out."""
-    weighting, moves, path, cost = book.weighting, lesson.moves, list[Oriented](), 0.0
+    weighting, moves, path, share = book.weighting, lesson.moves, list[Oriented](), 1.0
     for ply, here in enumerate(positions_along(book.settings, moves[: book.settings.depth - 1])):
         if any(here.position.hashes == each.position.hashes for each in path):
             return  # The game's rules may have had no superko.
         path.append(here)
-        yield Start(lesson.side, cost, moves[:ply], tuple(path))
+        yield Start(lesson.side, share, moves[:ply], tuple(path))
         if ply == len(moves) or moves[ply] == PASS:
             return
         stats, move = book.find(here.position), here.canonical(moves[ply])
@@ -102,8 +103,8 @@ def _follow(book: BookReader, lesson: _Lesson, choices: dict[Key, Line]) -> Iter
             return
         if stats.to_move == lesson.side:
             if here.key not in choices:
-                choices[here.key] = choose(stats, weighting, weighting.advice_in_use(stats)).moves
-            if move not in choices[here.key][:1]:
-                cost += DETOUR_COST if choices[here.key] else UNSETTLED_COST
-        if cost > MOST_COST:
+                choices[here.key] = choose(stats, weighting, safety).moves
+            if move not in choices[here.key]:
+                share *= DETOUR if choices[here.key] else UNSETTLED
+        if share < LEAST_SHARE:
             return

@@ -13,7 +13,12 @@ from autobook.importing.own_games import own_games
 
 
 def read_focus(
-    settings: Settings, paths: Sequence[Path], names: Collection[str], engine: Identity, warn: Warn
+    settings: Settings,
+    paths: Sequence[Path],
+    names: Collection[str],
+    engine: Identity,
+    warn: Warn,
+    safety: float,
 ) -> Focus:
     """With `names`, only those players' games. Otherwise a game of strangers serves both sides."""
     skipped = Counter[str]()
@@ -37,8 +42,11 @@ def read_focus(
     if unknown := sum(game.colour is None for game in games):
         warn(f"in {unknown:,} of them it prepares both colours; --as-engine names the engine")
     return Focus(
-        (game.moves, side, game.share)
-        for game in games
-        for side in (BLACK, WHITE)
-        if game.colour in (None, side)
+        [
+            (game.moves, side, game.share)
+            for game in games
+            for side in (BLACK, WHITE)
+            if game.colour in (None, side)
+        ],
+        safety,
     )

@@ -7,16 +7,21 @@ from enum import Enum
 from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
-from autobook.book.records import ADVISOR, ENGINE, WIN_RATES, best_first
+from autobook.book.records import ENGINE, FBOOK, WIN_RATES
+from autobook.book.repertoire import draw
 from autobook.building.cursor import Cursor
 from autobook.go.grid import PASS
-from autobook.model.choice import choose
-from autobook.model.estimate import TUNING, Belief, Estimator, Tuning, prior_of
-from autobook.model.stats import OTHERS, Advice
-from autobook.model.values import VALUE_GAMES, Candidate
+from autobook.model import DEFAULT_SAFETY
+from autobook.model.estimate import THINK, MoveEstimate, estimate
+from autobook.model.playing import choose
+from autobook.model.stats import OTHERS
 
-#: In log-odds: the noise in sampling an untested prepared move, and a game's virtual loss.
-PREPARED_NOISE, PREPARED_VIRTUAL_LOSS = 0.12, 0.01
+#: A position's moves are sampled once this many distinct games have been there. Until then the
+#: results could not tell them apart, and a game is better spent on the book's own move.
+WARM_UP = 8
+#: The share of a value's standard deviation with which it is sampled. `tools/simulate.py` gives
+#: the best books with less than Thompson's own 1, because a game also tests the moves before it.
+NOISE = 0.6
 
 
 class Defer(Enum):
@@ -28,18 +33,8 @@ class Turn(NamedTuple):
     cursor: Cursor
     #: The colour of the book's engine.
     engine: int
-    #: Whether this game uses the advisor's moves.
-    advised: bool
     #: Makes sure that the cursor's position has an opinion of this kind, if there is a source.
     consult: Callable[[str], None]
-
-    @property
-    def advice(self) -> Advice | None:
-        return self.cursor.weighting.latest_advice(self.cursor.stats)
-
-    @property
-    def is_prepared(self) -> bool:
-        return self.advised and (advice := self.advice) is not None and advice.lead is not None
 
 
 class Policy(Protocol):
@@ -50,7 +45,7 @@ class Policy(Protocol):
 class Thompson:
     """The default: improve the engine's moves against the replies that opponents really make."""
 
-    tuning: Tuning = TUNING
+    safety: float = DEFAULT_SAFETY
     #: How often an opponent that always gives the same reply is made to play another.
     vary: float = 0.2
 
@@ -61,77 +56,70 @@ class Thompson:
         stats = cursor.stats
         games, distinct = stats.total.games[engine], stats.summary.distinct[engine]
         if stats.to_move != engine:
-            return self._reply(turn) if games >= 2 or turn.is_prepared else Defer.LEAVE
-        if turn.is_prepared:
-            return self._test_prepared(turn)
-        if distinct >= self.tuning.warm_up:
+            return self._reply(turn) if games >= 2 or stats.advice else Defer.LEAVE
+        if distinct >= WARM_UP:
             return self._sample(turn)
+        if stats.advice or FBOOK in stats.suggestions:
+            moves, _, weights = choose(stats, cursor.weighting, self.safety)
+            move = draw(moves, weights, cursor.rng, vary=False) if moves else PASS
+            if move != PASS and cursor.is_open(move):
+                return move
         # Staying in the tree lets the opponent's side break up games that repeat.
         return Defer.ASK if games > distinct else Defer.LEAVE
 
-    def _test_prepared(self, turn: Turn) -> int | Defer:
-        """The export's move, or now and then an analysed rival that is close to it."""
-        cursor, in_flight = turn.cursor, turn.cursor.in_flight()
-        choice = choose(cursor.stats, cursor.weighting, turn.advice, tuning=self.tuning)
-
-        def draw(candidate: Candidate) -> float:
-            noise = PREPARED_NOISE * math.sqrt(VALUE_GAMES / (VALUE_GAMES + candidate.games))
-            merit = candidate.merit - PREPARED_VIRTUAL_LOSS * in_flight[candidate.move]
-            return cursor.rng.gauss(merit, noise)
-
-        tested = [c for c in choice.candidates if c.outlook or c.move in choice.moves[:1]]
-        moves = [candidate.move for candidate in sorted(tested, key=draw, reverse=True)]
-        move = next(filter(cursor.is_open, moves or choice.moves), PASS)
-        return Defer.ASK if move == PASS else move
-
     def _sample(self, turn: Turn) -> int | Defer:
+        """Thompson sampling among a number of moves that grows with the root of the games."""
         turn.consult(ENGINE)
-        turn.consult(ADVISOR)
-        cursor, tuning, advice = turn.cursor, self.tuning, turn.advice
-        stats, weighting, in_flight = cursor.stats, cursor.weighting, cursor.in_flight()
-        trusted = weighting.advisor in weighting.trusted
-        estimator = Estimator(stats, advice, trusted, tuning)
-        distinct = stats.summary.distinct[turn.engine]
-        width = 1 + int(tuning.widening * math.sqrt(distinct / tuning.warm_up))
-        if width > len(estimator.prior):
-            width *= 2  # Past the suggestions the order is a mere guess, so look further.
-        moves = {*_candidates(cursor, estimator.prior, width), *stats.moves_with_games(turn.engine)}
-        beliefs = {m: estimator.belief(m, in_flight[m]) for m in sorted(moves) if cursor.is_open(m)}
-        return self.decide(cursor, beliefs) if beliefs else Defer.ASK
+        cursor = turn.cursor
+        stats, in_flight = cursor.stats, cursor.in_flight()
+        width = 1 + int(1.1 * math.sqrt(stats.summary.distinct[turn.engine] / WARM_UP))
+        suggested = _suggested(cursor)
+        # Past the suggestions the order is a mere guess, so look further.
+        wanted = set(_candidates(cursor, suggested, width * (1 + (width > len(suggested)))))
+        found = estimate(stats, cursor.weighting, wanted)
+        moves = [m for m in found.moves if m.move in wanted or m.games or m.length > 1]
+        moves = [each for each in moves if cursor.is_open(each.move)]
 
-    def decide(self, cursor: Cursor, beliefs: dict[int, Belief]) -> int | Defer:
-        """Thompson sampling. `tools/rivals.py` has the other rules that were measured."""
+        def sample(each: MoveEstimate) -> float:
+            # Games in flight count as lost, which spreads workers over the moves.
+            weight = each.prior_games + each.games
+            mean = each.score(self.safety) * weight / (weight + in_flight[each.move])
+            return cursor.rng.gauss(mean, NOISE * 0.5 / math.sqrt(weight))
 
-        def draw(move: int) -> float:
-            mean, deviation = beliefs[move]
-            return cursor.rng.gauss(mean, deviation * self.tuning.exploration)
-
-        return max(beliefs, key=draw)
+        # Without an advisor the engine's own moves are among the candidates already.
+        best = max([*moves, found.think] if found.advice or not moves else moves, key=sample)
+        return Defer.ASK if best.move == THINK else best.move
 
     def _reply(self, turn: Turn) -> int | Defer:
         cursor, engine, stats = turn.cursor, turn.engine, turn.cursor.stats
-        replies = {move: edge.tally.free[engine] for move, edge in stats.edges.items()}
-        asked = sum(replies.values())
-        if asked < 2 or not self.vary:
+        replies = {move: edge.tally.replies for move, edge in stats.edges.items()}
+        asked, games = sum(replies.values()), stats.total.games[engine]
+        if asked < 2 or not self.vary or not games:
             return Defer.ASK
         sameness = sum(n * (n - 1) for n in replies.values()) / (asked * (asked - 1))
-        repeats = 1 - stats.summary.distinct[engine] / stats.total.games[engine]
+        repeats = 1 - stats.summary.distinct[engine] / games
         if cursor.rng.random() >= max(self.vary * sameness**2, repeats):
             return Defer.ASK
         turn.consult(ENGINE)
-        turn.consult(ADVISOR)
         usual = max(replies, key=replies.__getitem__)
-        width = 4 + int(repeats * stats.total.games[engine])
-        prior = prior_of(cursor.stats, turn.advice)
-        others = [move for move in _candidates(cursor, prior, width) if move not in (usual, PASS)]
+        candidates = _candidates(cursor, _suggested(cursor), 4 + int(repeats * games))
+        others = [move for move in candidates if move not in (usual, PASS)]
         return cursor.rng.choice(others) if others else Defer.ASK
 
 
-def _candidates(cursor: Cursor, prior: dict[int, float], width: int) -> list[int]:
-    """The best `width` open moves by prior, topped up so that every move comes in the end."""
-    moves = list(islice(filter(cursor.is_open, best_first(prior)), width))
+def _suggested(cursor: Cursor) -> list[int]:
+    """By anyone, or played by the engine unforced. The best supported first."""
+    stats = cursor.stats
+    moves = estimate(stats, cursor.weighting).moves
+    ranks = {each.move: (each.support, stats.tally(each.move).own) for each in moves}
+    return sorted((move for move in ranks if any(ranks[move])), key=ranks.__getitem__, reverse=True)
+
+
+def _candidates(cursor: Cursor, suggested: list[int], width: int) -> list[int]:
+    """The first `width` open moves, topped up so that every move comes in the end."""
+    moves = list(islice(filter(cursor.is_open, suggested), width))
     if len(moves) < width:
-        unranked = (move for move in cursor.plausible_moves() if move not in prior)
+        unranked = (move for move in cursor.plausible_moves() if move not in suggested)
         return list(islice(chain(moves, unranked), width))
     return moves
 
@@ -146,7 +134,7 @@ class Shell:
         if total.all_games - total.games[OTHERS] < self.EXPAND_AT:
             return Defer.LEAVE
         turn.consult(WIN_RATES)
-        rates, in_flight = cursor.stats.opinions.get(WIN_RATES, {}), cursor.in_flight()
+        rates, in_flight = cursor.stats.suggestions.get(WIN_RATES, {}), cursor.in_flight()
         log_games = math.log(total.decided + self.PRIOR_GAMES)
 
         def urgency(move: int) -> float:

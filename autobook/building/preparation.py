@@ -1,182 +1,243 @@
-"""Growing a book without games: the advisor's analysis, and the opponents' real replies."""
+"""Growing a book without games: the advisor's analysis, and the opponents' real replies.
 
+Each step plans, asks and writes in turn. Several threads take steps at once, so the advisor is
+answering one batch while the last is written and the next is planned.
+"""
+
+import contextlib
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
+from autobook.book.analysis import Analysis
 from autobook.book.opinions import MAX_CANDIDATES, opinion_of
-from autobook.book.records import (
-    ADVISOR,
-    Opinion,
-    Record,
-    Replies,
-    Source,
-    Transposition,
-    fresh_id,
-)
-from autobook.building.focus import Focus, starts_after
-from autobook.building.planning import Need, Question, plan
-from autobook.errors import AutobookError, EngineError, Warn
+from autobook.book.records import ADVISOR, Record, Replies, Source, Transposition, fresh_id
+from autobook.building.calibration import Calibrator
+from autobook.building.focus import Start
+from autobook.building.planning import Planner, Question
+from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.go.grid import PASS, RESIGN, Line
 from autobook.go.position import Key
-from autobook.model.backup import Aim
-from autobook.model.calibration import recalibrate
-from autobook.model.graph import BookReader
+from autobook.model.graph import PositionGraph
 from autobook.play.backend import MAX_FAILURES, GameRunner
 from autobook.store.writer import Writer
 
-#: How the effort is shared between the aims, where there are opponents to ask.
-SHARES = {Aim.EXPLORE: 0.45, Aim.DEEPEN: 0.3, Aim.BROADEN: 0.25}
 #: A batch costs one sync, and a kill loses it.
-BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 3.0, 192, 8
-#: A batch may always ask this share of what the advisor has answered so far.
-BATCH_SHARE = 0.015
+BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 1.0, 512, 8
+#: The planner gives up its locks after so many positions, and waits while so many replies are due.
+MAX_VISITS, MAX_BACKLOG = 2000, 2000
 #: Beyond the first moves, the engine's own turn needs only its few best candidates.
 WIDE_PLIES, OWN_CANDIDATES = 6, 8
-#: The calibration is fitted again when the evidence has grown by this factor.
-REFIT_GROWTH = 1.5
+#: While one waits for its answers, the other writes and plans.
+THREADS_PER_ADVISOR = 2
+#: How long a thread with nothing to do waits before it looks again.
+IDLE_SECONDS = 0.05
+
+Analyse = Callable[[Sequence[tuple[Line, int]]], list[Analysis]]
+
+
+class _Pace:
+    """Sizes the batches of one kind of question, and counts its failures."""
+
+    def __init__(self, *, seeded: bool) -> None:
+        self._seeded = seeded
+        self.size, self.failures = 2, 0
+
+    def take(self, queue: deque[Question], room: int | None = None) -> list[Question]:
+        """`room` is the most new positions."""
+        batch, cost = list[Question](), 0
+        while queue and cost < self.size and (room is None or room > 0):
+            batch.append(question := queue.popleft())
+            cost += question.effort + question.replies
+            room = room and room - question.is_new
+        return batch
+
+    def note(self, cost: int, seconds: float) -> None:
+        # A seeded run must not depend on the clock.
+        fitting = SEEDED_BATCH if self._seeded else int(BATCH_SECONDS * cost / max(seconds, 1e-4))
+        self.size, self.failures = max(1, min(MAX_BATCH, 2 * self.size, fitting)), 0
 
 
 class Preparation:
-    """Shared by all workers."""
+    """Shared by all threads."""
 
     def __init__(
         self,
         writer: Writer,
         advisor: Source,
+        analyse: Analyse,
         opponents: Mapping[int, Source],
+        starts: Callable[[], Sequence[Start]],
         warn: Warn,
         *,
-        prefix: Line = (),
-        focus: Focus | None = None,
+        safety: float,
         seed: int | None = None,
         most_positions: int | None = None,
     ) -> None:
         """`opponents` go by their index among the runner's players."""
-        self._writer, self._advisor, self._opponents = writer, advisor, opponents
-        self._warn, self._focus, self._most_positions = warn, focus, most_positions
-        self._starts = starts_after(writer.settings, prefix)
-        self._seeded, self._rng = seed is not None, Random(seed)
-        self._lock = threading.Lock()
-        self._spent = dict.fromkeys(Aim, 0)
-        self._batch, self._turn = 2, 0
-        self._fitted_at = 0, 0
-        #: Questions that made an engine fail when asked alone.
-        self._failed: set[Key] = set()
-        self._failures_in_a_row = 0
+        self._writer, self._advisor, self._analyse = writer, advisor, analyse
+        self._opponents, self._warn, self._most_positions = opponents, warn, most_positions
+        self.planner = Planner(advisor.id, starts, safety, has_opponents=bool(opponents))
+        self._calibrator = Calibrator(advisor.id)
+        self._rng, self._turn = Random(seed), 0
+        self._changed = threading.Condition()
+        self._advisor_pace, self._opponent_pace = (_Pace(seeded=seed is not None) for _ in "ao")
         self._promised = 0
         self.last_failure: EngineError | None = None
-        self.asking = self.analyses = self.replies = self.positions = 0
+        #: Answers of the advisor, those of them about new positions, and answers of the opponents.
+        self.analyses = self.positions = self.replies = 0
 
     @property
     def is_complete(self) -> bool:
         return self.positions == self._most_positions
 
-    def step(self, runner: GameRunner) -> int:
-        """Ask one batch of questions. Returns how many answers came; 0 if there was none to ask."""
-        shares = SHARES if self._opponents else {Aim.BROADEN: 1.0}
-        with self._lock:
-            for aim in sorted(shares, key=lambda aim: self._spent[aim] / shares[aim]):
-                reservation, questions = self._reserve(aim)
-                if questions:
-                    break
-            else:
+    @property
+    def is_dismissed(self) -> bool:
+        """Whether another run has appointed another advisor, or the user has retired ours."""
+        return self._writer.book.weighting.advisor != self._advisor.id
+
+    @property
+    def is_exhausted(self) -> bool:
+        with self._changed:
+            return self.planner.is_exhausted or self.is_dismissed
+
+    def wait(self) -> None:
+        """For a thread with nothing to do: until there may be something."""
+        with self._changed:
+            self._changed.wait(IDLE_SECONDS)
+
+    def note_game(self) -> None:
+        with self._changed:
+            self.planner.wake()
+            self._changed.notify_all()
+        self._calibrate()
+
+    def ask_advisor(self) -> int:
+        """One batch. Returns its cost in answers; 0 if there was nothing to ask."""
+        planner, pace, book = self.planner, self._advisor_pace, self._writer.book
+        with self._changed:
+            if self.is_dismissed:
                 return 0
-            size = sum(question.replies or 1 for question in questions)
-            promised = sum(question.extends for question in questions)
-            self._spent[aim] += size
+            if can_plan := len(planner.replies) < MAX_BACKLOG and not planner.is_idle:
+                book.consult(lambda graph: planner.advance(graph, pace.size, MAX_VISITS))
+            room = self._most_positions and self._most_positions - self.positions - self._promised
+            planned = pace.take(planner.analyses, room)
+            promised = sum(question.is_new for question in planned)
             self._promised += promised
-            self.asking += 1
-        records: list[Record] = []
-        started, failure = time.monotonic(), None
+            lines, planner.transpositions = dict.fromkeys(planner.transpositions), []
+            if planner.replies:
+                self._changed.notify_all()
+        records: list[Record] = [Transposition(fresh_id(), line) for line in lines]
+        reservation, questions = self._reserve(planned)
         try:
-            for record in self._answers(runner, questions):
-                records.append(record)
+            return self._ask(questions, pace, self._opinions, records, reservation) or int(
+                can_plan and not planned and not planner.analyses
+            )
+        finally:
+            with self._changed:
+                self._promised -= promised
+
+    def _reserve(self, planned: list[Question]) -> tuple[str, list[Question]]:
+        """Those that no other build is asking, or has answered since they were planned."""
+
+        def still_open(book: PositionGraph, taken: Collection[Key]) -> list[Question]:
+            return [
+                each
+                for each in planned
+                if each.key not in taken and not (each.is_new and book.stats_at(each.here).advice)
+            ]
+
+        if not planned:
+            return "", []
+        reservation, questions = self._writer.reserve_questions(still_open)
+        if len(questions) < len(planned):
+            ours = {question.key for question in questions}
+            with self._changed:
+                self.planner.settle([each for each in planned if each.key not in ours], later=True)
+        return reservation, questions
+
+    def ask_opponents(self, runner: GameRunner) -> int:
+        """As `ask_advisor`."""
+        with self._changed:
+            questions = self._opponent_pace.take(self.planner.replies)
+        return self._ask(questions, self._opponent_pace, lambda q: self._replies(runner, q), [])
+
+    def _ask(
+        self,
+        questions: list[Question],
+        pace: _Pace,
+        answer: Callable[[list[Question]], list[Record]],
+        records: list[Record],
+        reservation: str = "",
+    ) -> int:
+        started, failure = time.monotonic(), None
+        cost = sum(question.effort + question.replies for question in questions)
+        try:
+            # Neighbouring lines share their first moves, which engines then need not play again.
+            records += answer(sorted(questions, key=lambda q: q.place.line)) if questions else []
         except EngineError as error:
             failure = error
         finally:
-            self._writer.add(records, reservation)
-            with self._lock:
-                self._count(records)
-                self._promised -= promised
-                self.asking -= 1
-        with self._lock:
+            seconds = time.monotonic() - started
+            if records or reservation:
+                self._writer.add(records, reservation)
+        if not questions:
+            return 0
+        with self._changed:
+            self.planner.settle(reversed(questions), later=failure is not None)
             if failure:
-                self._note_failure(failure, questions)
+                self._note_failure(failure, questions, pace)
             else:
-                self._failures_in_a_row = 0
-                self._resize(len(questions), time.monotonic() - started)
-            self.calibrate(REFIT_GROWTH)
-        return size
+                pace.note(cost, seconds)
+                self.analyses += sum(question.effort > 0 for question in questions)
+                self.positions += sum(each.is_new for each in questions if each.effort)
+                self.replies += sum(question.replies for question in questions)
+            self._changed.notify_all()
+        self._calibrate()
+        return cost
 
-    def _reserve(self, aim: Aim) -> tuple[str, list[Question]]:
-        most = self._batch
-        if self._most_positions is not None:
-            most = min(most, self._most_positions - self.positions - self._promised)
+    def _opinions(self, questions: list[Question]) -> list[Record]:
+        analyses = self._analyse([(each.place.line, each.effort) for each in questions])
+        records, planner = list[Record](), self.planner
+        for (place, here, _, effort, is_new, _), analysis in zip(questions, analyses, strict=True):
+            narrow = place.side == here.position.to_move and len(place.line) >= WIDE_PLIES
+            opinion = opinion_of(
+                analysis, place.line, here, ADVISOR, self._advisor.id,
+                most=OWN_CANDIDATES if narrow else MAX_CANDIDATES, extends=is_new,
+            )  # fmt: skip
+            records.append(opinion)
+            if planner.usual_effort is None:
+                planner.usual_effort = opinion.effort
+                planner.max_effort = planner.max_effort if opinion.effort else 1
+            elif effort > 1 and 2 * opinion.effort < effort * planner.usual_effort:
+                # It searches no longer than this, so asking again would only repeat the answer.
+                planner.max_effort = min(planner.max_effort, effort // 4)
+        return records
 
-        answered = self._writer.book.snapshot().contribution(self._advisor.id).opinions
-        least = int(BATCH_SHARE * answered)
-
-        def choose(book: BookReader, taken: Collection[Key]) -> list[Question]:
-            if book.weighting.advisor != self._advisor.id:
-                return []  # Another run has appointed another, or the user has retired ours.
-            starts = self._focus.starts if self._focus else self._starts
-            return plan(book, aim, most, {*taken, *self._failed}, starts, least)
-
-        return self._writer.reserve_questions(choose) if most else ("", [])
-
-    def _answers(self, runner: GameRunner, questions: list[Question]) -> Iterator[Record]:
-        # Neighbouring lines share their first moves, which engines then need not play again.
-        by_need = defaultdict(list)
-        for question in sorted(questions, key=lambda question: question.line):
-            by_need[question.need].append(question)
-        yield from (Transposition(fresh_id(), each.line) for each in by_need[Need.TRANSPOSITION])
-        if wanted := by_need[Need.ANALYSIS]:
-            analyses = runner.analyse([(each.line, each.effort) for each in wanted])
-            for each, analysis in zip(wanted, analyses, strict=True):
-                narrow = each.side == each.here.position.to_move and len(each.line) >= WIDE_PLIES
-                yield opinion_of(
-                    analysis, each.line, each.here, ADVISOR, self._advisor.id,
-                    most=OWN_CANDIDATES if narrow else MAX_CANDIDATES, extends=each.extends,
-                )  # fmt: skip
-        if wanted := by_need[Need.REPLIES]:
-            yield from self._ask_opponents(runner, wanted)
-
-    def _ask_opponents(self, runner: GameRunner, questions: list[Question]) -> Iterator[Replies]:
+    def _replies(self, runner: GameRunner, questions: list[Question]) -> list[Record]:
         players, requests = list(self._opponents), list[tuple[int, Line]]()
-        with self._lock:
+        with self._changed:
             seed = self._rng.getrandbits(62)
             for question in questions:
-                turns = range(self._turn, self._turn + question.replies)
-                requests += sorted((players[turn % len(players)], question.line) for turn in turns)
+                turns, line = range(self._turn, self._turn + question.replies), question.place.line
+                requests += sorted((players[turn % len(players)], line) for turn in turns)
                 self._turn = turns.stop
         answers = defaultdict(list)
         for request, move in zip(requests, runner.replies(requests, seed), strict=True):
             answers[request].append(PASS if move == RESIGN else move)
-        for (player, line), moves in answers.items():
-            yield Replies(fresh_id(), line, tuple(moves), self._opponents[player].id)
+        return [
+            Replies(fresh_id(), line, tuple(moves), self._opponents[player].id)
+            for (player, line), moves in answers.items()
+        ]
 
-    def _count(self, records: list[Record]) -> None:
-        for record in records:
-            if isinstance(record, Opinion):
-                self.analyses += 1
-                self.positions += record.extends
-            elif isinstance(record, Replies):
-                self.replies += len(record.answers)
-
-    def _resize(self, asked: int, seconds: float) -> None:
-        # A seeded run must not depend on the clock.
-        fitting = SEEDED_BATCH if self._seeded else int(BATCH_SECONDS * asked / seconds)
-        self._batch = max(1, min(MAX_BATCH, 2 * self._batch, fitting))
-
-    def _note_failure(self, failure: EngineError, questions: list[Question]) -> None:
-        self.last_failure, self._batch = failure, 1
-        self._failures_in_a_row += 1
-        if len(questions) == 1 and self._failures_in_a_row > 1:
-            self._failed.add(questions[0].key)
-        if self._failures_in_a_row >= MAX_FAILURES:
+    def _note_failure(self, failure: EngineError, questions: list[Question], pace: _Pace) -> None:
+        self.last_failure, pace.size, pace.failures = failure, 1, pace.failures + 1
+        if len(questions) == 1 and pace.failures > 1:
+            self.planner.failed.add(questions[0].key)
+        if pace.failures >= MAX_FAILURES:
             raise self.error(f"{MAX_FAILURES} questions in a row failed")
         self._warn(f"question failed: {failure}\n{failure.stderr}".rstrip())
 
@@ -185,21 +246,33 @@ class Preparation:
         assert failure
         return AutobookError(f"{problem}. In the last, {failure}.\n{failure.stderr}".rstrip())
 
-    @property
-    def gave_up(self) -> bool:
-        return bool(self._failed)
+    def _calibrate(self) -> None:
+        if fit := self._writer.book.consult(self._calibrator.refit):
+            self._writer.add([fit])
 
-    def calibrate(self, growth: float = 1.0) -> None:
-        """If the replies or the games have grown by that factor since the last time."""
-        book = self._writer.book
-        overview = book.snapshot()
-        replies = sum(each.replies for each in overview.contributions.values())
-        evidence = replies, overview.contribution(self._advisor.id).games
-        if book.weighting.advisor != self._advisor.id or not any(
-            now > growth * before + 20
-            for now, before in zip(evidence, self._fitted_at, strict=True)
-        ):
-            return
-        self._fitted_at = evidence
-        if calibration := recalibrate(book, overview.forecasts.get(self._advisor.id, [])):
-            self._writer.add([calibration])
+    @contextlib.contextmanager
+    def in_background(
+        self, threads: int, step: Callable[[], object], stop: threading.Event
+    ) -> Iterator[None]:
+        """Repeat `step` in more threads until the block ends. An error in one sets `stop`."""
+        over = threading.Event()
+
+        def repeat() -> None:
+            try:
+                while not (over.is_set() or stop.is_set()):
+                    if not step():
+                        self.wait()
+            except StoppedError:
+                pass
+            except BaseException:
+                stop.set()
+                raise
+
+        with ThreadPoolExecutor(max(1, threads)) as pool:
+            futures = [pool.submit(repeat) for _ in range(threads)]
+            try:
+                yield
+            finally:
+                over.set()
+        for future in futures:
+            future.result()

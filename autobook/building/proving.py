@@ -22,7 +22,7 @@ def prove(cursor: Cursor, solver: Solver) -> list[Proof]:
     if stats.proof is not None:
         # It was proven by another order of moves, which this record joins to it.
         return [_proof(line, stats.proof)]
-    if any(stats.proof_after(move) == mover for move in stats.edges):
+    if any(stats.after(move).proof == mover for move in stats.edges):
         return [_proof(line, mover)]
     moves = cursor.legal_moves()
     if all(map(cursor.is_lost, moves)):

@@ -1,24 +1,19 @@
 """One descent of the book, which yields the opening of the next game."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from autobook.book.analysis import Analysis
 from autobook.book.opinions import opinion_of
-from autobook.book.records import ADVISOR, ENGINE, Forecast, Record, best_first
+from autobook.book.records import ENGINE, Forecast, Record, best_first
 from autobook.building.cursor import Cursor
 from autobook.building.policy import Defer, Policy, Turn
 from autobook.building.proving import prove
 from autobook.errors import AutobookError
 from autobook.go.game import Game
-from autobook.go.grid import PASS, RESIGN, Line
+from autobook.go.grid import RESIGN, Line
 from autobook.go.solver import Solver
-from autobook.model.values import chance
-
-#: New positions that an advisor without values fills in one game. More would test moves that
-#: no book holds.
-NEW_MOVES = 3
+from autobook.model.stats import chance
 
 
 class Players(Protocol):
@@ -41,13 +36,11 @@ class Walk:
     policy: Policy
     solver: Solver
     engine: int
-    #: The id of the source that gives each kind of opinion.
-    sources: Mapping[str, str]
-    #: Whether this game uses the advisor's moves.
-    take_advice: bool = False
-    #: How many more positions the advisor may fill, where the policy has too few games.
-    new_advice: int = 0
-    #: Indexes of the moves that the search chose, and of those that were advice.
+    #: The id of the engine's source.
+    source: str
+    #: Whether this game leaves the book at once, to show what the advisor's moves are worth.
+    is_control: bool = False
+    #: Indexes of the moves that the search chose, and of those that the advisor listed.
     forced: list[int] = field(default_factory=list)
     advised: list[int] = field(default_factory=list)
     #: Opinions and proofs found on the way, for the caller to log.
@@ -64,18 +57,16 @@ class Walk:
             if proofs := prove(cursor, self.solver):
                 self.found += proofs
                 return False
-            if self.take_advice:
-                self._note_forecast()
             if cursor.game.finished or not self._step():
                 break
         return True
 
-    def _note_forecast(self) -> None:
+    def _note_forecast(self, *, thinks: bool) -> None:
         stats, weighting = self.cursor.stats, self.cursor.weighting
-        advice = stats.advice.get(weighting.advisor or "")
+        advice, fit = weighting.advice(stats), weighting.calibration
         if advice and (lead := advice.lead) is not None:
-            lead = lead if stats.to_move == self.engine else -lead
-            expected = chance(weighting.log_odds(lead, self.engine))
+            lead = lead - thinks * fit.mean_loss if stats.to_move == self.engine else -lead
+            expected = chance(lead / fit.scale + fit.offsets[self.engine])
             self.forecast = Forecast(len(self.cursor.line), round(lead, 2), round(expected, 3))
 
     def _force(self, actual: int) -> None:
@@ -88,29 +79,18 @@ class Walk:
         if pinned is not None and cursor.is_open(pinned):
             self._force(cursor.here.actual(pinned))
             return True
-        choice = self.policy.choose(Turn(cursor, self.engine, self.take_advice, self._consult))
+        turn = Turn(cursor, self.engine, self._consult)
+        choice = Defer.LEAVE if self.is_control else self.policy.choose(turn)
+        self._note_forecast(thinks=isinstance(choice, Defer))
         if not isinstance(choice, Defer):
+            advice = cursor.weighting.advice(cursor.stats)
+            if cursor.stats.to_move == self.engine and advice and choice in advice.weights:
+                self.advised.append(len(cursor.line))
             self._force(cursor.actual(choice))
             return True
-        if self.take_advice and self.new_advice:
-            if cursor.stats.to_move == self.engine:
-                return self._advise() or self._ask()
-            choice = Defer.ASK
-        proofs = map(cursor.stats.proof_after, cursor.stats.edges)
+        proofs = (cursor.stats.after(move).proof for move in cursor.stats.edges)
         guarded = len(cursor.line) < steering.reach or any(each is not None for each in proofs)
         return (choice is Defer.ASK or guarded) and self._ask()
-
-    def _advise(self) -> bool:
-        cursor = self.cursor
-        self.new_advice -= self.sources[ADVISOR] not in cursor.stats.advice
-        self._consult(ADVISOR)
-        move = next(
-            filter(cursor.is_open, cursor.stats.advice[self.sources[ADVISOR]].weights), PASS
-        )
-        if move != PASS:
-            self.advised.append(len(cursor.line))
-            self._force(cursor.actual(move))
-        return move != PASS
 
     def _ask(self) -> bool:
         cursor = self.cursor
@@ -122,7 +102,7 @@ class Walk:
             cursor.advance(move)
             return True
         self._consult(ENGINE)
-        liked = best_first(cursor.stats.opinions[ENGINE])
+        liked = best_first(cursor.stats.suggestions[ENGINE])
         instead = [*filter(cursor.is_open, liked)][:3] or [*cursor.plausible_moves()][:3]
         if not instead:
             where = cursor.settings.grid.spell(cursor.game.moves) or "the start"
@@ -131,8 +111,8 @@ class Walk:
         return True
 
     def _consult(self, kind: str) -> None:
-        cursor, source = self.cursor, self.sources.get(kind)
-        if source is None or source in cursor.stats.advice or kind in cursor.stats.opinions:
+        cursor, source = self.cursor, self.source
+        if kind in cursor.stats.suggestions:
             return
         analysis = self.players.analyse(cursor.game, kind)
         opinion = opinion_of(analysis, tuple(cursor.game.moves), cursor.here, kind, source)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from autobook.exploring.position_report import MoveReport, PositionReport
 from autobook.go.grid import COLOUR_NAMES
-from autobook.model.choice import FEW_GAMES, Reason
+from autobook.model.playing import Reason
 
 
 class Column(NamedTuple):
@@ -115,7 +115,7 @@ def basis_of(report: PositionReport) -> Column:
     """The figure that has most to do with the book's choice."""
     if report.by_values:
         return VALUE if VALUE.applies(report) else PRIOR
-    own_games = report.engine_games >= min(FEW_GAMES, report.games)
+    own_games = report.engine_games >= min(2, report.games)
     if own_games and report.reason != Reason.MOST_PLAYED and ENGINE.applies(report):
         return ENGINE
     return WINS if WINS.applies(report) else PRIOR

@@ -9,11 +9,10 @@ from autobook.exploring.position_report import MoveReport, PositionReport
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.position import Key, Position
 from autobook.go.solver import MAX_REACH, QUICK_REACH
-from autobook.model.choice import Choice, Reason, choose
-from autobook.model.estimate import Estimator, own_moves
-from autobook.model.playing import Chooser
+from autobook.model.backup import reply_chances
+from autobook.model.estimate import estimate
+from autobook.model.playing import Choice, Chooser, Reason
 from autobook.model.stats import NO_EDGE, PositionStats
-from autobook.model.values import ReplyModel, chance, seen_replies
 
 #: A move with nothing but a smaller prior is not shown.
 LEAST_PRIOR = 0.005
@@ -37,35 +36,31 @@ class Explorer:
         """
         chooser, weighting = self.chooser, self.book.weighting
         here, stats, mover = Oriented.of(position), self.book.find(position), position.to_move
-        in_use, steering = weighting.advice_in_use(stats), weighting.steering
-        advice = in_use or weighting.latest_advice(stats)
-        estimator, habits = Estimator(stats, advice, bool(in_use), chooser.tuning), own_moves(stats)
+        advice, steering = weighting.advice(stats), weighting.steering
         proof, proofs = self._proofs(here, stats, solve, winner)
         choice = self._choice(here, stats, MAX_REACH if proof == mover else 0)
         if choice.reason == Reason.PROVEN:
             proofs[choice.moves[0]] = mover
-        valued = {each.move: each for each in choose(stats, weighting, in_use).candidates}
-        model = ReplyModel.of(stats, advice, weighting).opponents if advice else None
-        rows, replies, towards = [], seen_replies(stats), steering.towards_orders(here.key)
-        for move in {*proofs, *estimator.prior, *choice.moves, *towards}:
-            edge, belief = stats.edges.get(move, NO_EDGE), estimator.belief(move)
-            candidate, outlook = valued.get(move), edge.outlook(mover)
-            lead = edge.below.lead if edge.below else None
-            log_odds = outlook.log_odds if outlook else None
+        model, towards = reply_chances(stats, advice, weighting), steering.towards_orders(here.key)
+        found = estimate(stats, weighting, {*proofs, *choice.moves, *towards, *model})
+        rows, total = [], sum(each.support for each in found.moves) or 1
+        for each in found.moves:
+            move, edge = each.move, stats.edges.get(each.move, NO_EDGE)
+            lead, tally = stats.after(move).lead, edge.tally
             row = MoveReport(
-                here.symmetric_moves(move), move, mover, edge.tally,
-                distinct=sum(edge.results(side, mover)[0] for side in (BLACK, WHITE)),
-                engine_distinct=edge.results(mover, mover)[0],
-                habit=habits.get(move, 0.0),
-                prior=estimator.prior.get(move, 0.0),
-                score=chance(candidate.merit) if candidate else belief.mean,
-                exploration=belief.deviation * chooser.tuning.exploration,
-                competes=move in valued if valued else edge.tally.games[mover] > 0,
+                here.symmetric_moves(move), move, mover, tally,
+                distinct=edge.distinct(BLACK) + edge.distinct(WHITE),
+                engine_distinct=edge.distinct(mover),
+                habit=0.0,
+                prior=each.support / total,
+                score=min(1.0, max(0.0, each.score(chooser.safety))),
+                exploration=found.deviation(each) / 4,
+                competes=each.competes,
                 lead=None if lead is None else 0.0 - lead,
-                value=None if log_odds is None else chance(log_odds),
-                length=1 + outlook.length if outlook and in_use else None,
-                replies=replies.get(move, 0),
-                reply_chance=None if model is None else model.get(move, 0.0),
+                value=min(1.0, max(0.0, each.value)),
+                length=each.length,
+                replies=edge.asked + tally.replies + tally.real_replies,
+                reply_chance=model.get(move, 0.0) if advice else None,
                 leads_on=edge.below is not None or move in towards,
                 in_flight=self._in_flight[here.key, move],
                 proof=proofs.get(move),
@@ -78,11 +73,11 @@ class Explorer:
             if notable or row.prior >= LEAST_PRIOR:
                 rows.append(row)
         rows.sort(key=lambda row: (-row.games, not row.picked, -row.prior, row.move))
-        author = next((each for each, given in stats.advice.items() if given is advice), "")
+        author = weighting.author(stats) or ""
         return PositionReport(
             position, stats.total.all_games, rows, choice.reason, proof,
-            self.settings.ruleset.finished(position), stats.total.games[mover], bool(valued),
-            advice, weighting.sources.known.get(author), bool(in_use),
+            self.settings.ruleset.finished(position), stats.total.games[mover], bool(advice),
+            advice, weighting.sources.known.get(author), not weighting.is_misled,
         )  # fmt: skip
 
     def _choice(self, here: Oriented, stats: PositionStats, reach: int) -> Choice:
@@ -96,7 +91,7 @@ class Explorer:
         """The winner here, and after each canonical move."""
         position, rules, solver = here.position, self.settings.ruleset, self.chooser.solver
         proof = winner if stats.proof is None else stats.proof
-        proofs = {move: stats.proof_after(move) for move in stats.edges}
+        proofs = {move: stats.after(move).proof for move in stats.edges}
         if solve and solver.in_reach(position, QUICK_REACH):
             proof = solver.winner(position)
             for actual in rules.legal_moves(position):

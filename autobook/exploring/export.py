@@ -12,6 +12,7 @@ from autobook.exploring.options import FOR_PEOPLE, ExportOptions
 from autobook.exploring.viewing import view_of
 from autobook.formats import fbook, gnugo_db
 from autobook.formats.sgf_write import record_text
+from autobook.go.grid import Line
 from autobook.go.rules import CHINESE
 from autobook.model.playing import Chooser
 from autobook.model.stats import OTHERS
@@ -46,7 +47,7 @@ def _for_engines(book: Reader, options: ExportOptions) -> Export:
             "an fbook cannot hold a handicap book; play it with `autobook gtp BOOKDIR ENGINE_CMD`, "
             "or export it with --format gnugo or --format sgf"
         )
-    chooser, remarks = Chooser(book, options.min_games), []
+    chooser, remarks = Chooser(book, options.min_games, safety=options.safety), []
     if kind == "pachi":
         chooser.holds = partial(fbook.holds, settings)
         most = min(most or fbook.PACHI_MAX_POSITIONS, fbook.PACHI_MAX_POSITIONS)
@@ -69,7 +70,7 @@ def _for_engines(book: Reader, options: ExportOptions) -> Export:
 
 def _evidence(book: Reader) -> str:
     overview, games = book.overview, f"{book.overview.games:,} games"
-    values = sum(overview.contribution(each).values for each in book.weighting.in_use)
+    values = sum(overview.contribution(each).values for each in book.weighting.sources.advisors)
     return f"{games} and {values:,} values" if values else games
 
 
@@ -83,7 +84,7 @@ def _for_gnu_go(
     imported = book.find(settings.start).total.games[OTHERS]
     if not chooser.min_games:
         # Where only popularity chose a move, GNU Go can be given all the popular ones.
-        chosen = [entry for entry in chosen if not chooser.is_merely_popular(entry.line)]
+        chosen = [entry for entry in chosen if not _is_merely_popular(book, entry.line)]
 
     def games() -> Iterator[Played]:
         return (game for game in book.games() if game.engine is None)
@@ -95,6 +96,12 @@ def _for_gnu_go(
             "nothing to export: no move is popular enough; lower --min-position or --min-players"
         )
     return text
+
+
+def _is_merely_popular(book: Reader, line: Line) -> bool:
+    stats = book.find(book.settings.position(line))
+    has_order = book.weighting.steering.towards_orders(stats.key)
+    return not (stats.advice or stats.suggestions or stats.total.games[stats.to_move] or has_order)
 
 
 def _why_empty(book: Reader, chooser: Chooser) -> str:

@@ -8,6 +8,7 @@ import click
 from autobook.errors import AutobookError
 from autobook.options import kinds
 from autobook.options.declaring import Options, flag, option
+from autobook.options.groups import SafetyOptions
 
 FOR_ENGINES, FOR_PEOPLE = ("pachi", "fuego", "gnugo"), ("sgf", "dot", "html")
 #: The options that only some formats take.
@@ -26,7 +27,7 @@ class OutputOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportOptions(Options):
+class ExportOptions(SafetyOptions):
     format: str = option(
         "pachi", click.Choice([*FOR_ENGINES, *FOR_PEOPLE], case_sensitive=False),
         "pachi, fuego and gnugo are for engines; sgf, dot and html are for people.",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from autobook.book.records import Source
 from autobook.go.grid import BLACK, WHITE
 from autobook.go.position import Position
-from autobook.model.choice import Reason
+from autobook.model.playing import Reason
 from autobook.model.stats import Advice, Tally
 from autobook.rating.scores import Estimate, wilson
 

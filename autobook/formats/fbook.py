@@ -109,7 +109,8 @@ def for_pachi(repertoire: Repertoire) -> str:
             if board not in found:
                 images = grid.images(board)
                 found.update(images[index] for index in PACHI_SYMMETRIES)
-                turned = Entry(*(tuple(symmetry[move] for move in part) for part in entry))
+                line, replies = (tuple(symmetry[move] for move in part) for part in entry[:2])
+                turned = Entry(line, replies)
                 lines.append(_text(settings, turned))
     return _statement(settings, lines) + "".join(lines)
 

@@ -46,8 +46,10 @@ class Book(Protocol):
 class BookFile:
     """One BOOK of the command line. An fbook may hold a book for each of several sizes."""
 
-    def __init__(self, path: Path, wanted: dict[str, Any], *, vary: bool, alone: bool) -> None:
-        self.path, self._wanted, self._vary, self._alone = path, wanted, vary, alone
+    def __init__(
+        self, path: Path, wanted: dict[str, Any], options: GtpOptions, *, alone: bool
+    ) -> None:
+        self.path, self._wanted, self._options, self._alone = path, wanted, options, alone
         #: These two are known before the rest has opened, unless the disk stalls.
         self.is_folder: bool | None = None
         self.rules: str | None = wanted.get("rules")
@@ -66,7 +68,7 @@ class BookFile:
             self.is_parsing = True
         # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
         wanted = {} if self.is_folder and not self._alone else self._wanted
-        books = open_for_play(path, wanted, vary=self._vary)
+        books = open_for_play(path, wanted, vary=self._options.vary, safety=self._options.safety)
         if self._alone:
             books[0].settings.require(f"the book {path}", "this command", **wanted)
         return books
@@ -88,7 +90,7 @@ class BookFile:
 
 def book_files(paths: Sequence[Path], options: GtpOptions) -> list[BookFile]:
     alone = len(paths) == 1
-    return [BookFile(path, options.settings, vary=options.vary, alone=alone) for path in paths]
+    return [BookFile(path, options.settings, options, alone=alone) for path in paths]
 
 
 def _has_opening(book: Book) -> bool:

@@ -6,11 +6,11 @@ import click
 
 from autobook.options import kinds
 from autobook.options.declaring import flag, option
-from autobook.options.groups import GameOptions, TrafficOptions
+from autobook.options.groups import GameOptions, SafetyOptions, TrafficOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class GtpOptions(GameOptions, TrafficOptions):
+class GtpOptions(SafetyOptions, GameOptions, TrafficOptions):
     learn: bool = flag("Record each game in the BOOKDIR that served it.")
     show_book: bool = flag("Answer a GUI's analysis commands from the book.")
     vary: bool = flag("Vary among equally good moves.")

@@ -7,6 +7,8 @@ from autobook.book.paths import Oriented
 from autobook.front.books import Book, Found
 from autobook.go.game import Game
 from autobook.go.grid import PASS, Line
+from autobook.model.estimate import estimate
+from autobook.model.lines import main_line
 from autobook.model.playing import Chooser
 
 #: Of the moves of a position, apart from mirror images, and of each one's main line.
@@ -41,25 +43,19 @@ def rows_of(book: Book, game: Game) -> list[Row]:
             for rank, move in enumerate(chosen[:MAX_ROWS])
             for line in [_main_line(book, game, move)]
         ]
-    reader, here = book.book, Oriented.of(game.position)
-    stats = reader.find(game.position)
-    advice = reader.weighting.latest_advice(stats)
-    weights = advice.weights if advice else {}
-    seen = {here.actual(m): edge.tally.all_games + edge.asked for m, edge in stats.edges.items()}
-    rows: list[Row] = []
-    for move in dict.fromkeys([*chosen, *sorted(seen, key=lambda move: -seen[move])]):
-        if len(rows) == MAX_ROWS or move == PASS or not game.allows(move):
-            continue
-        tally = stats.tally(here.canonical(move))
-        after = reader.weighting.latest_advice(reader.find(game.followed_by(move).position))
-        if move not in chosen and not after and seen[move] < 2:  # One game is no preparation.
-            continue
-        rate = tally.all_wins / tally.decided if tally.decided else None
-        rate = 1 - after.win_rate if after and after.win_rate is not None else rate
-        lead = -after.score if after and after.score is not None else None
-        visits = seen.get(move, 0) + (after.effort if after else 0)
-        prior = weights.get(here.canonical(move), 0) / (sum(weights.values()) or 1)
-        rows.append(Row(move, rate, visits, prior, lead, _main_line(book, game, move)))
+    here, stats = Oriented.of(game.position), book.book.find(game.position)
+    found, rows = estimate(stats, book.book.weighting, map(here.canonical, chosen)), list[Row]()
+    order = {here.canonical(move): rank for rank, move in enumerate(chosen)}
+    total = sum(each.support for each in found.moves) or 1
+    for each in sorted(found.moves, key=lambda m: (order.get(m.move, len(order)), -m.value)):
+        move, after, games = here.actual(each.move), stats.after(each.move), stats.tally(each.move)
+        # One game is no preparation.
+        is_known = each.move in order or after.outlooks or games.all_games > 1
+        if is_known and len(rows) < MAX_ROWS and move != PASS and game.allows(move):
+            line = main_line(book, tuple(game.moves), MAX_LINE, first=move)
+            rate, lead = min(1.0, max(0.0, each.value)), after.lead and -after.lead
+            visits = round(after.effort) + games.all_games
+            rows.append(Row(move, rate, visits, each.support / total, lead, line))
     return rows
 
 

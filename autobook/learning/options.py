@@ -9,7 +9,7 @@ import click
 from autobook.errors import AutobookError
 from autobook.options import kinds
 from autobook.options.declaring import Options, flag, option
-from autobook.options.groups import GameOptions, ListOptions, NewBookOptions
+from autobook.options.groups import GameOptions, ListOptions, NewBookOptions, SafetyOptions
 
 
 def _rank(text: Any) -> str:
@@ -44,7 +44,7 @@ class ImportOptions(RecordOptions, NewBookOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReviewOptions(RecordOptions, GameOptions, ListOptions):
+class ReviewOptions(SafetyOptions, RecordOptions, GameOptions, ListOptions):
     as_engine: tuple[str, ...] = option(
         (), str, "Our player in the records; repeat it for more names.", metavar="NAME",
         unset="the book's engine, or the one player who is in every game",

@@ -42,7 +42,7 @@ def _opened(path: Path, options: ReviewOptions, warn: Warn, tick: Tick) -> Itera
     if path.is_dir():
         with reading(path, warn, tick) as book:
             book.folder.require(options.settings)
-            replies = Chooser(book, vary=options.vary).replies
+            replies = Chooser(book, vary=options.vary, safety=options.safety).replies
             names = names_of_engine(book.weighting.sources)
             yield _Book(book.settings, replies, names, has_komi=True, depth=book.settings.depth)
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from autobook.errors import AutobookError
 from autobook.options import kinds
 from autobook.options.declaring import flag, option
-from autobook.options.groups import GameOptions, PlayingOptions, RefereeOptions
+from autobook.options.groups import GameOptions, PlayingOptions, RefereeOptions, SafetyOptions
 
 if TYPE_CHECKING:
     from autobook.play.adjudication import Adjudication
@@ -16,7 +16,7 @@ _ELO = kinds.NumberRange(-800, 800)
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchOptions(GameOptions, RefereeOptions, PlayingOptions):
+class MatchOptions(SafetyOptions, GameOptions, RefereeOptions, PlayingOptions):
     #: It repeats only so that a second one is refused, and does not replace the first.
     book: tuple[Path, ...] = option((), kinds.PATH, "A's book: a BOOKDIR or an fbook.")
     book_for: tuple[tuple[int, Path], ...] = option(

@@ -68,7 +68,9 @@ def load_books(
     komi, books = options.komi, {}
     for number, path in sorted(paths.items(), key=lambda each: (not each[1].is_dir(), each[0])):
         asked = wanted if path.is_dir() else wanted | {"komi": komi}
-        book = load_repertoires(path, asked, warn, tick, vary=options.vary)[0]
+        book = load_repertoires(path, asked, warn, tick, vary=options.vary, safety=options.safety)[
+            0
+        ]
         if not book:
             raise AutobookError(f"{path} has no moves to play; `autobook export` says why")
         if komi is None:

@@ -1,187 +1,185 @@
-"""The one back-up: a position's summary, from its own evidence and its moves' summaries.
+"""The first half of the estimate: the advisor's values, backed up through the book.
 
-Games are averaged. Values take the engine's chosen move, and the mean over the opponent's
-replies. A cost is minus the log of a chance, so costs add up along a line.
+Everything here is a lead in points for the engine, and no game enters it. `docs/search.md` has
+the formulas.
 """
 
 import math
 from collections.abc import Container
-from enum import IntEnum
 from typing import NamedTuple
 
-from autobook.book.sources import FORMAT_1_ADVISOR
+from autobook.book.analysis import Weights
 from autobook.go.grid import BLACK, PASS, WHITE
-from autobook.model.choice import Choice, Reason, choose
-from autobook.model.real_games import exposure
-from autobook.model.stats import NO_EDGE, Advice, Exposure, Outlook, PositionStats, Summary
-from autobook.model.values import MAX_RARITY, ReplyModel, chance, rarities
+from autobook.model.stats import (
+    BLANK,
+    POINTS_PER_LOG_ODDS,
+    Advice,
+    Outlook,
+    PositionStats,
+    Summary,
+    log_odds,
+)
 from autobook.model.weighting import Weighting
 
-
-class Aim(IntEnum):
-    """The three ways in which preparation grows a book."""
-
-    #: Follow the book's moves against the opponents' replies.
-    DEEPEN = 0
-    #: The same, and try the engine's other candidates.
-    EXPLORE = 1
-    #: Follow the book's moves against the replies that a stranger might play.
-    BROADEN = 2
-
-
-NEVER = 99.0
-_FINISHED = (NEVER, NEVER, NEVER)
-_AT_ONCE = (0.0, 0.0, 0.0)
-#: Analysing the opponent's turn gains no book move by itself, so it waits until a reply is due.
-_BEFORE_REPLIES = (0.7, 0.7, 1.2)
-#: The cost of a candidate that is as good as the book's move, and of one with nothing behind it.
-RIVAL_COST, NEWCOMER_COST, RARITY_COST = 1.0, 1.0, 0.7
-#: A candidate that is this far behind in log-odds costs 1 more.
-TOLERANCE = 0.15
-#: The share of a book move's usual gain that is credited to a candidate with a shorter book.
-OPTIMISM = 0.6
-#: The part of a position's value that comes from strangers' replies.
-STRANGER_SHARE = 0.2
-PROVEN_LOG_ODDS = 6.0
-#: Summaries are rounded to these fractions, so that a change too small to matter goes no further.
-LOG_ODDS_STEPS, LENGTH_STEPS, COST_STEPS = 250, 50, 20
+#: In log-odds, how far a move that nobody suggests is marked down. The best of several noisy
+#: values is too high, and more so the less the advisor likes the move.
+DOUBT = 0.32
+#: The support of "let the engine think". A move that one imported game has won with stays below it.
+OWN_SUPPORT = 0.45
+#: The least support: the advisor's weights say nothing of differences below it.
+LEAST_SUPPORT = math.exp(-6)
+#: The chance of a reply that the advisor does not list, where none has been seen.
+UNLISTED = 0.05
+#: A reply in a real game counts as so many of a sparring partner's: it is the opponent that counts.
+REAL_REPLIES = 4
+#: The log-odds of a proven win, which a lead has to stand for.
+PROVEN = 8.0
+#: Outlooks are rounded to this fraction, so that a change too small to matter goes no further.
+STEPS = 50
 
 
-#: A move and, for each aim, its own cost and that of the best question below it. A plain tuple,
-#: because a build makes millions.
-Branch = tuple[int, tuple[float, ...], tuple[float, ...]]
+class Prospect(NamedTuple):
+    """An outlook for one of the engine's moves, with its doubt taken off."""
 
-
-class Expansion(NamedTuple):
-    """A position as preparation sees it, for one colour of the engine."""
-
-    log_odds: float | None
+    expected: float
+    best_play: float
+    #: Book moves after this one.
     length: float
-    branches: list[Branch]
-    #: The cost of asking the opponents for more replies here, and how many they have given.
-    asking: float = NEVER
-    replies: int = 0
 
 
-def expand(stats: PositionStats, advice: Advice, side: int, weighting: Weighting) -> Expansion:
-    if stats.proof is not None:
-        return Expansion(PROVEN_LOG_ODDS if stats.proof == side else -PROVEN_LOG_ODDS, 0.0, [])
-    room = weighting.settings.depth - len(stats.line)
-    if side == stats.to_move:
-        choice = choose(stats, weighting, advice)
-        expansion = _engine_turn(stats, advice, choice, weighting)
-        return expansion if room > 2 else expansion._replace(branches=[])
-    expansion = _opponent_turn(stats, advice, weighting)
-    return expansion if room > 1 else expansion._replace(branches=[], asking=NEVER)
+def supports_of(weights: Weights) -> Weights:
+    """A move's support is its weight as a share of the top one."""
+    top = max(weights.values(), default=0.0)
+    return {move: weight / top for move, weight in weights.items() if weight > 0}
 
 
-def _engine_turn(
-    stats: PositionStats, advice: Advice, choice: Choice, weighting: Weighting
-) -> Expansion:
-    side, lead = stats.to_move, advice.lead
-    static = None if lead is None else weighting.log_odds(lead, side)
-    if not choice.moves or (move := choice.moves[0]) == PASS:
-        return Expansion(static, 0.0, [])
-    outlook = stats.edges.get(move, NO_EDGE).outlook(side)
-    length = outlook.length if outlook else 0.0
-    branches: list[Branch] = [(move, _AT_ONCE, outlook.costs if outlook else _BEFORE_REPLIES)]
-    if not choice.candidates:
-        known = outlook and outlook.log_odds is not None
-        return Expansion(outlook.log_odds if outlook and known else static, 1 + length, branches)
-    best, *rivals = choice.candidates
-    gain = OPTIMISM * weighting.calibration.mean_loss / weighting.calibration.scale
-    for rival in rivals:
-        theirs = rival.outlook.length if rival.outlook else 0.0
-        gap = max(0.0, best.merit - rival.merit - gain * max(0.0, length - theirs))
-        cost = RIVAL_COST + gap / TOLERANCE
-        cost += (NEWCOMER_COST + RARITY_COST * rival.rarity) / (1 + theirs)
-        below = rival.outlook.costs if rival.outlook else _AT_ONCE
-        if rival.move != PASS:
-            branches.append((rival.move, (NEVER, cost, NEVER), below))
-    return Expansion(best.log_odds, 1 + length, branches)
+def own_prospect(advice: Advice | None, weighting: Weighting) -> Prospect:
+    """Of leaving the book, where the engine loses as much as the opponents do with a move."""
+    lead = advice.lead if advice else None
+    loss = 0.0 if lead is None else weighting.calibration.mean_loss
+    expected = (lead or 0.0) - loss - DOUBT * weighting.scale * (1 - math.sqrt(OWN_SUPPORT))
+    return Prospect(expected, expected - loss, 0.0)
 
 
-def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> Expansion:
-    side, lead, calibration = 1 - stats.to_move, advice.lead, weighting.calibration
-    model, rarity_of = ReplyModel.of(stats, advice, weighting), rarities(advice.weights)
-    first_loss, rarity_loss = calibration.losses
-    # After a reply that has no analysis the book ends, and the engine errs in its turn.
-    unprepared = weighting.log_odds(first_loss - calibration.mean_loss - (lead or 0.0), side)
-    per_rarity = rarity_loss / calibration.scale
-    branches, length, wins, covered = list[Branch](), 0.0, 0.0, 0.0
-    opponents, edges = model.opponents, stats.edges
-    for move, stranger in model.strangers.items():
-        opponent = opponents.get(move, 0.0)
-        outlook = edges[move].outlook(side) if move in edges else None
-        value = outlook.log_odds if outlook else None
-        if value is None:
-            value = unprepared + per_rarity * rarity_of.get(move, MAX_RARITY)
-        share = opponent + STRANGER_SHARE * (stranger - opponent)
-        wins += share * chance(value)
-        covered += share
-        length += opponent * outlook.length if outlook else 0.0
-        cost = -math.log(opponent) if opponent else NEVER
-        below = outlook.costs if outlook else _AT_ONCE
-        branches.append((move, (cost, cost, -math.log(stranger)), below))
-    wins += (1 - covered) * chance(unprepared + per_rarity * MAX_RARITY / 2)
-    wins = min(0.999, max(0.001, wins))
-    # So that a position gets about twice the square root of its share of the questions.
-    asking = max(0.0, 2 * math.log((model.seen + 1) / 2)) if advice.weights else NEVER
-    log_odds = None if lead is None else math.log(wins / (1 - wins))
-    return Expansion(log_odds, length, branches, asking, model.seen)
+def prospects(
+    stats: PositionStats, advice: Advice | None, weighting: Weighting, supports: Weights
+) -> list[Prospect]:
+    """For each of these moves, when the engine is to move."""
+    side, edges, lead = stats.to_move, stats.edges, advice.lead if advice else None
+    guess = best_guess = slope = 0.0
+    if advice and lead is not None:
+        slope = weighting.calibration.losses[1]
+        guess, best_guess = lead, lead - weighting.calibration.mean_loss
+        # No move is taken to be better than the advisor's first until it has been analysed.
+        if (first := stats.after(next(iter(advice.weights), PASS))).lead is not None:
+            outlook = first.outlooks[side]
+            guess, best_guess = min(guess, outlook.expected), min(best_guess, outlook.best_play)
+    found, full_doubt, rates = [], DOUBT * weighting.scale, advice.rates if advice else None
+    for move, support in supports.items():
+        below = (edges[move].below if move in edges else None) or BLANK
+        length = below.outlooks[side].length if below.outlooks else 0.0
+        if below.lead is None:
+            loss = -slope * math.log(support if support > LEAST_SUPPORT else LEAST_SUPPORT)
+            expected, best_play = guess - loss, best_guess - loss
+        else:
+            expected, best_play = below.outlooks[side].expected, below.outlooks[side].best_play
+        doubt = full_doubt * (1 - math.sqrt(support)) / (1 + length)
+        if rates:
+            rate = rates.get(move)
+            worst = POINTS_PER_LOG_ODDS * log_odds(min(rates.values())) - full_doubt
+            known = min(worst, best_play) if rate is None else POINTS_PER_LOG_ODDS * log_odds(rate)
+            best_play = known + doubt
+        found.append(Prospect(expected - doubt, best_play - doubt, length))
+    return found
+
+
+def reply_chances(
+    stats: PositionStats, advice: Advice | None, weighting: Weighting, *, games: bool = True
+) -> Weights:
+    """The replies seen, smoothed towards the advisor's weights. The rest is of unnamed moves."""
+    fit, seen = weighting.calibration, {}
+    for move, edge in stats.edges.items():
+        count = edge.asked
+        if games and (tally := edge.counted):
+            count += tally.replies + REAL_REPLIES * tally.real_replies
+        if count:
+            seen[move] = count
+    power, total = fit.power, sum(seen.values()) + fit.model_replies
+    chances = {move: weight**power for move, weight in advice.weights.items()} if advice else {}
+    factor = (1 - UNLISTED) * fit.model_replies / total / (sum(chances.values()) or 1)
+    chances = {move: weight * factor for move, weight in chances.items()}
+    for move, count in seen.items():
+        chances[move] = chances.get(move, 0.0) + count / total
+    return chances
+
+
+def _engine_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> Prospect:
+    """The best of its moves, and of leaving the book."""
+    weights, closed = advice.weights, weighting.closed_moves(stats)
+    if (pinned := weighting.steering.pinned(stats.key)) is not None:
+        moves, options = [pinned], []
+    else:
+        moves = [move for move, edge in stats.edges.items() if edge.below and move not in closed]
+        moves = [move for move in moves if stats.after(move).outlooks]
+        # Of the moves that have no analysis, none can beat the advisor's first.
+        moves += [next((m for m in weights if m not in closed and m not in moves), PASS)]
+        options = [own_prospect(advice, weighting)._replace(length=-1.0)]
+    top = next(iter(weights.values()), 1.0)
+    supports = {move: weights.get(move, 0.0) / top for move in moves if move != PASS or not options}
+    options += prospects(stats, advice, weighting, supports)
+    best = max(options)
+    return Prospect(best.expected, max([each.best_play for each in options]), 1 + best.length)
+
+
+def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> Prospect:
+    """The mean over its replies, and the worst. One with no value is worth the position's own."""
+    side, fit, scale = 1 - stats.to_move, weighting.calibration, weighting.scale
+    lead, weights = -(advice.lead or 0.0), advice.weights
+    analysed = {m: e.below for m, e in stats.edges.items() if e.below and e.below.outlooks}
+    if not analysed:
+        return Prospect(lead, lead - fit.mean_loss, 0.0)
+    # A game's result says what came of its replies. Counted here too, a lost game could raise
+    # the value of the move before a blunder.
+    chances = reply_chances(stats, advice, weighting, games=False)
+    top, own = next(iter(weights.values()), 1.0), math.tanh(lead / scale / 2)
+    untried = next((w for m, w in weights.items() if m not in analysed), 0.0) / top
+    worst = lead - fit.mean_loss - fit.losses[1] * math.log(max(untried, LEAST_SUPPORT))
+    mean, length = own, 0.0
+    for move, below in analysed.items():
+        outlook, share = below.outlooks[side], chances.get(move, 0.0)
+        length += share * outlook.length
+        if below.lead is not None:
+            mean += share * (math.tanh(outlook.expected / scale / 2) - own)
+            if outlook.best_play < worst:
+                doubt = DOUBT * scale * (1 - math.sqrt(weights.get(move, 0.0) / top))
+                worst = min(worst, outlook.best_play + doubt / (1 + outlook.length))
+    expected = scale * log_odds((1 + mean) / 2)
+    return Prospect(expected, min(expected, worst), length)
 
 
 def _outlook(stats: PositionStats, advice: Advice, side: int, weighting: Weighting) -> Outlook:
-    log_odds, length, branches, deepen, _ = expand(stats, advice, side, weighting)
-    explore, broaden = deepen, NEVER
-    for _, steps, below in branches:
-        # This is the hottest loop of a build, and `min` would cost three calls a branch.
-        if (cost := steps[0] + below[0]) < deepen:
-            deepen = cost
-        if (cost := steps[1] + below[1]) < explore:
-            explore = cost
-        if (cost := steps[2] + below[2]) < broaden:
-            broaden = cost
-    costs = tuple([round(cost * COST_STEPS) / COST_STEPS for cost in (deepen, explore, broaden)])
-    if weighting.advisor not in stats.advice and stats.proof is None:
-        costs = _AT_ONCE
-    if log_odds is not None:
-        log_odds = round(log_odds * LOG_ODDS_STEPS) / LOG_ODDS_STEPS
-    return Outlook(log_odds, round(length * LENGTH_STEPS) / LENGTH_STEPS, costs)
+    turn = _engine_turn if side == stats.to_move else _opponent_turn
+    expected, best_play, length = turn(stats, advice, weighting)
+    if advice.rates and (lead := advice.lead) is not None:
+        best_play = lead if side == stats.to_move else -lead
+    return Outlook(
+        round(expected * STEPS) / STEPS,
+        round(best_play * STEPS) / STEPS,
+        round(length * STEPS) / STEPS,
+    )
 
 
-def _exposure(stats: PositionStats, side: int, weighting: Weighting) -> Exposure:
-    followed = list(stats.edges.values())
-    if side == stats.to_move:
-        choice = choose(stats, weighting, weighting.latest_advice(stats))
-        if choice.moves or choice.reason == Reason.AVOIDS_LOSSES:
-            followed = [stats.edges.get(move, NO_EDGE) for move in choice.moves[:1]]
-    return exposure(stats, side, followed)
-
-
-def _results(stats: PositionStats, engine: int) -> tuple[int, float]:
-    total, mover = stats.total, stats.to_move
-    if not total.games[engine]:
-        return 0, 0.0
-    edges = [edge for edge in stats.edges.values() if edge.tally.games[engine]]
-    branches = [edge.results(engine, mover) for edge in edges]
-    if ended := total.games[engine] - sum(edge.tally.games[engine] for edge in edges):
-        lost_later = sum(edge.tally.games[engine] - edge.tally.wins[engine] for edge in edges)
-        rate = (total.wins[engine] - lost_later) / ended
-        # The same moves with different results are not one game repeated.
-        weight = 1 if rate in (0, 0.5, 1) else ended
-        branches.append((weight, 1 - rate if engine == mover else rate))
-    distinct = sum(weight for weight, _ in branches)
-    return distinct, round(sum(weight * rate for weight, rate in branches) / distinct, 5)
+def _distinct(stats: PositionStats, engine: int) -> int:
+    edges = [edge for edge in stats.edges.values() if edge.counted]
+    some_ended = stats.total.games[engine] > sum(edge.tally.games[engine] for edge in edges)
+    return sum(edge.distinct(engine) for edge in edges) + some_ended
 
 
 def affected_sides(old: Summary | None, new: Summary | None) -> set[int]:
     """The parent's outlooks that change when a move's summary does."""
     if not (old and new and old.outlooks and new.outlooks):
         return {BLACK, WHITE}
-    if (old.distinct, old.rates, old.proof) != (new.distinct, new.rates, new.proof):
-        return {BLACK, WHITE}
-    if old.exposures != new.exposures:
+    if old.proof != new.proof or (old.lead is None) != (new.lead is None):
         return {BLACK, WHITE}
     return {side for side in (BLACK, WHITE) if old.outlooks[side] != new.outlooks[side]}
 
@@ -189,21 +187,19 @@ def affected_sides(old: Summary | None, new: Summary | None) -> set[int]:
 def summarise(
     stats: PositionStats, weighting: Weighting, sides: Container[int] = (BLACK, WHITE)
 ) -> Summary:
-    """Only the outlooks of `sides` are computed again.
-
-    They use the latest advice whatever the trial says, so a verdict changes no summary.
-    """
-    black, white = _results(stats, BLACK), _results(stats, WHITE)
-    distinct, rates = (black[0], white[0]), (black[1], white[1])
-    advice, exposures = weighting.latest_advice(stats), tuple[Exposure, ...]()
-    if stats.total.real:
-        exposures = _exposure(stats, BLACK, weighting), _exposure(stats, WHITE, weighting)
-    # Format 1 advice has no values, and its advisor will be asked again under its own name.
-    if advice is None or advice is stats.advice.get(FORMAT_1_ADVISOR.id):
-        ended = () if stats.proof is None else (Outlook(None, 0.0, _FINISHED),) * 2
-        return Summary(distinct, rates, stats.proof, None, ended, exposures)
-    outlooks = tuple(
-        _outlook(stats, advice, side, weighting) if side in sides else stats.summary.outlooks[side]
-        for side in (BLACK, WHITE)
-    )
-    return Summary(distinct, rates, stats.proof, advice.lead, outlooks, exposures)
+    """Only the outlooks of `sides` are computed again."""
+    distinct = (_distinct(stats, BLACK), _distinct(stats, WHITE)) if stats.counted else (0, 0)
+    if stats.proof is not None:
+        won = PROVEN * weighting.scale
+        leads = [won if side == stats.proof else -won for side in (BLACK, WHITE)]
+        certain = tuple(Outlook(lead, lead, 0.0) for lead in leads)
+        return Summary(distinct, stats.proof, leads[stats.to_move], 0.0, certain)
+    if (advice := weighting.advice(stats)) is None:
+        return Summary(distinct)
+    effort = max(1.0, advice.effort)
+    if not advice.rates:
+        effort += sum([edge.below.effort for edge in stats.edges.values() if edge.below])
+    old = stats.summary.outlooks
+    black = _outlook(stats, advice, BLACK, weighting) if BLACK in sides else old[BLACK]
+    white = _outlook(stats, advice, WHITE, weighting) if WHITE in sides else old[WHITE]
+    return Summary(distinct, None, advice.lead, float(f"{effort:.2g}"), (black, white))

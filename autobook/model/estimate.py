@@ -1,121 +1,172 @@
-"""What the games and the priors say about each of the engine's moves in one position."""
+"""The second half of the estimate: each move's prior, corrected by the games that played it.
+
+The correction is the exact posterior of a normal model, in which the prior errs by one amount for
+the whole position and by another for each move. So a loss lowers the played move's value, and
+lowers it by at least as much as any other move's. `docs/search.md` has the formulas.
+"""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from autobook.book.analysis import Weights
 from autobook.book.records import ENGINE, FBOOK
-from autobook.model.stats import NO_EDGE, OTHERS, Advice, Edge, PositionStats
+from autobook.model.backup import OWN_SUPPORT, own_prospect, prospects, supports_of
+from autobook.model.stats import BLANK, GAME_KINDS, IMPORTED, Advice, PositionStats, Tally, chance
+from autobook.model.weighting import Weighting
 
-#: In the prior, a trusted advisor weighs as much as this many other sources.
-TRUSTED_WEIGHT = 8
-#: After n games of the present engine, its predecessors' count as at most this divided by n.
-INHERITANCE = 64
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """The constants of the search by games. `tools/simulate.py` tries others."""
-
-    #: The engine plays its own moves in a position until this many games have been there.
-    warm_up: int = 8
-    #: A position offers 1 + widening * sqrt(games / warm_up) candidates.
-    widening: float = 1.1
-    #: How many games' weight a move's prior has.
-    prior_games: float = 20
-    #: How far below its siblings a move that nobody suggests is expected to score.
-    doubt: float = 0.08
-    #: The same, below the advisor's choice, once the advisor has earned trust.
-    advised_doubt: float = 0.14
-    #: Scales the noise of Thompson sampling.
-    exploration: float = 0.6
-    #: The export ranks moves by their mean less this many standard deviations.
-    caution: float = 0.5
-    #: A move must beat the engine's own by this many standard deviations to overrule it.
-    evidence: float = 0.5
+#: Stands for "let the engine think" among the moves.
+THINK = -3
+#: So many of the advisor's moves compete without an analysis of their own.
+CANDIDATES = 8
+#: A prior weighs as much as this many games: moves that look alike differ by about 11 points of
+#: win rate. Without a value the position's level is unknown, and weighs as one win and one loss.
+PRIOR_GAMES, UNVALUED_GAMES = 20.0, 2.0
+#: By kind of game, the weight of one game and the most that all of that kind can weigh. Real games
+#: are against the opponents that count, who may be repeating a line on purpose. Another player's
+#: results differ from the engine's however many there are: a former engine's by about 9 points of
+#: win rate, and a stranger's by about 16.
+GAME_WEIGHTS = (1.0, math.inf), (2.0, math.inf), (1.0, 32.0), (1.0, 10.0)
+#: In log-odds, the head start of an imported book's move: somebody has studied it.
+IMPORTED_MARGIN = 0.25
+#: Where an advisor has spoken, other suggestions count for this much: a little above thinking.
+BESIDE_ADVICE = 0.5
 
 
-TUNING = Tuning()
+class MoveEstimate(NamedTuple):
+    """Chances are the engine's, when it is the one to make the move."""
+
+    move: int
+    #: Against the opponents that the book knows, and against best play.
+    value: float
+    best_play: float
+    #: The value before any game, and its weight in games.
+    prior: float
+    prior_games: float
+    #: The weight of the games.
+    games: float
+    #: The expected number of book moves, this one included.
+    length: float
+    support: float
+    #: Whether the book may play it. A move that only lost games have named does not.
+    competes: bool
+
+    def score(self, safety: float) -> float:
+        """By which the book ranks its moves."""
+        return self.value + safety * (self.best_play - self.value)
 
 
-class Belief(NamedTuple):
-    """About the win rate of the player to move."""
+class Estimate(NamedTuple):
+    moves: list[MoveEstimate]
+    #: Leaving the book here.
+    think: MoveEstimate
+    #: How far the games put all priors of the position up or down, and the weight of that figure.
+    shift: float
+    shift_games: float
+    advice: Advice | None
 
-    mean: float
-    deviation: float
+    def deviation(self, move: MoveEstimate) -> float:
+        """Of the value, on the scale of log-odds."""
+        weight, value = move.prior_games + move.games, min(0.95, max(0.05, move.value))
+        variance = 1 / weight + (move.prior_games / weight) ** 2 / self.shift_games
+        return math.sqrt(variance / value / (1 - value))
 
-
-def _shares(weights: Weights) -> Weights:
-    total = sum(weights.values())
-    return {move: weight / total for move, weight in weights.items() if weight > 0}
-
-
-def _free_choices(stats: PositionStats) -> Weights:
-    return {move: edge.tally.free[stats.to_move] for move, edge in stats.edges.items()}
-
-
-def own_moves(stats: PositionStats) -> Weights:
-    """How often the engine, left alone, plays each move."""
-    if chosen := _shares(_free_choices(stats)):
-        return chosen
-    ranked = stats.opinions.get(ENGINE, {})
-    return {max(ranked, key=ranked.__getitem__): 1.0} if ranked else {}
-
-
-def prior_of(stats: PositionStats, advice: Advice | None, *, trusted: bool = False) -> Weights:
-    """All opinions on the position, summing to 1. Sources have equal weight unless trusted."""
-    # Popularity, with a win counting for three losses.
-    popularity = {
-        move: edge.tally.games[OTHERS] + 2 * edge.tally.wins[OTHERS]
-        for move, edge in stats.edges.items()
-    }
-    opinions = [(stats.opinions.get(kind, {}), 1) for kind in (ENGINE, FBOOK)]
-    opinions += [(_free_choices(stats), 1), (popularity, 1)]
-    if advice:
-        # Where only its choice is known, the games may show that it has made several.
-        chosen: Weights = {move: edge.tally.advised for move, edge in stats.edges.items()}
-        weights = chosen if len(advice.weights) == 1 and any(chosen.values()) else advice.weights
-        opinions.append((weights, TRUSTED_WEIGHT if trusted else 1))
-    combined: defaultdict[int, float] = defaultdict(float)
-    for opinion, weight in opinions:
-        for move, share in _shares(opinion).items():
-            combined[move] += weight * share
-    return _shares(combined)
+    def interval(self, move: MoveEstimate) -> tuple[float, float]:
+        """95%, for the value."""
+        value, reach = min(0.999, max(0.001, move.value)), 1.96 * self.deviation(move)
+        centre = math.log(value / (1 - value))
+        low, high = chance(centre - reach), chance(centre + reach)
+        return min(low, max(0.0, move.value)), max(high, min(1.0, move.value))
 
 
-def evidence(edge: Edge, engine: int) -> tuple[float, float]:
-    """The games' weight and the engine's points, for a move that the engine makes."""
-    distinct, rate = edge.results(engine, engine)
-    tally = edge.tally
-    old, new = tally.inherited_games, tally.games[engine] - tally.inherited_games
-    if not old or not new:
-        return distinct, distinct * rate
-    novelty = distinct / tally.games[engine]
-    old_weight = 1 / (1 / (old * novelty) + new / INHERITANCE)
-    points = novelty * (tally.wins[engine] - tally.inherited_wins)
-    return new * novelty + old_weight, points + old_weight * tally.inherited_wins / old
+def game_evidence(tally: Tally) -> tuple[float, float]:
+    """The weight of a move's games, and the engine's points in that many."""
+    games = points = 0.0
+    for kind in GAME_KINDS:
+        if count := tally.trials[kind]:
+            weight, most = GAME_WEIGHTS[kind]
+            each = weight / (1 + count / most)
+            games, points = games + each * count, points + each * tally.points[kind]
+    return games, points
 
 
-class Estimator:
-    """Beliefs about moves when the book's engine is the one to move."""
+def _suggested(stats: PositionStats, advice: Advice | None) -> Weights:
+    """Each move's support: the most that any source gives it."""
+    supports = supports_of(dict(islice(advice.weights.items(), CANDIDATES))) if advice else {}
+    if not (stats.suggestions or stats.counted):
+        return supports
+    # Only wins make an imported move popular, so that a loss cannot promote it. The two phantom
+    # wins keep a single game from making a book move.
+    wins = {move: edge.tally.points[IMPORTED] for move, edge in stats.edges.items()}
+    top = max(wins.values(), default=0.0) + 2
+    popular = {move: count / top for move, count in wins.items() if count}
+    for others in (popular, supports_of(stats.suggestions.get(ENGINE, {}))):
+        for move, support in others.items():
+            listed = advice.weights.get(move, 0.0) / max(advice.weights.values()) if advice else 0.0
+            supports[move] = max(
+                supports.get(move, listed), support * BESIDE_ADVICE ** bool(advice)
+            )
+    return supports | dict.fromkeys(stats.suggestions.get(FBOOK, ()), 1.0)
 
-    def __init__(
-        self, stats: PositionStats, advice: Advice | None, trusted: bool, tuning: Tuning = TUNING
-    ) -> None:
-        self._stats, self._tuning = stats, tuning
-        self._doubt = tuning.advised_doubt if trusted and advice else tuning.doubt
-        self.prior = prior_of(stats, advice, trusted=trusted)
-        self._top = max(self.prior.values(), default=1.0)
-        results = [evidence(edge, stats.to_move) for edge in stats.edges.values()]
-        games, points = sum(each[0] for each in results), sum(each[1] for each in results)
-        self._centre = (points + 1) / (games + 2)
 
-    def belief(self, move: int, in_flight: int = 0) -> Belief:
-        """Games in flight count as lost, which spreads workers over the moves."""
-        games, points = evidence(self._stats.edges.get(move, NO_EDGE), self._stats.to_move)
-        expected = self._centre - self._doubt * (1 - (self.prior.get(move, 0) / self._top) ** 0.5)
-        points += expected * self._tuning.prior_games
-        games += in_flight + self._tuning.prior_games
-        return Belief(points / games, 0.5 / math.sqrt(games))
+def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] = ()) -> Estimate:
+    """Of every move that anyone has suggested, analysed or played, and of `others`."""
+    advice, fit, edges = weighting.advice(stats), weighting.calibration, stats.edges
+    weights = advice.weights if advice else {}
+    supports = _suggested(stats, advice if weights else None)
+    competing = {*supports, *(advice.rates or ())} if advice else set(supports)
+    evidence = {}
+    for move, edge in edges.items():
+        if edge.below and edge.below.outlooks:
+            competing.add(move)
+        if edge.counted and (found := game_evidence(edge.counted))[0]:
+            evidence[move] = found
+            if found[1]:
+                competing.add(move)
+    top = next(iter(weights.values()), 1.0)
+    for move in sorted({*competing, *evidence, *others}.difference(supports)):
+        supports[move] = weights.get(move, 0.0) / top
+
+    offset, imported = fit.offsets[stats.to_move], stats.suggestions.get(FBOOK, ())
+    moves = []
+    for (move, support), (expected, best_play, length) in zip(
+        supports.items(), prospects(stats, advice, weighting, supports), strict=True
+    ):
+        below = (edges[move].below if move in edges else None) or BLANK
+        start = offset + IMPORTED_MARGIN if move in imported else offset
+        if below.outlooks or move in weights:
+            start += fit.bonus * (1 + length)
+        prior, worst = chance(start + expected / fit.scale), chance(start + best_play / fit.scale)
+        # An advisor's errors run along a line, so its weight grows far more slowly than its effort.
+        effort = 0.0 if below.lead is None else below.effort
+        weight = PRIOR_GAMES * (1 + math.log1p(effort) / 3)
+        competes = move in competing
+        moves.append(
+            MoveEstimate(move, prior, worst, prior, weight, 0.0, 1 + length, support, competes)
+        )
+    expected, best_play, _ = own_prospect(advice, weighting)
+    prior, worst = chance(offset + expected / fit.scale), chance(offset + best_play / fit.scale)
+    think = MoveEstimate(THINK, prior, worst, prior, PRIOR_GAMES, 0.0, 0.0, OWN_SUPPORT, True)
+    level = PRIOR_GAMES if advice and advice.lead is not None else UNVALUED_GAMES
+    before = Estimate(moves, think, 0.0, level, advice)
+    return _with_games(before, evidence) if evidence else before
+
+
+def _with_games(before: Estimate, evidence: dict[int, tuple[float, float]]) -> Estimate:
+    surplus, shift_games = 0.0, before.shift_games
+    for each in before.moves:
+        games, points = evidence.get(each.move, (0.0, 0.0))
+        share = each.prior_games / (each.prior_games + games)
+        surplus += share * (points - games * each.prior)
+        shift_games += share * games
+    shift = surplus / shift_games
+
+    def corrected(each: MoveEstimate) -> MoveEstimate:
+        games, points = evidence.get(each.move, (0.0, 0.0))
+        value = (each.prior_games * (each.prior + shift) + points) / (each.prior_games + games)
+        best_play = each.best_play + value - each.prior
+        return each._replace(value=value, best_play=best_play, games=games)
+
+    moves = [corrected(each) for each in before.moves]
+    return Estimate(moves, corrected(before.think), shift, shift_games, before.advice)

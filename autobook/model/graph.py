@@ -83,6 +83,11 @@ class PositionGraph:
     def find(self, position: Position) -> PositionStats:
         return self.figures(position, self._row(position.key))
 
+    def stats_at(self, here: Oriented) -> PositionStats:
+        """As `find`, for a caller that has the key already."""
+        row = self._row(here.key)
+        return row if isinstance(row, PositionStats) else self.figures(here.position, row)
+
     def figures(self, position: Position, row: Row | None) -> PositionStats:
         """What a row says about its position."""
         if row is None or position.passes > 1:
@@ -135,15 +140,15 @@ class PositionGraph:
                     self._mark_stale(key)
                 self._back_up(tick)
 
-    def _is_inherited(self, game: Played | Counts) -> bool:
+    def _is_former(self, game: Played | Counts) -> bool:
         if isinstance(game, Counts) or game.engine is None:
             return False
         return self.weighting.sources.is_former_engine(author_ids(game)[0])
 
     def _add_game(self, game: Played | Counts) -> None:
-        path, inherited = list(positions_along(self.settings, game.moves)), self._is_inherited(game)
+        path, former = list(positions_along(self.settings, game.moves)), self._is_former(game)
         if isinstance(game, Played) and game.engine is not None:
-            self.overview.count_game(game, game.engine, inherited=inherited)
+            self.overview.count_game(game, game.engine, former=former)
         # Format 1 kept the advisor's moves only in the game.
         advised = game.advised if isinstance(game, Played) and not game.advisor else ()
         shared = max(advised, default=0) if isinstance(game, Played) else len(path)
@@ -152,7 +157,7 @@ class PositionGraph:
                 self.rows[here.key] = SingleVisit(game.id, ply)
                 self.changed.add(here.key)
             else:
-                self._count(self._stats(here, game.moves[:ply]), game, path, ply, inherited)
+                self._count(self._stats(here, game.moves[:ply]), game, path, ply, former)
         for ply in advised:
             if ply < min(len(path), len(game.moves)):
                 advice = Advice({path[ply].canonical(game.moves[ply]): 1.0})
@@ -164,22 +169,22 @@ class PositionGraph:
         game: Played | Counts,
         path: list[Oriented],
         ply: int,
-        inherited: bool,
+        former: bool,
     ) -> None:
         stats.counted = stats.counted or Tally()
-        stats.counted.count(game, ply - 1, 1 - stats.to_move, inherited)
+        stats.counted.count(game, ply - 1, 1 - stats.to_move, former)
         if ply:
             _add_parent(stats, path[ply - 1], game.moves[ply - 1])
         if ply < min(len(game.moves), self.settings.depth):
             edge = stats.edge(path[ply].canonical(game.moves[ply]))
             edge.counted = edge.counted or Tally()
-            edge.counted.count(game, ply, stats.to_move, inherited)
+            edge.counted.count(game, ply, stats.to_move, former)
 
     def _from_single_visit(self, visit: SingleVisit) -> PositionStats:
         game, ply = self._storage.game(visit.game_id), visit.ply
         path = list(positions_along(self.settings, game.moves[:ply]))
         stats = PositionStats(path[ply].key, path[ply].position.to_move, game.moves[:ply])
-        self._count(stats, game, path, ply, self._is_inherited(game))
+        self._count(stats, game, path, ply, self._is_former(game))
         return stats
 
     def _stats(self, here: Oriented, line: Line) -> PositionStats:
@@ -241,9 +246,7 @@ class PositionGraph:
             for answer in record.answers:
                 stats.edge(here.canonical(answer)).asked += 1
         elif record.kind == ADVISOR:
-            advice = Advice(
-                here.pooled(record.weights), record.win_rate, record.score, record.effort
-            )
+            advice = advice_of(record, here)
             stats.advise(record.source or FORMAT_1_ADVISOR.id, advice)
         else:
             for move, weight in record.weights.items():
@@ -272,6 +275,13 @@ class PositionGraph:
                     if key not in stale:
                         stale[key] = parent
                         heapq.heappush(todo, (-len(parent.line), key))
+
+
+def advice_of(record: Opinion, here: Oriented) -> Advice:
+    rates = None
+    if record.backed_up and record.rates:
+        rates = dict(sorted((here.canonical(move), rate) for move, rate in record.rates.items()))
+    return Advice(here.pooled(record.weights), record.win_rate, record.score, record.effort, rates)
 
 
 def _add_parent(stats: PositionStats, parent: Oriented, move: int) -> None:

@@ -19,10 +19,11 @@ from autobook.book.records import (
     Voided,
 )
 from autobook.book.sources import FORMAT_1_ADVISOR, REAL_GAMES, authors
-from autobook.model.trial import ADVISED, UNADVISED, Trial
 
-#: Leads beyond this many points are calibrated as this.
-MAX_LEAD = 30
+#: The engine's colour, the advisor's last lead in whole points, and the advisor's moves played.
+Exit = tuple[int, int, int]
+#: Greater leads, and more moves, are counted as these.
+MAX_LEAD, MAX_ADVISED = 20, 10
 
 
 class Contribution(Struct):
@@ -41,11 +42,10 @@ class Overview(Struct):
     sources: dict[str, Source] = field(default_factory=dict)
     decisions: dict[str, Decision] = field(default_factory=dict)
     orders: dict[str, Steer] = field(default_factory=dict)
-    #: The next three are by advisor.
+    #: The next two are by advisor.
     calibrations: dict[str, Calibration] = field(default_factory=dict)
-    trials: dict[str, Trial] = field(default_factory=dict)
-    #: Games and the engine's points, by its colour and then its forecast lead in half points.
-    forecasts: dict[str, list[dict[int, tuple[int, float]]]] = field(default_factory=dict)
+    #: The present engine's games and points, by how it left the book.
+    exits: dict[str, dict[Exit, tuple[int, float]]] = field(default_factory=dict)
     contributions: dict[str, Contribution] = field(default_factory=dict)
     #: Retired sources' games are among `games`, as in the tree, and in no count below it.
     games: int = 0
@@ -89,7 +89,7 @@ class Overview(Struct):
             author = author.id
         return self.contributions.setdefault(author, Contribution())
 
-    def count_game(self, game: Played, engine: int, *, inherited: bool) -> None:
+    def count_game(self, game: Played, engine: int, *, former: bool) -> None:
         """Count a game of a build, none of whose sources is retired."""
         names, points = (game.black, game.white), game.share(engine) or 0.0
         # A server has hundreds of opponents. Each is a source, but here they are one entry.
@@ -98,20 +98,27 @@ class Overview(Struct):
         counted += [(self.scored_by, game.scored_by), *((self.notes, n) for n in game.notes)]
         for counts, name in counted:
             counts[name] = counts.get(name, 0) + 1
-        if ADVISED in game.notes or UNADVISED in game.notes:
+        # Format 1 did not name the advisor, but noted which games used it.
+        if game.advisor or {"advised", "unadvised"}.intersection(game.notes):
             self._contribution(game.advisor or FORMAT_1_ADVISOR).games += 1
-            self.trials.setdefault(game.advisor or FORMAT_1_ADVISOR.id, Trial()).add(game, points)
-        if game.forecast and not inherited:
-            by_lead = self.forecasts.setdefault(game.advisor, [{}, {}])[engine]
-            lead = round(2 * max(-MAX_LEAD, min(MAX_LEAD, game.forecast.lead)))
-            games, total = by_lead.get(lead, (0, 0.0))
-            by_lead[lead] = games + 1, total + points
+            if not former:
+                exits = self.exits.setdefault(game.advisor or FORMAT_1_ADVISOR.id, {})
+                games, total = exits.get(place := _exit(game, engine), (0, 0.0))
+                exits[place] = games + 1, total + points
 
     def copy(self) -> "Overview":
         return msgpack.decode(msgpack.encode(self), type=Overview)
 
     def contribution(self, source_id: str) -> Contribution:
         return self.contributions.get(source_id) or Contribution()
+
+
+def _exit(game: Played, engine: int) -> Exit:
+    lead, advised = game.forecast.lead if game.forecast else 0.0, len(game.advised)
+    if game.forecast and "advised" in game.notes and not advised:
+        # Format 2 did not list the moves of an advisor that gave values.
+        advised = sum(ply < game.forecast.ply for ply in game.forced)
+    return engine, round(max(-MAX_LEAD, min(MAX_LEAD, lead))), min(MAX_ADVISED, advised)
 
 
 def commonest_first(counts: dict[str, int]) -> dict[str, int]:

@@ -1,32 +1,156 @@
-"""The book's move in any position, as it lies on the board, for a given way of exporting."""
+"""The book's move in a position: the best by the estimate, unless an order or a proof decides."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from random import Random
+from typing import NamedTuple
 
 from autobook.book.paths import Oriented
+from autobook.book.records import ENGINE, FBOOK, best_first
+from autobook.book.repertoire import draw
 from autobook.book.settings import Settings
 from autobook.go.game import Game
 from autobook.go.grid import PASS, Line, preimage
 from autobook.go.position import Position
 from autobook.go.solver import MAX_REACH, Solver
-from autobook.model.choice import Choice, Reason, choose
-from autobook.model.estimate import TUNING, Tuning
+from autobook.model import DEFAULT_SAFETY
+from autobook.model.estimate import Estimate, MoveEstimate, estimate
 from autobook.model.graph import BookReader
 from autobook.model.stats import PositionStats
+from autobook.model.weighting import Weighting
+
+#: At safety 1, how far below the best a move may score and still be played. It is less where no
+#: advisor's value separates the moves, and where another book's search has ranked them exactly.
+VARIETY, NARROW_VARIETY = 0.16, 0.02
+
+
+class Reason(StrEnum):
+    """The values are shown to users, and are part of the JSON."""
+
+    PINNED = "pinned"
+    PROVEN = "proven win"
+    BEST = "it has the best score"
+    IMPORTED = "imported"
+    MOST_PLAYED = "most played"
+    TOWARDS_PIN = "on the way to a pin"
+    THINK = "no move scores better than letting the engine think"
+    FEW_GAMES = "too few games"
+    CANNOT_HOLD = "the format cannot hold the best move"
+
+
+class Choice(NamedTuple):
+    #: The best, then any that the book also plays; empty where it ends.
+    moves: Line
+    reason: Reason
+    #: How often it plays each, as a share of how often it plays the best. It never plays a 0.
+    weights: tuple[float, ...] = (1.0,)
+
+    @property
+    def shares(self) -> dict[int, float]:
+        total = sum(self.weights)
+        return {m: weight / total for m, weight in zip(self.moves, self.weights, strict=False)}
+
+
+def ranked(
+    stats: PositionStats, weighting: Weighting, found: Estimate, safety: float
+) -> list[MoveEstimate]:
+    """The moves that the book may play, best first."""
+    closed, order = weighting.closed_moves(stats), stats.suggestions.get(FBOOK, {})
+    moves = [each for each in found.moves if each.competes and each.move not in closed]
+    if order:
+        moves.sort(key=lambda each: -order.get(each.move, 0.0))
+    moves.sort(key=lambda each: safety * (each.value - each.best_play) - each.value)
+    return moves
+
+
+def choose(
+    stats: PositionStats,
+    weighting: Weighting,
+    safety: float,
+    found: Estimate | None = None,
+    *,
+    vary: bool = False,
+) -> Choice:
+    """With canonical moves. `found` is the position's estimate, if the caller has it."""
+    if forced := _forced(stats, weighting):
+        return forced
+    found = found or estimate(stats, weighting)
+    moves, bar = ranked(stats, weighting, found, safety), found.think.score(safety)
+    if not moves or moves[0].score(safety) <= bar:
+        if onward := weighting.steering.towards_pins(stats.key):
+            return Choice((onward[0],), Reason.TOWARDS_PIN)
+        if moves and _own_move_is_closed(stats, weighting):
+            return Choice((moves[0].move,), Reason.BEST)
+        return Choice((), Reason.THINK)
+    advice, best = found.advice, moves[0].score(safety)
+    is_wide = advice and advice.lead is not None and not advice.rates
+    margin = max(safety * (VARIETY if is_wide else NARROW_VARIETY), NARROW_VARIETY * vary)
+    imported, weights = stats.suggestions.get(FBOOK, ()), {moves[0].move: 1.0}
+    for each in moves[1:]:
+        score = each.score(safety)
+        if score > max(bar, best - margin):
+            weights[each.move] = 1 - (best - score) / margin
+        elif score == best and each.move in imported:
+            weights[each.move] = 0.0
+        else:
+            break
+    reason = Reason.IMPORTED if moves[0].move in imported else Reason.BEST
+    return Choice(tuple(weights), reason, tuple(weights.values()))
+
+
+def _forced(stats: PositionStats, weighting: Weighting) -> Choice | None:
+    steering = weighting.steering
+    if (pinned := steering.pinned(stats.key)) is not None:
+        return Choice((pinned,), Reason.PINNED)
+    if weighting.settings.ruleset.counted:
+        return None
+    wins = [move for move in stats.edges if stats.after(move).proof == stats.to_move]
+    wins = [move for move in wins if move not in steering.banned(stats.key)]
+    return Choice(_by_games(stats, weighting, wins)[:1], Reason.PROVEN) if wins else None
+
+
+def _own_move_is_closed(stats: PositionStats, weighting: Weighting) -> bool:
+    """Left to think, the engine might play a move that is banned or proven to lose."""
+    own = [move for move, edge in stats.edges.items() if edge.tally.own]
+    own += best_first(stats.suggestions.get(ENGINE, {}))[:1]
+    return not weighting.closed_moves(stats).isdisjoint(own)
+
+
+def _by_games(stats: PositionStats, weighting: Weighting, moves: list[int]) -> Line:
+    """Most played first. Ties go to the lower point as the position's own line names it."""
+    ranks = {move: (-stats.tally(move).all_games, -stats.tally(move).all_wins) for move in moves}
+    if len(set(ranks.values())) == len(moves):
+        return tuple(sorted(moves, key=ranks.__getitem__))
+    settings = weighting.settings
+    onto = settings.position(settings.canonical(stats.line)).canonical()[1]
+    return tuple(sorted(moves, key=lambda m: (ranks[m], min(preimage(s, m) for s in onto))))
+
+
+def _most_played(stats: PositionStats, weighting: Weighting, least: int) -> Choice:
+    if forced := _forced(stats, weighting):
+        return forced
+    closed = weighting.closed_moves(stats)
+    played = [m for m in stats.edges if stats.tally(m).all_games >= least and m not in closed]
+    if played:
+        return Choice(_by_games(stats, weighting, played)[:1], Reason.MOST_PLAYED)
+    onward = weighting.steering.towards_pins(stats.key)
+    return Choice((onward[0],), Reason.TOWARDS_PIN) if onward else Choice((), Reason.FEW_GAMES)
 
 
 @dataclass
 class Chooser:
+    """Everything that plays, exports or shows a book asks one of these, so they all agree."""
+
     book: BookReader
     #: If given, plainly the most-played move with at least this many games.
     min_games: int | None = None
     #: Whether the target format can hold a move.
     holds: Callable[[Position, int], bool] = lambda _, move: move != PASS
-    #: Whether to keep moves that are about as good as the best, and their lines.
+    #: Whether to vary among equally good moves even at safety 0.
     vary: bool = False
-    tuning: Tuning = TUNING
+    safety: float = DEFAULT_SAFETY
 
     @property
     def settings(self) -> Settings:
@@ -38,27 +162,29 @@ class Chooser:
 
     def choice(self, here: Oriented, stats: PositionStats, reach: int = 0) -> Choice:
         """With actual moves. An ending with at most `reach` playable points is solved."""
-        weighting = self.book.weighting
-        advice = weighting.advice_in_use(stats)
-        choice = choose(stats, weighting, advice, self.min_games, self.tuning)
-        moves = tuple(map(here.actual, choice.moves))
+        weighting, position = self.book.weighting, here.position
+        if position.passes:
+            # A key does not say that the last move was a pass, after which a pass ends the game.
+            return Choice((), Reason.THINK)
+        if self.min_games:
+            choice = _most_played(stats, weighting, self.min_games)
+        else:
+            choice = choose(stats, weighting, self.safety, vary=self.vary)
         solvable = reach and choice.reason not in (Reason.PINNED, Reason.PROVEN)
         if solvable and (winning := self._winning_move(here, reach)) is not None:
-            moves, choice = (winning,), Choice((), Reason.PROVEN)
-        if choice.reason == Reason.IMPORTED:
-            return choice._replace(moves=tuple(m for m in moves if self.holds(here.position, m)))
-        if moves and not self.holds(here.position, moves[0]):
+            return Choice((winning,), Reason.PROVEN)
+        moves = zip(map(here.actual, choice.moves), choice.weights, strict=False)
+        held = {move: weight for move, weight in moves if self.holds(position, move)}
+        if not choice.moves:
+            return choice
+        if not held or (
+            here.actual(choice.moves[0]) not in held and choice.reason != Reason.IMPORTED
+        ):
             return Choice((), Reason.CANNOT_HOLD)
-        others = (
-            [move for move in moves[1:] if self.holds(here.position, move)] if self.vary else []
-        )
-        return choice._replace(moves=(*moves[:1], *others))
+        return Choice(tuple(held), choice.reason, (1.0, *list(held.values())[1:]))
 
     def at(self, position: Position) -> Choice:
         return self.choice(Oriented.of(position), self.book.find(position))
-
-    def is_merely_popular(self, line: Line) -> bool:
-        return self.at(self.settings.position(line)).reason == Reason.MOST_PLAYED
 
     def _winning_move(self, here: Oriented, reach: int) -> int | None:
         """The log keeps only where a solved ending starts; its moves are found again."""
@@ -77,12 +203,17 @@ class Chooser:
                 return here.actual(turned.canonical(move))
         return None
 
-    def replies(self, game: Game) -> Line:
-        """The book's legal moves in the game's position, best first."""
+    def in_game(self, game: Game) -> Choice:
+        """Only the moves that the game's history allows."""
         here = Oriented.of(game.position)
         reach = MAX_REACH if self._is_won(game) else 0
-        moves = self.choice(here, self.book.find(game.position), reach).moves
-        return tuple(filter(game.allows, moves))
+        choice = self.choice(here, self.book.find(game.position), reach)
+        legal = {move: share for move, share in choice.shares.items() if game.allows(move)}
+        return Choice(tuple(legal), choice.reason, tuple(legal.values()))
+
+    def replies(self, game: Game) -> Line:
+        """The book's legal moves in the game's position, best first."""
+        return self.in_game(game).moves
 
     def _is_won(self, game: Game) -> bool:
         """Whether the last proof on the way here is a win for the player to move."""
@@ -99,8 +230,9 @@ class Chooser:
 
     def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
         """As `Repertoire.reply`, but looked up as it is needed."""
-        if not (moves := self.replies(game)):
+        moves, _, weights = self.in_game(game)
+        if not moves:
             return None
-        here, move = Oriented.of(game.position), rng.choice(moves) if vary else moves[0]
+        here, move = Oriented.of(game.position), draw(moves, weights, rng, vary=vary)
         image = preimage(rng.choice(here.onto), here.canonical(move))
         return image if game.allows(image) else move

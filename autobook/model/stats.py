@@ -5,7 +5,6 @@ Every dict is kept in a fixed order, so that sums and ties do not depend on the 
 """
 
 import math
-from collections.abc import Collection
 
 from msgspec import Struct, field
 
@@ -16,28 +15,20 @@ from autobook.go.position import Key
 
 #: Tallies are indexed by the engine's colour, or by this for other players' games.
 OTHERS = 2
+#: The kinds of game that bear on the engine's making a move: in its builds, in its real games, by
+#: a former engine, and by other players.
+SPARRING, REAL, FORMER, IMPORTED = GAME_KINDS = range(4)
 #: A win rate with no score is read as a lead of this many points for each unit of log-odds.
 POINTS_PER_LOG_ODDS = 5.0
 
 
-class RealGames(Struct, array_like=True, gc=False):
-    """The games through one move that the engine played outside a build, by its colour."""
+def chance(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
-    games: list[int] = field(default_factory=lambda: [0, 0])
-    #: The rest are of the present engine only.
-    own: list[int] = field(default_factory=lambda: [0, 0])
-    #: An unknown result counts as a draw. A GTP session hears of its own resignations but not of
-    #: the opponent's, so the known results alone would look like a run of losses.
-    points: list[float] = field(default_factory=lambda: [0.0, 0.0])
-    decided: list[int] = field(default_factory=lambda: [0, 0])
 
-    def count(self, game: Played, engine: int, inherited: bool) -> None:
-        self.games[engine] += 1
-        if not inherited:
-            share = game.share(engine)
-            self.own[engine] += 1
-            self.points[engine] += 0.5 if share is None else share
-            self.decided[engine] += share is not None
+def log_odds(rate: float, limit: float = 0.0001) -> float:
+    rate = min(1 - limit, max(limit, rate))
+    return math.log(rate / (1 - rate))
 
 
 class Tally(Struct, array_like=True, gc=False):
@@ -46,19 +37,15 @@ class Tally(Struct, array_like=True, gc=False):
     games: list[int] = field(default_factory=lambda: [0, 0, 0])
     #: For the player who made the move.
     wins: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
-    #: Games in which the player chose the move unforced. A real opponent's are under `real`.
-    free: list[int] = field(default_factory=lambda: [0, 0])
     #: Games with no known winner. They count as other players' games.
     undecided: int = 0
-    #: The rest are about games in which the book's engine made the move.
-    inherited_games: int = 0
-    inherited_wins: float = 0.0
-    #: Games that had a forecast further down the line, and their results less those forecasts.
-    forecast_games: int = 0
-    surplus_thousandths: int = 0
-    #: Games in which the move was played as an advisor's first choice.
-    advised: int = 0
-    real: RealGames | None = None
+    #: How often the engine chose the move unforced, and how often its sparring and real opponents.
+    own: int = 0
+    replies: int = 0
+    real_replies: int = 0
+    #: By kind of game: those that are evidence for the engine's making the move, and their points.
+    trials: list[int] = field(default_factory=lambda: [0, 0, 0, 0])
+    points: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0, 0.0])
 
     @property
     def all_games(self) -> int:
@@ -72,95 +59,85 @@ class Tally(Struct, array_like=True, gc=False):
     def decided(self) -> int:
         return sum(self.games) - self.undecided
 
-    def count(self, game: Played | Counts, ply: int, mover: int, inherited: bool) -> None:
+    def count(self, game: Played | Counts, ply: int, mover: int, former: bool) -> None:
         """Add a game whose move number `ply`, from 0, is this one, made by `mover`."""
         if isinstance(game, Counts):
+            wins = game.black_wins if mover == BLACK else game.games - game.black_wins
             self.games[OTHERS] += game.games
-            self.wins[OTHERS] += game.black_wins if mover == BLACK else game.games - game.black_wins
+            self.wins[OTHERS] += wins
+            self._try(IMPORTED, game.games, wins)
             return
         share = game.share(mover)
         side = OTHERS if game.engine is None or share is None else game.engine
         self.games[side] += 1
-        if game.real and game.engine is not None:
-            self.real = self.real or RealGames()
-            self.real.count(game, game.engine, inherited)
-        if side != OTHERS and ply not in game.forced and (side == mover or not game.real):
-            self.free[side] += 1
-        elif ply in game.advised:
-            self.advised += 1
-        if share is None:
-            self.undecided += 1
-            return
-        self.wins[side] += share
-        if side == mover and inherited:
-            self.inherited_games += 1
-            self.inherited_wins += share
-        elif side == mover and game.forecast and ply < game.forecast.ply:
-            self.forecast_games += 1
-            self.surplus_thousandths += round(1000 * (share - game.forecast.chance))
+        self.wins[side] += share or 0.0
+        self.undecided += share is None
+        if game.engine is None:
+            # Many old records have no result, and their moves are still worth knowing.
+            self._try(IMPORTED, 1, 0.5 if share is None else share)
+        elif game.engine == mover:
+            self.own += ply not in game.forced
+            if share is not None:
+                self._try(FORMER if former else REAL if game.real else SPARRING, 1, share)
+        elif game.real:
+            self.real_replies += 1
+        else:
+            self.replies += ply not in game.forced
+
+    def _try(self, kind: int, games: int, points: float) -> None:
+        self.trials[kind] += games
+        self.points[kind] += points
 
 
 #: Shared, so never counted into.
 NO_GAMES = Tally()
 
 
-class Advice(Struct, frozen=True, array_like=True, gc=False):
-    """One advisor's analysis of a position."""
+class Advice(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """One advisor's analysis of a position. Its values are for the player to move."""
 
     #: Best first.
     weights: Weights
-    #: For the player to move.
     win_rate: float | None = None
     score: float | None = None
     effort: int = 0
+    #: From a book that has its own search behind it: the win rate after each of that book's moves.
+    rates: Weights | None = None
 
     @property
     def lead(self) -> float | None:
-        """In points, for the player to move. Scores come first, because win rates saturate."""
-        if self.score is not None or self.win_rate is None:
+        """In points. A score comes first, because win rates saturate, unless moves go by rates."""
+        if self.win_rate is None or (self.score is not None and not self.rates):
             return self.score
-        rate = min(0.99, max(0.01, self.win_rate))
-        return POINTS_PER_LOG_ODDS * math.log(rate / (1 - rate))
+        return POINTS_PER_LOG_ODDS * log_odds(self.win_rate, 0.0001 if self.rates else 0.01)
 
 
 class Outlook(Struct, frozen=True, array_like=True, gc=False):
-    """What preparation below a position promises the book's engine, as one colour."""
+    """What the advisor's values below a position promise the engine, as one colour."""
 
-    #: Of a win. None if the advisor gives no values.
-    log_odds: float | None
+    #: Its lead in points against the opponents that the book knows, and against best play.
+    expected: float
+    best_play: float
     #: The expected number of book moves still to come.
     length: float
-    #: For each `Aim`, minus the log of the chance of reaching the next question to ask.
-    costs: tuple[float, ...]
-
-
-class Exposure(Struct, frozen=True, array_like=True, gc=False):
-    """The real games that the book's present moves would allow again, for one colour."""
-
-    games: int = 0
-    points: float = 0.0
-    #: The most times that any one of them was lost, less the times that it was won.
-    repeats: int = 0
-
-
-NO_EXPOSURE = Exposure()
 
 
 class Summary(Struct, frozen=True, array_like=True, gc=False):
     """What a position passes up to the moves that lead to it. Pairs go by the engine's colour."""
 
-    #: Games that differ within the book's depth. Repeats are not evidence.
+    #: The engine's games that differ within the book's depth.
     distinct: tuple[int, ...] = (0, 0)
-    #: The engine's win rate over those games.
-    rates: tuple[float, ...] = (0.0, 0.0)
     #: The winner under perfect play.
     proof: int | None = None
-    #: The advisor's own value, in points for the player to move.
+    #: The advisor's own value, for the player to move. Without it an outlook has only its length.
     lead: float | None = None
+    #: The visits of all analyses here and below, to two digits.
+    effort: float = 0.0
     #: Empty until an advisor has analysed the position.
     outlooks: tuple[Outlook, ...] = ()
-    #: Empty until a real game has come here.
-    exposures: tuple[Exposure, ...] = ()
+
+
+BLANK = Summary()
 
 
 class Edge(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -174,20 +151,10 @@ class Edge(Struct, array_like=True, omit_defaults=True, gc=False):
     def tally(self) -> Tally:
         return self.counted or NO_GAMES
 
-    def outlook(self, side: int) -> Outlook | None:
-        below = self.below
-        return below.outlooks[side] if below and below.outlooks else None
-
-    def results(self, engine: int, mover: int) -> tuple[int, float]:
-        """Distinct games with the engine as that colour, and its win rate over them."""
-        tally = self.tally
-        games = tally.games[engine]
-        if not games:
-            return 0, 0.0
-        if self.below and self.below.distinct[engine]:
-            return min(games, self.below.distinct[engine]), self.below.rates[engine]
-        rate = tally.wins[engine] / games
-        return 1, rate if engine == mover else 1 - rate
+    def distinct(self, engine: int) -> int:
+        """Games with the engine as that colour that differ within the book's depth."""
+        below = self.below.distinct[engine] if self.below else 0
+        return min(self.tally.games[engine], below or 1)
 
 
 NO_EDGE = Edge()
@@ -200,14 +167,14 @@ class PositionStats(Struct, array_like=True, omit_defaults=True, gc=False):
     line: Line = ()
     #: The keys of the positions that lead here, each with the move.
     parents: list[tuple[Key, int]] = field(default_factory=list)
-    summary: Summary = Summary()
+    summary: Summary = BLANK
     #: By advisor.
     advice: dict[str, Advice] = field(default_factory=dict)
     edges: dict[int, Edge] = field(default_factory=dict)
     #: Its wins are those of the player who is not to move.
     counted: Tally | None = None
     #: Candidates from anyone but an advisor, by kind.
-    opinions: dict[str, Weights] = field(default_factory=dict)
+    suggestions: dict[str, Weights] = field(default_factory=dict)
     proof: int | None = None
 
     @property
@@ -217,12 +184,8 @@ class PositionStats(Struct, array_like=True, omit_defaults=True, gc=False):
     def tally(self, move: int) -> Tally:
         return self.edges.get(move, NO_EDGE).tally
 
-    def proof_after(self, move: int) -> int | None:
-        below = self.edges.get(move, NO_EDGE).below
-        return below.proof if below else None
-
-    def moves_with_games(self, side: int) -> Collection[int]:
-        return [move for move, edge in self.edges.items() if edge.tally.games[side]]
+    def after(self, move: int) -> Summary:
+        return self.edges.get(move, NO_EDGE).below or BLANK
 
     def edge(self, move: int) -> Edge:
         """Made if it is new."""
@@ -232,16 +195,16 @@ class PositionStats(Struct, array_like=True, omit_defaults=True, gc=False):
 
     def suggest(self, kind: str, weights: Weights) -> None:
         # A maximum, unlike the latest or a float sum, is the same in any order.
-        known = self.opinions.get(kind, {})
+        known = self.suggestions.get(kind, {})
         moves = sorted({*known, *weights})
         merged = {move: max(known.get(move, 0.0), weights.get(move, 0.0)) for move in moves}
-        self.opinions = dict(sorted({**self.opinions, kind: merged}.items()))
+        self.suggestions = dict(sorted({**self.suggestions, kind: merged}.items()))
 
     def advise(self, advisor: str, advice: Advice) -> None:
-        """Of two analyses by one advisor the fuller stands, in any order."""
+        """Of two analyses by one advisor the one with more effort stands, in any order."""
 
         def fullness(each: Advice) -> tuple[object, ...]:
-            return each.effort, len(each.weights), repr(each)
+            return each.lead is not None, each.effort, len(each.weights), repr(each)
 
         if known := self.advice.get(advisor):
             advice = max(known, advice, key=fullness)

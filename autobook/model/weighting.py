@@ -1,12 +1,22 @@
-"""How a book's evidence is read: whose counts, how values become chances, and the user's orders."""
+"""How a book's evidence is read: whose counts, how leads become chances, and the user's orders."""
+
+from collections.abc import Set
 
 from autobook.book.records import Calibration
 from autobook.book.settings import Settings
-from autobook.book.sources import FORMAT_1_ADVISOR, Sources
+from autobook.book.sources import Sources
 from autobook.book.steering import Steering
 from autobook.model.overview import Overview
 from autobook.model.stats import Advice, PositionStats
-from autobook.model.trial import REJECT_AT, TRUST_AT, Outcome
+
+
+def natural_scale(mean_loss: float) -> float:
+    """The points for each unit of log-odds, before any game.
+
+    Worse players turn a lead into a win less surely. The line goes through about 3 for small
+    networks, which lose half a point a move, and about 7 for classical engines, which lose two.
+    """
+    return 1.3 + 3 * mean_loss
 
 
 class Weighting:
@@ -19,49 +29,45 @@ class Weighting:
         #: The id of the book's advisor, if it has had one.
         self.advisor = next((each for each in sources.advisors if each in sources.known), None)
         self.calibration = overview.calibrations.get(self.advisor or "") or Calibration("")
-        self.trials: dict[str, Outcome] = {}
-        self.trusted: set[str] = set()
-        self.rejected: set[str] = set()
-        #: Those that have given values.
-        self.valuers = {each for each in sources.advisors if overview.contribution(each).values}
-        #: Those whose moves the book plays. Values are used unless the games reject them.
-        self.in_use: set[str] = set()
-        shared = {FORMAT_1_ADVISOR.id, sources.recognised}
-        for advisor in sources.advisors:
-            same = sorted(filter(None, shared)) if advisor in shared else [advisor]
-            trial = Outcome.of(overview.trials[each] for each in same if each in overview.trials)
-            self.trials[advisor] = trial
-            if trial.lead <= REJECT_AT:
-                self.rejected.add(advisor)
-                continue
-            if trial.lead >= TRUST_AT or not sources.vouched.isdisjoint(same):
-                self.trusted.add(advisor)
-            if advisor in self.trusted or advisor in self.valuers:
-                self.in_use.add(advisor)
+        #: The back-up uses this scale, so that it does not depend on games.
+        self.scale = natural_scale(self.calibration.mean_loss)
+        self._ranks = {
+            each: (not (each in sources.known and sources.known[each].carried_from), -rank)
+            for rank, each in enumerate(sources.advisors)
+        }
 
     @property
     def basis(self) -> tuple[object, ...]:
         """When this changes, every analysed position must be backed up again."""
-        return self.advisor, self.sources.advisors, self.calibration
+        fit = self.calibration
+        return self._ranks, fit.power, fit.model_replies, fit.losses, fit.mean_loss
 
-    def latest_advice(self, stats: PositionStats) -> Advice | None:
-        """Whatever the trial says of it."""
-        if not stats.advice:
-            return None
-        return next(filter(None, map(stats.advice.get, self.sources.advisors)), None)
+    @property
+    def is_misled(self) -> bool:
+        """Whether the games say that the advisor's moves do worse than the engine's own."""
+        fit = self.calibration
+        return fit.bonus + fit.mean_loss / fit.scale / 2 < 0
 
-    def advice_in_use(self, stats: PositionStats) -> Advice | None:
-        if not stats.advice:
-            return None
-        in_use = (advisor for advisor in self.sources.advisors if advisor in self.in_use)
-        return next(filter(None, map(stats.advice.get, in_use)), None)
+    def author(self, stats: PositionStats) -> str | None:
+        """Whose analysis stands: that with the most effort, and of equals the latest advisor's.
 
-    def log_odds(self, lead: float, side: int) -> float:
-        """Of a win for the engine, playing `side` with that lead."""
-        return lead / self.calibration.scale + self.calibration.offsets[side]
+        One that was carried from another komi, or has no value, gives way to any other.
+        """
 
-    def closed_moves(self, stats: PositionStats) -> set[int]:
+        def merit(advisor: str) -> tuple[object, ...]:
+            advice, (is_fresh, recency) = stats.advice[advisor], self._ranks[advisor]
+            return is_fresh, advice.lead is not None, advice.effort, recency
+
+        authors = [advisor for advisor in stats.advice if advisor in self._ranks]
+        return authors[0] if len(authors) == 1 else max(authors, key=merit, default=None)
+
+    def advice(self, stats: PositionStats) -> Advice | None:
+        author = self.author(stats)
+        return None if author is None else stats.advice[author]
+
+    def closed_moves(self, stats: PositionStats) -> Set[int]:
         """Those that are banned, or proven to lose."""
-        loser = 1 - stats.to_move
-        lost = {m for m, edge in stats.edges.items() if edge.below and edge.below.proof == loser}
-        return lost.union(self.steering.banned(stats.key))
+        banned, loser = self.steering.banned(stats.key), 1 - stats.to_move
+        if self.settings.ruleset.counted or stats.proof == loser:
+            return banned
+        return banned | {move for move in stats.edges if stats.after(move).proof == loser}

@@ -8,9 +8,11 @@ from autobook.book.paths import Oriented
 from autobook.book.records import Opinion
 from autobook.go.grid import BLACK, WHITE
 from autobook.go.position import Key, Position
-from autobook.model.choice import FEW_GAMES
 from autobook.model.graph import BookReader
 from autobook.model.stats import OTHERS, Advice, PositionStats
+
+#: A move that was played less often says nothing about anyone's habits.
+FEW_GAMES = 2
 
 
 class Assessment(NamedTuple):
@@ -34,8 +36,8 @@ class Assessor:
         # Copies of a book hold the same records in different orders.
         for answer in sorted(answers, key=lambda each: each.id):
             self.add(answer)
-        start = book.find(book.settings.start).summary
-        rates = [rate for rate, games in zip(start.rates, start.distinct, strict=True) if games]
+        start = book.find(book.settings.start)
+        rates = [_engine_rate(start, side) for side in (BLACK, WHITE) if start.total.games[side]]
         #: What the book's engine scores from an even position.
         self._strength = sum(rates) / len(rates) if rates else 0.5
 
@@ -49,7 +51,7 @@ class Assessor:
         stats = self._book.find(position)
         ranked = sorted(self._answers, key=lambda source: (-len(self._answers[source]), source))
         given = (self._answers[source].get(stats.key) for source in ranked)
-        advice = next(filter(None, given), None) or self._book.weighting.latest_advice(stats)
+        advice = next(filter(None, given), None) or self._book.weighting.advice(stats)
         return self._assessment(stats, advice)
 
     def by_one(self, position: Position, for_suites: str, as_advisor: str) -> Assessment | None:
@@ -76,7 +78,12 @@ class Assessor:
         # The tally's wins are those of the player who has just moved.
         surplus = games / 2 - total.wins[OTHERS]
         for engine in (BLACK, WHITE):
-            gained = summary.distinct[engine] * (summary.rates[engine] - self._strength)
+            gained = summary.distinct[engine] * (_engine_rate(stats, engine) - self._strength)
             surplus += gained if engine == stats.to_move else -gained
             games += summary.distinct[engine]
         return games, 0.5 + surplus / games if games else 0.5
+
+
+def _engine_rate(stats: PositionStats, engine: int) -> float:
+    rate = stats.total.wins[engine] / max(1, stats.total.games[engine])
+    return 1 - rate if engine == stats.to_move else rate

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from autobook.model import DEFAULT_SAFETY
 from autobook.options import kinds
 from autobook.options.declaring import Options, option
 
@@ -103,9 +104,26 @@ class ListOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GrowthOptions(NewBookOptions, PlayingOptions):
+class SafetyOptions(Options):
+    safety: float = option(
+        DEFAULT_SAFETY, kinds.SHARE,
+        "0 exploits the opponents that the book knows; 1 assumes that the opponent has read it.",
+        metavar="SHARE",
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class GrowthOptions(SafetyOptions, NewBookOptions, PlayingOptions):
     """What `build`, `extend` and `run` all take. These are also the keys of `autobook.toml`."""
 
     seconds: float | None = option(
         None, kinds.DURATION, "Start nothing after this time: 90, 20m, 1h30m, 2d.", "--time"
     )
+    advisors: int = option(
+        1, kinds.POSITIVE, "Copies of the advisor, for one that keeps only one core busy.",
+        metavar="N",
+    )  # fmt: skip
+
+    @property
+    def placement(self) -> "Placement":
+        return super().placement._replace(advisors=self.advisors)

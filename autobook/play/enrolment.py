@@ -1,26 +1,17 @@
 """Naming a run's engines in the book, and saying how they differ from those that it knows."""
 
 from collections.abc import Sequence
-from random import Random
-from statistics import fmean
 from typing import NamedTuple
 
-from autobook.book.analysis import Identity, Weights
-from autobook.book.paths import Oriented
-from autobook.book.records import ADVISOR, Decision, Opinion, Role, Source, fresh_id
+from autobook.book.analysis import Identity
+from autobook.book.records import Decision, Role, Source, fresh_id
 from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources
 from autobook.engines.spec import LABEL_DIGITS
 from autobook.errors import AutobookError, Warn
-from autobook.go.grid import Line
-from autobook.play.backend import Backend
 from autobook.play.runner import Roster
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 
-#: To recognise a format 1 book's advisor, an engine is asked twice in so many positions.
-SAMPLE = 24
-#: It must agree with the record nearly as well as with itself, and far better than by chance.
-LEAST_RATIO, LEAST_AGREEMENT = 0.8, 0.25
 #: With a fingerprint after it, the action of a decision that says which engine a source is.
 _RUNS = "runs "
 
@@ -102,7 +93,7 @@ def bind(writer: Writer, roster: Roster, warn: Warn) -> Roster:
     )
 
 
-def enrol(writer: Writer, roster: Roster, backend: Backend, warn: Warn, own: bool) -> Participants:
+def enrol(writer: Writer, roster: Roster, warn: Warn, own: bool) -> Participants:
     """With `own`, an engine that gives values advises itself, unless the book has an advisor."""
     roster = bind(writer, roster, warn)
     book, sources = writer.book, writer.book.weighting.sources
@@ -117,17 +108,38 @@ def enrol(writer: Writer, roster: Roster, backend: Backend, warn: Warn, own: boo
         actions.append((Action.APPOINT, engine.id))
         if change := _engine_change(book, players):
             warn(f"warning: {change}")
-    if advisor and advisor.id != book.weighting.advisor:
-        actions.append((Action.APPOINT, advisor.id))
-        if recognises(book, backend):
-            actions.append((Action.RECOGNISE, advisor.id))
-        elif earlier := sources.known.get(book.weighting.advisor or ""):
-            warn(
-                f"warning: the book's advisor was {describe(earlier)}, and is now "
-                f"{describe(advisor)}; the earlier advice stays where the new one has given none"
-            )
+    actions += _appointment(book, advisor, warn) if advisor else []
     declare(writer, everyone, actions)
     return Participants(players, advisor, bool(identity and identity.gives_values))
+
+
+def enrol_advisor(
+    writer: Writer, roster: Roster, warn: Warn, *, vouch: bool
+) -> tuple[Source, list[Source]]:
+    """For a run with no games, all of whose players are opponents."""
+    roster, book = bind(writer, roster, warn), writer.book
+    assert roster.advisor
+    advisor = Source.of(Role.ADVISOR, roster.advisor)
+    opponents = [Source.of(Role.OPPONENT, each) for each in roster.players]
+    require_active(book, [advisor, *opponents])
+    actions = _appointment(book, advisor, warn)
+    if vouch and advisor.id not in book.weighting.sources.vouched:
+        actions.append((Action.VOUCH, advisor.id))
+    declare(writer, [advisor, *opponents], actions)
+    return advisor, opponents
+
+
+def _appointment(book: Reader, advisor: Source, warn: Warn) -> list[tuple[Action, str]]:
+    earlier = book.weighting.sources.known.get(book.weighting.advisor or "")
+    if earlier == advisor:
+        return []
+    if earlier and earlier != FORMAT_1_ADVISOR and not earlier.carried_from:
+        warn(
+            f"warning: the book's advisor was {describe(earlier)}, and is now "
+            f"{describe(advisor)}; in each position the analysis with more visits stands, unless "
+            f"you run `autobook sources {book.folder.path} --retire {earlier.id}`"
+        )
+    return [(Action.APPOINT, advisor.id)]
 
 
 def _own_advisor(book: Reader, engine: Identity) -> Identity | None:
@@ -174,61 +186,3 @@ def _format_1_engine(book: Reader, sources: Sources, engine: Source) -> Source |
         and not _is_same_program(source, engine)
     ]
     return max(others, key=lambda each: book.overview.contribution(each.id).games, default=None)
-
-
-def recognises(book: Reader, backend: Backend) -> bool:
-    """Whether the backend's advisor gave the book's format 1 advice, which names nobody."""
-    settings, sources = book.settings, book.weighting.sources
-    if FORMAT_1_ADVISOR.id not in sources.known or sources.recognised:
-        return False
-    recorded = _recorded_opinions(book)
-    rng, lines = Random(0), list[Line]()
-    for opinion in recorded:
-        # Engines answer mirror images differently, and the book does not say which it asked.
-        lines += [tuple(s[m] for m in opinion.moves) for s in rng.choices(settings.symmetries, k=2)]
-    answers = backend.advisor().analyse([(line, 1) for line in lines])
-
-    def pooled(line: Line, weights: Weights) -> Weights:
-        return Oriented.of(settings.position(line)).pooled(weights)
-
-    given = [pooled(line, answer.weights) for line, answer in zip(lines, answers, strict=True)]
-    expected = [pooled(opinion.moves, opinion.weights) for opinion in recorded]
-    return is_author(list(zip(expected, given[::2], given[1::2], strict=True)))
-
-
-def _recorded_opinions(book: Reader) -> list[Opinion]:
-    """The fullest that there are: whole opinions, or else single moves."""
-    found = [opinion for opinion in book.opinions(ADVISOR) if not opinion.source]
-    if len(found) < SAMPLE:
-        found += [
-            Opinion(f"{game.id} {ply}", game.moves[:ply], ADVISOR, {game.moves[ply]: 1.0})
-            for game in book.games()
-            for ply in ([] if game.advisor else game.advised)
-        ]
-    found.sort(key=lambda opinion: (len(opinion.weights) < 2, opinion.id))
-    return list({opinion.moves: opinion for opinion in reversed(found[: 4 * SAMPLE])}.values())[
-        -SAMPLE:
-    ]
-
-
-def _agreement(first: Weights, second: Weights, *, favourites: bool) -> float:
-    """The overlap of two opinions, each best first, from 0 to 1."""
-    if favourites or not first or not second:
-        return float([*first][:1] == [*second][:1])
-    totals = sum(first.values()), sum(second.values())
-    return sum(min(w / totals[0], second.get(move, 0) / totals[1]) for move, w in first.items())
-
-
-def is_author(samples: Sequence[tuple[Weights, Weights, Weights]]) -> bool:
-    """Each sample is a recorded opinion, and two answers of the engine in that position."""
-    if not samples:
-        return True
-    with_record, with_itself = [], []
-    for recorded, first, second in samples:
-        # Where a book recorded only the advisor's move, only the favourites can be compared.
-        favourites = len(recorded) == 1
-        with_record += [
-            _agreement(recorded, each, favourites=favourites) for each in (first, second)
-        ]
-        with_itself.append(_agreement(first, second, favourites=favourites))
-    return fmean(with_record) >= max(LEAST_AGREEMENT, LEAST_RATIO * fmean(with_itself))

@@ -10,6 +10,7 @@ from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, IllegalMoveError, Warn
 from autobook.go.grid import Line
+from autobook.model import DEFAULT_SAFETY
 from autobook.model.lines import entries
 from autobook.model.playing import Chooser
 from autobook.reading.fbooks import load_fbook
@@ -47,6 +48,7 @@ def load_repertoires(
     tick: Tick = no_progress,
     *,
     vary: bool = False,
+    safety: float = DEFAULT_SAFETY,
 ) -> list[Repertoire]:
     """A folder's default export, or each size of an fbook: the wanted size first."""
     if not path.exists():
@@ -55,7 +57,7 @@ def load_repertoires(
         return load_fbook(path, wanted)
     with reading(path, warn, tick) as book:
         book.folder.require(wanted)
-        return [chosen_entries(book, Chooser(book, vary=vary))]
+        return [chosen_entries(book, Chooser(book, vary=vary, safety=safety))]
 
 
 def load_one_size(path: Path, wanted: Mapping[str, Any], warn: Warn) -> Repertoire:

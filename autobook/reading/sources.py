@@ -20,7 +20,7 @@ class SourceReport:
     values: int
     replies: int
     retired: bool
-    #: For engines `current` or `prior`; for advisors `trusted`, `in use`, `on trial` or `rejected`.
+    #: For engines `current` or `prior`; for advisors `in use`, `trusted` or `rejected`.
     standing: str
 
     def as_json(self) -> dict[str, object]:
@@ -34,12 +34,9 @@ def _standing(source: Source, weighting: Weighting) -> str:
         return "prior" if weighting.sources.is_former_engine(source.id) else "current"
     if source.role != Role.ADVISOR:
         return ""
-    verdicts = {
-        "rejected": weighting.rejected,
-        "trusted": weighting.trusted,
-        "in use": weighting.in_use,
-    }
-    return next((word for word, advisors in verdicts.items() if source.id in advisors), "on trial")
+    if source.id == weighting.advisor and weighting.is_misled:
+        return "rejected"
+    return "trusted" if source.id in weighting.sources.vouched else "in use"
 
 
 def source_reports(overview: Overview, weighting: Weighting) -> list[SourceReport]:

@@ -10,7 +10,6 @@ from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES, WHITE
 from autobook.model.graph import BookReader
 from autobook.model.overview import Overview, commonest_first
 from autobook.model.stats import OTHERS
-from autobook.model.trial import Outcome, Stratum
 from autobook.reading.sources import SourceReport, source_reports
 
 #: Fewer games than this say too little to warn about.
@@ -42,15 +41,21 @@ class AdvisorStatus:
     @classmethod
     def of(cls, book: BookReader, overview: Overview) -> "AdvisorStatus":
         weighting, advisor = book.weighting, book.weighting.advisor
-        total = weighting.trials.get(advisor or "", Outcome(Stratum(), 0.0)).total
+        exits = overview.exits.get(advisor or "", {})
+
+        def arm(*, advised: bool) -> Arm:
+            cells = [cell for (_, _, moves), cell in exits.items() if bool(moves) == advised]
+            return Arm(sum(games for games, _ in cells), sum(points for _, points in cells))
+
+        in_use = advisor is not None and not weighting.is_misled
         given = [overview.contribution(each) for each in weighting.sources.advisors]
         calibrated = weighting.calibration != Calibration("")
         return cls(
             advisor, weighting.sources.known[advisor].title if advisor else None,
-            advisor in weighting.trusted, advisor in weighting.in_use,
-            advisor in weighting.rejected,
+            in_use and advisor in weighting.sources.vouched, in_use, weighting.is_misled,
             sum(each.positions for each in given), sum(each.values for each in given),
-            Arm(*total[:2]), Arm(*total[2:]), weighting.calibration.scale if calibrated else None,
+            arm(advised=True), arm(advised=False),
+            weighting.calibration.scale if calibrated else None,
         )  # fmt: skip
 
 
@@ -87,7 +92,7 @@ class Status:
         second_wins = total.wins[BLACK] + total.wins[WHITE]
         black_wins = second_wins if second == BLACK else played - second_wins
         sources = source_reports(overview, weighting)
-        prepared = outlooks and weighting.advisor in weighting.in_use & weighting.valuers
+        prepared = outlooks and root.proof is None and not weighting.is_misled
         status = cls(
             games=overview.games,
             voided=overview.voided,
@@ -174,8 +179,7 @@ def _warnings(settings: Settings, status: Status, notes: dict[str, int], mixed: 
 
 
 def _advisor_row(advisor: AdvisorStatus) -> str:
-    verdicts = {"rejected": advisor.rejected, "trusted": advisor.trusted, "in use": advisor.in_use}
-    verdict = next((word for word, holds in verdicts.items() if holds), "not trusted yet")
+    verdict = "rejected" if advisor.rejected else "trusted" if advisor.trusted else "in use"
     row = f"{advisor.name}, {verdict}"
     if advisor.advised.games:
         won = [f"{arm.wins:g} of {arm.games:,}" for arm in (advisor.advised, advisor.unadvised)]

@@ -16,6 +16,7 @@ from autobook.errors import AutobookError
 from autobook.exploring.export import export
 from autobook.exploring.options import ExportOptions
 from autobook.go.grid import Line
+from autobook.model import DEFAULT_SAFETY
 from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
 from autobook.reading.books import chosen_entries
@@ -56,7 +57,7 @@ class Exports:
 
 
 def write_exports(
-    book: Reader, config: Config, players: Sequence[Identity], folder: RunFolder
+    book: Reader, config: Config, players: Sequence[Identity], folder: RunFolder, safety: float
 ) -> Exports:
     """`players` is the engine, then every opponent."""
     status, known = Status.of(book, book.overview), book.weighting.sources.known
@@ -64,7 +65,7 @@ def write_exports(
 
     def write(name: str, kind: str) -> Path | None:
         try:
-            text = export(book, ExportOptions(format=kind)).text
+            text = export(book, ExportOptions(format=kind, safety=safety)).text
         except AutobookError as error:
             warnings.append(scrubbed(f"there is no {name}: {error}"))
             folder.remove(name)
@@ -76,7 +77,9 @@ def write_exports(
         fbook = None
     else:
         fbook = write(FBOOK, "fuego" if engine_name == "fuego" else "pachi")
-    lines = _main_lines(list(chosen_entries(book, Chooser(book), most=LIKELY_POSITIONS)))
+    lines = _main_lines(
+        list(chosen_entries(book, Chooser(book, safety=safety), most=LIKELY_POSITIONS))
+    )
     return Exports(
         met=[Source.of(Role.OPPONENT, each).id in known for each in players[1:]],
         games=status.games,
@@ -85,8 +88,10 @@ def write_exports(
         lines=lines,
         fbook=fbook,
         explorer=write(EXPLORER, "html"),
-        usage=usage(config.engine, engine_name, book.settings, config.book, fbook) if lines else (),
-        command=whole_command(config.engine, config.book) if lines else None,
+        usage=usage(config.engine, engine_name, book.settings, config.book, fbook, safety)
+        if lines
+        else (),
+        command=whole_command(config.engine, config.book, safety) if lines else None,
         warnings=warnings,
     )
 
@@ -118,22 +123,26 @@ def _with_variables(engine: EngineSpec) -> str:
     return join_words(["env", *assignments, *engine.words] if assignments else engine.words)
 
 
-def whole_command(engine: EngineSpec, book: Path) -> str:
+def _front(safety: float) -> list[str]:
+    return ["autobook", "gtp", *([] if safety == DEFAULT_SAFETY else ["--safety", f"{safety:g}"])]
+
+
+def whole_command(engine: EngineSpec, book: Path, safety: float) -> str:
     """For a shell in the current folder. A BOOKDIR brings its own settings."""
     change_folder = ""
     if engine.folder and Path(engine.folder).resolve() != Path.cwd() and not engine.is_builtin:
         book = book.resolve()
         change_folder = f"cd {'/d ' * WINDOWS}{join_words([str(engine.folder)])} && "
-    return change_folder + join_words(["autobook", "gtp", str(book), _with_variables(engine)])
+    return change_folder + join_words([*_front(safety), str(book), _with_variables(engine)])
 
 
 def usage(
-    engine: EngineSpec, name: str, settings: Settings, book: Path, fbook: Path | None
+    engine: EngineSpec, name: str, settings: Settings, book: Path, fbook: Path | None, safety: float
 ) -> list[Usage]:
     """`name` is the engine's answer to GTP's `name`, in lower case."""
     # Variables from the file are spelled as part of the command, whose public form hides them.
     public = replace(engine, command=_with_variables(engine)).public
-    ways = [Usage("As a GTP engine", join_words(["autobook", "gtp", without_home(book), public]))]
+    ways = [Usage("As a GTP engine", join_words([*_front(safety), without_home(book), public]))]
     if engine.setup:
         setup = scrubbed("\n".join(engine.setup), engine.secrets)
         ways.append(Usage("The engine was also sent, over GTP", setup))

@@ -324,14 +324,17 @@ class Sitting:
 
     def _read_book(self, *, export: bool) -> tuple[Repertoire, Exports]:
         """The files come from the same reading as the moves, so they hold what is measured."""
-        config, began = self._config, self._watch.now()
+        config, began, safety = self._config, self._watch.now(), self._options.safety
         book, exports = Repertoire(self._settings, []), Exports([False] * len(config.all_opponents))
         if Folder.find(config.book):
             with reading(config.book, self._warn) as reader:
-                book = Repertoire(self._settings, chosen_entries(reader, Chooser(reader)))
+                chooser = Chooser(reader, safety=safety)
+                book = Repertoire(self._settings, chosen_entries(reader, chooser))
                 self.state.reading_seconds = self._watch.now() - began
                 if export:
-                    exports = write_exports(reader, config, self._roster.players, self.folder)
+                    exports = write_exports(
+                        reader, config, self._roster.players, self.folder, safety
+                    )
         elif export:
             self.folder.remove(FBOOK)
             self.folder.remove(EXPLORER)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from autobook.errors import DamagedError
-from autobook.model.graph import BookReader
+from autobook.model.graph import PositionGraph
 from autobook.store import indexing
 from autobook.store.folder import Folder
 from autobook.store.index import INDEX_FILE, Index, translated
@@ -53,7 +53,7 @@ class Follower(Reader):
 
         return self._read(catch_up)
 
-    def consult(self, plan: Callable[[BookReader], T]) -> T:
+    def consult(self, plan: Callable[[PositionGraph], T]) -> T:
         """Run `plan` on the rows that this writer keeps in memory, which is faster than `find`."""
         return self._read(lambda index: plan(index.graph))
 

@@ -49,9 +49,8 @@ def sensible(record: Record, points: int) -> Record:
             is_sound = bool(record.moves)
         case Calibration():
             figures = record.power, record.model_replies, record.mean_loss, record.scale
-            is_sound = record.scale > 0 and all(
-                abs(figure) <= 1000 for figure in (*figures, *record.offsets, *record.losses)
-            )
+            signed = *figures, record.bonus, *record.offsets, *record.losses
+            is_sound = min(figures) > 0 and all(abs(figure) <= 1000 for figure in signed)
         case _:
             is_sound = True
     return record if is_sound else Unknown(record.id)
@@ -80,10 +79,4 @@ def _game(game: Played, points: int) -> Played:
         plies = getattr(game, name)
         if plies and not 0 <= min(plies) <= max(plies) < len(game.moves):
             game = replace(game, **{name: tuple(p for p in plies if 0 <= p < len(game.moves))})
-    if not 0 <= game.advice_share <= 1:
-        game = replace(game, advice_share=0.0)
-    if forecast := game.forecast:
-        checked = Analysis({}, forecast.chance, forecast.lead).checked(points)
-        if checked.win_rate is None or checked.score is None:
-            game = replace(game, forecast=None)
     return game

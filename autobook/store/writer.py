@@ -14,7 +14,7 @@ from autobook.book.tree import Node
 from autobook.errors import AutobookError, DamagedError, LockError, RecountError
 from autobook.go.grid import Line
 from autobook.go.position import Key
-from autobook.model.graph import BookReader
+from autobook.model.graph import PositionGraph
 from autobook.store.check import rebuild
 from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare
@@ -169,7 +169,7 @@ class Writer:
         return name
 
     def reserve_questions(
-        self, plan: Callable[[BookReader, Collection[Key]], list[Q]]
+        self, plan: Callable[[PositionGraph, Collection[Key]], list[Q]]
     ) -> tuple[str, list[Q]]:
         """`plan` is given the positions that other workers are asking about, and chooses ours."""
         name = self._new_reservation()

@@ -18,16 +18,13 @@ def reading(path: Path) -> Iterator[Reader]:
         yield reader
 
 
-def load_repertoires(path: Path, wanted: dict[str, Any], *, vary: bool = False) -> list[Repertoire]:
-    with counting(f"reading {path}", "steps") as step:
-        return books.load_repertoires(path, wanted, say, step, vary=vary)
-
-
-def open_for_play(path: Path, wanted: dict[str, Any], *, vary: bool) -> list[Repertoire | Chooser]:
+def open_for_play(
+    path: Path, wanted: dict[str, Any], *, vary: bool, safety: float
+) -> list[Repertoire | Chooser]:
     """A BOOKDIR stays open, and is looked up move by move."""
-    if not path.is_dir():
-        return [*load_repertoires(path, wanted)]
     with counting(f"reading {path}", "steps") as step:
+        if not path.is_dir():
+            return [*books.load_repertoires(path, wanted, say, step)]
         reader = books.open_reader(path, say, step)
     reader.folder.require(wanted)
-    return [Chooser(reader, vary=vary)]
+    return [Chooser(reader, vary=vary, safety=safety)]

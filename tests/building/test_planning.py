@@ -3,6 +3,9 @@
 from random import Random
 
 import pytest
+from autobook.model.calibration import recalibrate
+from autobook.model.choice import Reason
+from autobook.model.values import chance
 
 from autobook.book.analysis import Analysis
 from autobook.book.opinions import opinion_of
@@ -21,9 +24,6 @@ from autobook.book.settings import Settings
 from autobook.building.planning import Need, plan
 from autobook.go.grid import BLACK, WHITE
 from autobook.model.backup import Aim
-from autobook.model.calibration import recalibrate
-from autobook.model.choice import Reason
-from autobook.model.values import chance
 from tests.memory import MemoryStore
 from tests.support import NINE, appointed, games_after, line
 

@@ -3,13 +3,13 @@
 from random import Random
 
 import pytest
+from autobook.model.choice import Reason
+from autobook.model.values import ReplyModel
 from msgspec.structs import replace
 
 from autobook.book.records import ENGINE, FBOOK, Opinion, Played, fresh_id
 from autobook.book.sources import FIRST_ENGINE
 from autobook.go.grid import BLACK, WHITE
-from autobook.model.choice import Reason
-from autobook.model.values import ReplyModel
 from autobook.reading.status import Status
 from tests.building.test_planning import new_book, replied, valued
 from tests.memory import MemoryStore

@@ -1,9 +1,9 @@
 from random import Random
 
 import pytest
+from autobook.model.trial import TRUST_AT, Outcome, Trial
 
 from autobook.book.records import Played
-from autobook.model.trial import TRUST_AT, Outcome, Trial
 
 RUNS, GAMES = 200, 400
 
