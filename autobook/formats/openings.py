@@ -8,10 +8,8 @@ from typing import IO, Any, NamedTuple
 
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
-from autobook.formats.sgf_moves import read_stones, read_turns
-from autobook.formats.sgf_nodes import main_line
-from autobook.formats.sgf_read import read_game
-from autobook.formats.sgf_split import GameText, split_games
+from autobook.formats.sgf_read import read_game, read_stones, read_turns
+from autobook.formats.sgf_split import GameText, parse, split_games
 from autobook.formats.sgf_values import read_handicap
 from autobook.formats.sgf_write import game_text
 from autobook.go.game import Game
@@ -188,7 +186,7 @@ def read_sgf(name: str, stream: IO[bytes]) -> Iterator[Opening]:
 def _sgf_opening(source: str, text: GameText) -> Opening:
     # A record of a game may not start with white stones, so they are read here.
     game = read_game(text._replace(utf8=_WHITE_STONES.sub(b"XW", text.utf8)))
-    nodes = main_line(text.utf8)
+    nodes = parse(text).nodes
     start = next((at for at, node in enumerate(nodes) if "B" in node or "W" in node), len(nodes))
     if problem := read_turns(game.size, nodes[start:])[1]:
         raise problem

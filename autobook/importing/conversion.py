@@ -74,9 +74,13 @@ def _komi(game: SgfGame, settings: Settings, filters: Filters) -> float | None:
         return None
     if matters and komi is None:
         raise RecordError("komi unknown", "--any-komi takes it")
-    if matters and komi != settings.komi:
-        raise RecordError("another komi", f"{komi:g}, not {settings.komi:g}; --any-komi takes it")
+    if matters and komi is not None and komi != settings.komi:
+        raise another_komi(komi, settings)
     return komi
+
+
+def another_komi(komi: float, settings: Settings) -> RecordError:
+    return RecordError("another komi", f"{komi:g}, not {settings.komi:g}; --any-komi takes it")
 
 
 def legal_moves(game: SgfGame, settings: Settings) -> Line:

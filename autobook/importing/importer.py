@@ -25,7 +25,7 @@ from autobook.importing.archives import (
     too_expansive,
     unreadable,
 )
-from autobook.importing.conversion import Filters, convert
+from autobook.importing.conversion import Filters, another_komi, convert
 
 #: A new book takes the settings that are commonest in this many records.
 SAMPLE = 300
@@ -94,7 +94,8 @@ def _items_of(file: InputFile, encoding: str | None) -> Iterator[Item]:
             item = error
         yield f"{name}, game {number}", item
     if not number:
-        yield name, RecordError("not SGF", "" if file.head else "the file is empty")
+        kind = RecordError if charsets.is_plain_ascii(file.head) else charsets.CharsetDoubtError
+        yield name, kind("not SGF", "" if file.head else "the file is empty")
 
 
 def _sample(items: Iterator[Item]) -> list[Item]:
@@ -138,7 +139,9 @@ def settings_for(
     for book in books:
         if not chosen.get("size") and (sizes := book.sizes()):
             chosen["size"] = Settings.size if Settings.size in sizes else sizes[0]
-        chosen["rules"] = chosen.get("rules") or book.rules
+        for name, value in book.stated(chosen.get("size")).items():
+            if chosen.get(name) is None:
+                chosen[name] = value
     try:
         settings = Settings.choose(**chosen)
     except AutobookError:
@@ -157,10 +160,8 @@ class ImportCounts:
     skipped: Counter[str] = field(default_factory=Counter)
     #: The first example of each kind.
     examples: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def maybe_misdecoded(self) -> int:
-        return sum(self.skipped[kind] for kind in _CHARSET_FAULTS)
+    #: Those of the skipped that another charset may cure.
+    maybe_misdecoded: int = 0
 
 
 class Importer:
@@ -171,6 +172,9 @@ class Importer:
 
     def _skip(self, where: str, error: RecordError) -> None:
         self.counts.skipped[error.kind] += 1
+        self.counts.maybe_misdecoded += isinstance(error, charsets.CharsetDoubtError) or (
+            error.kind in _CHARSET_FAULTS and not error.detail.isascii()
+        )
         example = f"{where}: {error.detail}" if error.detail else where
         self.counts.examples.setdefault(error.kind, example)
         self._report(f"{where}: {error}")
@@ -198,6 +202,9 @@ class Importer:
             book.require_game(settings)
         except AutobookError as error:
             raise RecordError("another game", str(error)) from None
+        komi = book.stated(settings.size).get("komi", settings.komi)
+        if komi != settings.komi and not self._filters.any_komi:
+            raise another_komi(komi, settings)
         for row in book.rows():
             where = f"{book.name}, line {row.number}"
             if not row.replies:

@@ -25,6 +25,7 @@ from autobook.learning.options import ReviewOptions
 from autobook.learning.review_text import ReviewReport, Skipped, skipped_lines
 from autobook.model.playing import Chooser
 from autobook.reading.books import Tick, load_one_size, reading
+from autobook.reading.fbooks import stated_settings
 from autobook.store.folder import no_progress
 
 
@@ -47,7 +48,7 @@ def _opened(path: Path, options: ReviewOptions, warn: Warn, tick: Tick) -> Itera
             yield _Book(book.settings, replies, names, has_komi=True, depth=book.settings.depth)
     else:
         fbook = load_one_size(path, options.settings, warn)
-        has_komi = options.komi is not None
+        has_komi = options.komi is not None or "komi" in stated_settings(path)
         yield _Book(fbook.settings, fbook.replies, (), has_komi, MAX_DEPTH)
 
 

@@ -181,6 +181,24 @@ def test_nothing_usable_makes_no_book(book):
     assert not book.exists()
 
 
+@pytest.mark.parametrize("text", ["no record", "(;SZ[9]KM[65];B[ee])", "pas de partie, désolé"])
+def test_encoding_is_advised_only_for_text_beyond_ascii(book, text):
+    Path("game.sgf").write_bytes(text.encode())
+    said = run("import", "game.sgf", book, status=1).stderr
+    assert ("--encoding" in said) != text.isascii()
+
+
+def test_an_fbooks_stated_komi_counts_as_a_games_does(book):
+    Path("seven.fbook").write_text("99 # rules cgos komi 7 size 9\n9 | E5\n")
+    said = run("import", "seven.fbook", book, "--komi", 7.5, status=1).stderr
+    assert "another komi at seven.fbook: 7, not 7.5" in said
+    run("import", "seven.fbook", "forced", "--komi", 7.5, "--any-komi")
+    assert "cgos rules, komi 7)" in run("import", "seven.fbook", book).stderr
+    Path("games.sgf").write_text(record("E5 C3", PB="us") + record("E5 C4", PB="us", KM="7"))
+    reviewed = run_json("review", "seven.fbook", "games.sgf", "--as-engine", "us")["games"]
+    assert [game["source"] for game in reviewed] == ["games.sgf, game 2"]
+
+
 def test_a_wrong_charset_is_counted_and_encoding_overrides_it(book):
     text = "(;GM[1]SZ[9]CA[ISO-8859-1]KM[7.5]PB[柯洁]RE[白中盘胜];B[ee];W[cc])"
     Path("game.sgf").write_bytes(text.encode("gbk"))
