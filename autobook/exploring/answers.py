@@ -10,13 +10,13 @@ from msgspec import Struct, field
 from autobook.book.game_lists import GameList
 from autobook.book.records import Played
 from autobook.book.settings import Settings
-from autobook.exploring import columns
+from autobook.exploring import wording
 from autobook.exploring.charts import Chart, move_charts
-from autobook.exploring.position_report import MoveReport, PositionReport
-from autobook.exploring.reasons import advice_note, explain, replies_note
 from autobook.formats.sgf_write import record_header
 from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.model.graph import BookReader
+from autobook.reading.report import MoveReport, PositionReport
 
 #: A win rate this far from even gets the full colour.
 FULL_COLOUR = 0.2
@@ -63,25 +63,20 @@ class Answers(Struct):
     positions: dict[str, Answer] = field(default_factory=dict)
     samples: dict[str, Sample] = field(default_factory=dict)
 
-    def add(
-        self, settings: Settings, report: PositionReport, lists: Mapping[Key, GameList]
-    ) -> None:
-        key, basis = report.position.key, columns.basis_of(report)
-        leading, rest = columns.by_importance(report)
+    def add(self, book: BookReader, report: PositionReport, lists: Mapping[Key, GameList]) -> None:
+        key, columns = report.position.key, wording.columns_of(report)
         by_move = lists[key].games if key in lists else {}
         self.positions[str(key)] = Answer(
-            [_row(row, leading + rest, basis) for row in report.ranked],
-            why=explain(settings, report, _placeholder),
-            replies=replies_note(report, _placeholder),
+            [_row(report, row, columns) for row in report.ranked],
+            why=wording.verdict(_Placeholders(report))[1],
             games=report.games,
-            columns=[columns.ALL.index(column) for column in leading + rest],
-            leading=len(leading),
-            basis=columns.ALL.index(basis) if basis in leading else None,
+            columns=list(map(wording.COLUMNS.index, columns)),
+            leading=len(columns),
             proof=report.proof,
             finished=report.finished,
-            advice=advice_note(report),
-            charts=move_charts(report, by_move, engine_only=report.engine_games > 0),
-            sample=self._sample(settings, report, by_move),
+            advice=wording.advice_note(report, book.weighting),
+            charts=move_charts(report, by_move, engine_only=True),
+            sample=self._sample(book.settings, report, by_move),
         )
 
     def add_moves(self, key: Key, moves: Line) -> None:
@@ -104,22 +99,18 @@ class Answers(Struct):
         return game.id
 
 
-def _placeholder(report: MoveReport) -> str:
-    return f"{{{report.canonical}}}"
+class _Placeholders(wording.Speller):
+    def name(self, row: MoveReport) -> str:
+        return f"{{{row.canonical}}}"
 
 
-def _row(report: MoveReport, shown: list[columns.Column], basis: columns.Column) -> Row:
-    cells = [column.cell(report) for column in shown]
-    row = Row(report.canonical, cells, report.marks, played=report.picked or report.alternative)
-    if figure := columns.headline(basis, report):
-        row.label, row.detail = f"{100 * figure.share:.0f}", figure.detail
-        lean = max(-1.0, min(1.0, (figure.share - 0.5) / FULL_COLOUR))
-        row.lean = round(lean * figure.confidence, 2)
-    elif basis is columns.ENGINE and report.games > 1:
-        row.others = report.games
-    if report.proof is not None:
-        row.label, row.lean = ("win", 1.0) if report.proof == report.mover else ("loss", -1.0)
-        row.detail = ""
-    if report.banned:
+def _row(report: PositionReport, move: MoveReport, columns: list[wording.Column]) -> Row:
+    cells = [column.cell(report, move) for column in columns]
+    row = Row(move.canonical, cells, move.marks, played=report.share(move) is not None)
+    row.label, row.detail = f"{100 * move.value:.0f}", wording.LEAD.cell(report, move)
+    row.lean = round(max(-1.0, min(1.0, (move.value - 0.5) / FULL_COLOUR)), 2)
+    if move.proof is not None:
+        row.label, row.lean = ("win", 1.0) if move.proof == move.mover else ("loss", -1.0)
+    if move.banned:
         row.label, row.detail = "×", ""
     return row

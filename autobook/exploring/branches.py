@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from autobook.exploring.explorer import Explorer
-from autobook.exploring.position_report import MoveReport, PositionReport
 from autobook.go.grid import Line
 from autobook.model.lines import UNEXPECTED
+from autobook.reading.report import Explorer, MoveReport, PositionReport
 
 #: The least chance of the book's own move. Below 1, so that one line does not take all the room.
 BOOK_MOVE_CHANCE = 0.6
@@ -34,7 +33,7 @@ def onward(report: PositionReport, wanted: Filter) -> Iterator[tuple[MoveReport,
         # A proven win needs one move of the winner, and an answer to every move of the loser.
         needed = row.leads_on or report.proof == 1 - row.mover
         in_proof = row.proof is not None and (needed or wanted.all_proven)
-        exported = row.picked or row.alternative
+        exported = report.share(row) is not None
         if (
             row.games >= wanted.min_games
             or row.pinned
@@ -43,10 +42,10 @@ def onward(report: PositionReport, wanted: Filter) -> Iterator[tuple[MoveReport,
             or (wanted.prepared and (exported or row.leads_on))
         ):
             share = row.games / (report.games + 1)
-            if report.by_values:
+            if report.estimate.advice:
                 share = row.reply_chance or 0.0
             least = BOOK_MOVE_CHANCE if exported else UNEXPECTED
-            yield row, max(least, share, row.prior / 10)
+            yield row, max(least, share, row.support / 10)
 
 
 @dataclass
@@ -54,6 +53,7 @@ class Branch:
     line: Line
     #: The move that led here; None at the top.
     row: MoveReport | None
+    before: PositionReport | None
     report: PositionReport
     on_main_line: bool
     #: Of reaching it from the top.
@@ -67,7 +67,7 @@ def cut(
     explorer: Explorer, line: Line, depth: int | None, wanted: Filter, most: int
 ) -> tuple[Branch, int]:
     """At most `most` positions, the likeliest first, and how many more moves were in reach."""
-    top = Branch(line, None, explorer.follow(line), True)
+    top = Branch(line, None, None, explorer.follow(line), True)
     order, seen = itertools.count(), set()
     waiting: list[tuple[float, int, float, Branch, MoveReport]] = []
 
@@ -91,7 +91,7 @@ def cut(
         _, _, chance, parent, row = heapq.heappop(waiting)
         main = parent.on_main_line and row is parent.report.main
         report = explorer.after(parent.report, row)
-        child = Branch((*parent.line, row.move), row, report, main, chance)
+        child = Branch((*parent.line, row.move), row, parent.report, report, main, chance)
         parent.children.append(child)
         offer(child)
     return top, len(waiting)

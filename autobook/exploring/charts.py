@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from autobook.book.records import Played
 from autobook.book.settings import Settings
-from autobook.exploring.position_report import PositionReport
 from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE
 from autobook.rating.scores import wilson
+from autobook.reading.report import PositionReport
 
 #: Sample games and the charts of single moves come from this many of the latest games.
 RECENT_GAMES = 3000

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from autobook.exploring.options import ExportFileOptions, GamesOptions, ServeOptions
+from autobook.exploring.options import ExportFileOptions, GamesOptions, ServeOptions, ShowOptions
 from autobook.options import kinds
 from autobook.options.declaring import takes
-from autobook.options.groups import GameOptions, bookdir_argument, json_option
+from autobook.options.groups import bookdir_argument, json_option
 from autobook.terminal.messages import counting, emit, emit_json, say
 from autobook.terminal.outputs import deliver, deliver_files, require_free
 from autobook.text import printable
@@ -72,35 +72,36 @@ def status(bookdir: Path, as_json: bool) -> None:
 @click.command()
 @click.argument("path", type=kinds.PATH, metavar="BOOK")
 @click.argument("moves", nargs=-1, metavar="[MOVE...]")
-@takes(GameOptions)
+@takes(ShowOptions)
 @json_option
-def show(path: Path, moves: tuple[str, ...], as_json: bool, options: GameOptions) -> None:
+def show(path: Path, moves: tuple[str, ...], as_json: bool, options: ShowOptions) -> None:
     """Draw the position after the MOVEs, and say what BOOK, a BOOKDIR or an fbook, knows there."""
     from rich.console import Console
 
-    from autobook.exploring import fbook_position, table
-    from autobook.exploring.inspection import look
+    from autobook.exploring import table
+    from autobook.exploring.inspection import describe, games_in_play
+    from autobook.model.playing import Chooser
     from autobook.reading.books import load_one_size, parse_line
+    from autobook.reading.report import Explorer
     from autobook.terminal.books import reading
 
-    wanted = options.settings
+    console = Console(highlight=False)
+    console.width = console.width if console.is_terminal else table.WIDTH
     if path.exists() and not path.is_dir():
-        fbook = load_one_size(path, wanted, say)
-        found = fbook_position.FbookPosition.of(fbook, parse_line(fbook.settings, moves))
-        data, drawing = fbook_position.as_json(found), fbook_position.render(found)
-    else:
-        with reading(path) as book:
-            book.folder.require(wanted)
-            line = parse_line(book.settings, moves)
-            report = look(book, line)
-        data = table.as_json(book.settings, line, report)
-        drawing = table.render(book.settings, line, report)
-    if as_json:
-        emit_json(data)
-    else:
-        console = Console(highlight=False)
-        console.width = console.width if console.is_terminal else 120
-        console.print(drawing)
+        fbook = load_one_size(path, options.settings, say)
+        found = table.FbookPosition.of(fbook, parse_line(fbook.settings, moves))
+        if as_json:
+            emit_json(found.as_json())
+        else:
+            console.print(found.render())
+        return
+    with reading(path) as book:
+        book.folder.require(options.settings)
+        chooser, line = Chooser(book, safety=options.safety), parse_line(book.settings, moves)
+        if as_json:
+            emit_json(describe(chooser, line, games_in_play(book)))
+        else:
+            console.print(table.render(Explorer(chooser, games_in_play(book)), line))
 
 
 @click.command()

@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 
 from autobook.book.settings import Settings
+from autobook.exploring import wording
 from autobook.exploring.branches import Branch
-from autobook.exploring.columns import ENGINE
 from autobook.go.grid import COLOUR_NAMES
 from autobook.text import one_line
 
 MAIN_COLOUR = "#d1495b"
 _STYLES = ('fillcolor="#23272e", fontcolor="white"', 'fillcolor="white", fontcolor="#23272e"')
+_LINES = (
+    (wording.VALUE, wording.INTERVAL),
+    (wording.BEST_PLAY, wording.LEAD),
+    (wording.GAMES, wording.WINS),
+    (wording.VISITS, wording.REPLIES),
+)
 
 
 def _quoted(*lines: str, end: str = "\\n") -> str:
@@ -19,28 +25,18 @@ def _quoted(*lines: str, end: str = "\\n") -> str:
 
 
 def _label(settings: Settings, branch: Branch) -> list[str]:
-    row, report = branch.row, branch.report
-    if row is None:
-        lines = [settings.grid.spell(branch.line) or "start", f"visits {report.games:,}"]
+    row, before, report = branch.row, branch.before, branch.report
+    if not (row and before):
+        lines = [settings.grid.spell(branch.line) or "start", f"games {report.games:,}"]
         return lines + [f"proven: {COLOUR_NAMES[p]} wins" for p in [report.proof] if p is not None]
-    notes = [mark for mark in row.marks if mark != "book move"]
-    if branch.transposes:
-        notes.append("transposes")
-    lines = [
-        f"{COLOUR_NAMES[row.mover]} {settings.grid.names[row.move]}{' ★' if row.picked else ''}"
-    ]
-    if row.value is not None and row.lead is not None:
-        lines.append(f"value {row.value:.0%}   lead {row.lead:+.1f}")
-    if row.games:
-        lines.append(f"wins {f'{row.rate.value:.0%}' if row.rate else '-'}   visits {row.games:,}")
-    if 0 < row.engine_games < row.games:
-        lines.append(f"engine {ENGINE.cell(row)}")
-    search = [f"prior {row.prior:.0%}"] if row.prior else []
-    if row.engine_games:
-        search.append(f"explore ±{row.exploration:.1%}")
-    elif row.replies:
-        search.append(f"replies {row.replies:,}")
-    return [line for line in (*lines, "   ".join(search), ", ".join(notes)) if line]
+    star = " ★" if before.share(row) else ""
+    lines = [f"{COLOUR_NAMES[row.mover]} {settings.grid.names[row.move]}{star}"]
+    columns = wording.columns_of(before)
+    for together in _LINES:
+        shown = [column for column in together if column in columns]
+        lines.append("   ".join(wording.figures_of(before, row, shown)))
+    lines.append(", ".join(row.marks + ["transposes"] * branch.transposes))
+    return [line for line in lines if line]
 
 
 def _statements(settings: Settings, branch: Branch, name: str) -> Iterator[str]:
@@ -71,7 +67,7 @@ def to_dot(settings: Settings, top: Branch, left_out: int, title: str) -> str:
         f"  graph [rankdir=LR, nodesep=0.12, ranksep=0.7, splines=line, labelloc=t, labeljust=l, "
         f'fontname="Helvetica", label={heading}];',
         '  node [shape=box, style="rounded,filled", color="#6b7280", '
-        'fontname="Helvetica", fontsize=11, width=2.3];',
+        'fontname="Helvetica", fontsize=11, width=2.7];',
         '  edge [color="#9ca3af", arrowhead=none, tailport=e, headport=w];',
         *_statements(settings, top, "n"),
         "}",

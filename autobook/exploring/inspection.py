@@ -1,10 +1,15 @@
-"""`status` and `show`: the index's figures, joined to the tree's games in flight."""
+"""`status` and `show` as data."""
+
+from collections.abc import Iterable
+from typing import Any
 
 from autobook.errors import DamagedError
-from autobook.exploring.explorer import Explorer
-from autobook.exploring.position_report import PositionReport
-from autobook.go.grid import Line
+from autobook.exploring.wording import Speller, verdict
+from autobook.go.grid import BLACK, COLOUR_LETTERS, WHITE, Line
+from autobook.model.estimate import MoveEstimate, game_evidence
 from autobook.model.playing import Chooser
+from autobook.rating.scores import wilson
+from autobook.reading.report import Explorer, MoveReport, PositionReport, clamped
 from autobook.reading.status import Status
 from autobook.store.reader import Reader
 
@@ -15,7 +20,7 @@ def status_of(book: Reader) -> Status:
     return status
 
 
-def games_in_flight(book: Reader) -> list[Line]:
+def games_in_play(book: Reader) -> list[Line]:
     try:
         return list(book.folder.live(book.folder.read(()).reservations).values())
     except DamagedError:
@@ -23,4 +28,85 @@ def games_in_flight(book: Reader) -> list[Line]:
 
 
 def look(book: Reader, line: Line) -> PositionReport:
-    return Explorer(Chooser(book), games_in_flight(book)).follow(line)
+    return Explorer(Chooser(book), games_in_play(book)).in_game(book.settings.game(line))
+
+
+def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict[str, Any]:
+    """What `show --json` prints for the position after `line`, from any kind of book."""
+    explorer, names = Explorer(chooser, in_play), chooser.settings.grid.names
+    report = explorer.in_game(chooser.settings.game(line))
+    advisor, advice, pick = report.advisor, report.estimate.advice, report.pick
+    return {
+        "line": [names[move] for move in line],
+        "to_move": COLOUR_LETTERS[report.position.to_move],
+        "games": report.games,
+        "proven": _letter(report.proof),
+        "safety": report.safety,
+        "pick": names[pick.move] if pick else None,
+        "reason": report.reason.value,
+        "explanation": verdict(Speller(report))[1],
+        "shift": report.estimate.shift,
+        "shift_weight": report.estimate.shift_games,
+        "think": _estimate(report, report.estimate.think),
+        "advice": advisor and advice and {
+            "source": advisor.id,
+            "name": advisor.title,
+            "win_rate": advice.win_rate,
+            "score": advice.score,
+            "effort": advice.effort,
+            "in_use": not chooser.book.weighting.is_misled,
+        },
+        "moves": [_move(report, row, explorer.main_line(line, row)) for row in report.rows],
+    }  # fmt: skip
+
+
+def _letter(proof: int | None) -> str | None:
+    return None if proof is None else COLOUR_LETTERS[proof]
+
+
+def _estimate(report: PositionReport, move: MoveEstimate) -> dict[str, Any]:
+    return {
+        "score": report.score(move),
+        "value": clamped(move.value),
+        "value_interval": list(report.estimate.interval(move)),
+        "best_play": clamped(move.best_play),
+        "prior_value": move.prior,
+        "prior_weight": move.prior_games,
+    }
+
+
+def _move(report: PositionReport, row: MoveReport, main_line: Line) -> dict[str, Any]:
+    names, tally, rate = report.position.grid.names, row.tally, None
+    if tally.decided:
+        repeats = tally.games[BLACK] + tally.games[WHITE] - row.distinct
+        rate = wilson(tally.all_wins / tally.decided, tally.decided - repeats)
+    weight, points = game_evidence(tally)
+    return {
+        "move": names[row.move],
+        "same_as": [names[other] for other in row.symmetric_moves[1:]],
+        "pick": row is report.pick,
+        "plays": report.share(row) or 0.0,
+        "competes": row.competes,
+        **_estimate(report, row.estimate),
+        "games_weight": weight,
+        "games_points": points,
+        "lead": row.lead,
+        "effort": row.visits,
+        "main_line": [names[move] for move in main_line],
+        "book_moves": row.estimate.length,
+        "prior": row.support,
+        "replies": row.replies,
+        "reply_chance": row.reply_chance,
+        "games": row.games,
+        "wins": tally.all_wins,
+        "undecided": tally.undecided,
+        "win_rate": rate.value if rate else None,
+        "interval": list(rate[1:]) if rate else None,
+        "distinct_games": row.distinct,
+        "engine_games": tally.games[row.mover],
+        "engine_wins": tally.wins[row.mover],
+        "in_flight": row.in_play,
+        "pinned": row.pinned,
+        "banned": row.banned,
+        "proven": _letter(row.proof),
+    }

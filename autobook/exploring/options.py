@@ -1,4 +1,4 @@
-"""The options of `export`, `games` and `serve`."""
+"""The options of `export`, `games`, `show` and `serve`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from autobook.errors import AutobookError
 from autobook.options import kinds
 from autobook.options.declaring import Options, flag, option
-from autobook.options.groups import SafetyOptions
+from autobook.options.groups import GameOptions, SafetyOptions
 
 FOR_ENGINES, FOR_PEOPLE = ("pachi", "fuego", "gnugo"), ("sgf", "dot", "html")
 #: The options that only some formats take.
@@ -68,6 +68,11 @@ class GamesOptions(OutputOptions):
     def check(self) -> None:
         if self.split and self.output:
             raise AutobookError("give --split or --output, not both")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowOptions(SafetyOptions, GameOptions):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import jinja2
 import msgspec
 
 from autobook.book.settings import Settings
-from autobook.exploring import columns
+from autobook.exploring import wording
 from autobook.exploring.answers import Answers
 from autobook.exploring.charts import Chart
 from autobook.exploring.selection import Coverage
@@ -89,7 +89,7 @@ def _read(name: str) -> str:
 
 
 def to_html(settings: Settings, contents: Contents) -> str:
-    headings = [[each.heading, each.meaning, *(each.captions or ())] for each in columns.ALL]
+    headings = [[each.heading, each.meaning, "the value", "the lead"] for each in wording.COLUMNS]
     data = as_json({"board": _board(settings), "columns": headings, "contents": contents})
     script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in SCRIPTS)
     templates = jinja2.Environment(autoescape=True, keep_trailing_newline=True)

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from autobook.book.paths import positions_along
 from autobook.book.records import Played
 from autobook.exploring.branches import Filter, onward
-from autobook.exploring.explorer import Explorer
-from autobook.exploring.position_report import MoveReport, PositionReport
 from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.reading.report import Explorer, MoveReport, PositionReport
 
 
 class Coverage(StrEnum):
@@ -36,7 +35,7 @@ class Selection(NamedTuple):
 
 def _is_single_game(report: PositionReport) -> bool:
     plain = all(row.games and not (row.leads_on or row.marks) for row in report.rows)
-    return report.games == 1 and plain and report.advice is None and report.proof is None
+    return report.games == 1 and plain and report.estimate.advice is None and report.proof is None
 
 
 def _meeting_points(explorer: Explorer, games: Iterable[Played]) -> Iterator[PositionReport]:
@@ -83,7 +82,9 @@ def select(
         if below and _is_single_game(report) and not keep_singles:
             return
         # An earlier pass would end the game one move too soon for those who come without one.
-        report = report._replace(position=report.position._replace(passes=0))
+        report = (
+            explorer.look(report.position._replace(passes=0)) if report.position.passes else report
+        )
         reports[report.position.key] = report
         if depth is None or below < depth:
             for row, share in onward(report, wanted):

@@ -17,14 +17,13 @@ from autobook.book.game_lists import GameList, game_lists
 from autobook.errors import AutobookError
 from autobook.exploring.answers import Answers
 from autobook.exploring.charts import Chart, history_of
-from autobook.exploring.explorer import Explorer
-from autobook.exploring.inspection import games_in_flight
+from autobook.exploring.inspection import games_in_play
 from autobook.exploring.page import About, Contents, as_json, to_html
-from autobook.exploring.position_report import PositionReport
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.overview import Overview
 from autobook.model.playing import Chooser
+from autobook.reading.report import Explorer, PositionReport
 from autobook.store.reader import Reader
 
 ADDRESS = "127.0.0.1"
@@ -66,11 +65,11 @@ class LiveBook:
                 games = self._games(overview)
                 about.progress = games.progress
                 for report in self._along(line):
-                    answers.add(self.settings, report, games.lists)
+                    answers.add(self._book, report, games.lists)
             return Contents(about, answers, live=True)
 
     def _along(self, line: Line) -> Iterator[PositionReport]:
-        explorer, last_known = Explorer(self._chooser, games_in_flight(self._book)), 0
+        explorer, last_known = Explorer(self._chooser, games_in_play(self._book)), 0
         for ply in range(len(line) + 1):
             # A game may be hundreds of moves long, so its middle is skipped once the book ends.
             if max(self.settings.depth, last_known + 2) < ply < len(line):

@@ -1,87 +1,30 @@
-"""`show`: a position in the terminal, or as JSON."""
+"""`show`: a position in the terminal."""
 
+import textwrap
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from rich import box
 from rich.console import Group
-from rich.table import Table
 from rich.text import Text
 
+from autobook.book.paths import Oriented
+from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.exploring import columns
-from autobook.exploring.position_report import MoveReport, PositionReport
-from autobook.exploring.reasons import advice_note, explain, replies_note
-from autobook.formats.text_table import count_of_games
+from autobook.exploring import wording
+from autobook.formats import fbook
+from autobook.formats.text_table import aligned, count_of_games
 from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, COLUMNS, PASS, Line
 from autobook.go.position import Position
+from autobook.model.lines import followed_replies
+from autobook.reading.report import Explorer, MoveReport, PositionReport
 from autobook.text import printable
 
 #: No `o` or `x`: those would read as stones.
 LETTERS = "abcdefghijklmnpqrstuvwyz"
+WIDTH = 100
 
 
-def _letter(proof: int | None) -> str | None:
-    return None if proof is None else COLOUR_LETTERS[proof]
-
-
-def as_json(settings: Settings, line: Line, report: PositionReport) -> dict[str, Any]:
-    names = settings.grid.names
-
-    def move(row: MoveReport) -> dict[str, Any]:
-        return {
-            "move": names[row.move],
-            "same_as": [names[other] for other in row.symmetric_moves[1:]],
-            "games": row.games,
-            "wins": row.tally.all_wins,
-            "undecided": row.tally.undecided,
-            "win_rate": row.rate.value if row.rate else None,
-            "interval": list(row.rate[1:]) if row.rate else None,
-            "engine_games": row.engine_games,
-            "engine_wins": row.tally.wins[row.mover],
-            "prior": row.prior,
-            "score": row.score,
-            "in_flight": row.in_flight,
-            "pick": row.picked,
-            "pinned": row.pinned,
-            "banned": row.banned,
-            "proven": _letter(row.proof),
-            "distinct_games": row.distinct,
-            "lead": row.lead,
-            "value": row.value,
-            "book_moves": row.length,
-            "replies": row.replies,
-            "reply_chance": row.reply_chance,
-        }
-
-    return {
-        "line": [names[each] for each in line],
-        "to_move": COLOUR_LETTERS[report.position.to_move],
-        "games": report.games,
-        "proven": _letter(report.proof),
-        "pick": names[report.pick.move] if report.pick else None,
-        "reason": report.reason.value,
-        "explanation": explain(settings, report),
-        "advice": report.advisor
-        and report.advice
-        and {
-            "source": report.advisor.id,
-            "name": report.advisor.title,
-            "win_rate": report.advice.win_rate,
-            "score": report.advice.score,
-            "effort": report.advice.effort,
-            "in_use": report.advice_in_use,
-        },
-        "moves": [move(row) for row in report.rows],
-    }
-
-
-def _style(row: MoveReport) -> str:
-    is_tried = row.games or row.leads_on
-    return "bold green" if row.picked else "cyan" if row.is_open and is_tried else "dim"
-
-
-def board_text(
+def _board(
     settings: Settings, line: Line, position: Position, marks: Mapping[int, tuple[str, str]]
 ) -> Text:
     """Each mark is a character and its style."""
@@ -100,49 +43,151 @@ def board_text(
     return text
 
 
-def heading(settings: Settings, line: Line, position: Position) -> str:
+def _heading(settings: Settings, line: Line, position: Position) -> str:
     where = f"After {settings.grid.spell(line)}" if line else "The start"
     if settings.ruleset.finished(position):
         return f"{where}: the game is over"
     return f"{where}: {COLOUR_NAMES[position.to_move]} ({'XO'[position.to_move]}) to play"
 
 
-def render(settings: Settings, line: Line, report: PositionReport) -> Group:
-    mover, rows = COLOUR_NAMES[report.position.to_move], report.ranked[: len(LETTERS)]
-    title = f"{heading(settings, line, report.position)}, {count_of_games(report.games)}\n"
-    marks = {row.move: (letter, _style(row)) for row, letter in zip(rows, LETTERS, strict=False)}
-    parts: list[Text | Table] = [Text(title, "bold")]
-    parts.append(board_text(settings, line, report.position, marks))
-    notes, names = [], settings.grid.names
-    if len(report.rows) > len(rows):
-        notes.append(f"{len(report.rows) - len(rows)} more moves are in --json.")
+def _style(report: PositionReport, row: MoveReport) -> str:
+    if report.share(row):
+        return "bold green" if row is report.pick else "green"
+    return "cyan" if row.competes else "dim"
+
+
+def render(explorer: Explorer, line: Line) -> Group:
+    settings, weighting = explorer.settings, explorer.book.weighting
+    report = explorer.in_game(settings.game(line))
+    rows, spell = dict(zip(LETTERS, report.ranked, strict=False)), wording.Speller(report)
+    title = f"{_heading(settings, line, report.position)}, {count_of_games(report.games)}\n"
+    marks = {row.move: (letter, _style(report, row)) for letter, row in rows.items()}
+    parts = [Text(title, "bold"), _board(settings, line, report.position, marks)]
     if rows:
-        parts += [_table(settings, report, rows), Text()]
-        notes.append(f"Figures are {mover}'s.")
-        if report.engine_games:
-            notes[-1] += f" Engine: only games with the book's engine as {mover}."
-    notes += filter(None, (advice_note(report), replies_note(report, lambda r: names[r.move])))
-    if report.proof is not None:
-        notes.append(f"Proven: {COLOUR_NAMES[report.proof]} wins.")
-    verdict = f"plays {names[report.pick.move]}" if report.pick else "ends here"
-    notes.append(f"The export {verdict}: {explain(settings, report)}")
-    return Group(*parts, Text(printable("\n".join(notes))))
+        parts.append(_table(report, rows))
+    notes = [] if report.proof is None else [f"Proven: {COLOUR_NAMES[report.proof]} wins."]
+    notes.append(": ".join(wording.verdict(spell)))
+    if pick := report.pick:
+        if len(main_line := explorer.main_line(line, pick)) > 1:
+            notes.append(f"Main line: {settings.grid.spell(main_line)}.")
+        notes.append(_export_note(explorer, line, report.position, pick.move))
+    notes += wording.advice_note(report, weighting), wording.gap_note(spell, weighting)
+    wrapped = [textwrap.fill(printable(note), WIDTH) for note in notes if note]
+    return Group(*parts, Text("\n".join(wrapped)))
 
 
-def _table(settings: Settings, report: PositionReport, rows: list[MoveReport]) -> Table:
-    shown = [
-        column
-        for column in columns.ALL
-        if column is columns.GAMES or (column.in_terminal and column.applies(report))
-    ]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for title in ("", "Move"):
-        table.add_column(title, no_wrap=True)
-    for column in shown:
-        table.add_column(column.heading_in(report), justify="right", no_wrap=True)
-    table.add_column("")
-    for row, letter in zip(rows, LETTERS, strict=False):
-        figures = (column.cell(row) or "-" for column in shown)
-        marks = Text(", ".join(row.marks), _style(row))
-        table.add_row(Text(letter, _style(row)), settings.grid.names[row.move], *figures, marks)
-    return table
+def _table(report: PositionReport, rows: Mapping[str, MoveReport]) -> Text:
+    names, columns = report.position.grid.names, wording.columns_of(report)
+    while True:
+        cells = [["", "Move", *(column.heading_in(report) for column in columns), ""]]
+        for letter, row in rows.items():
+            figures = (column.cell(report, row) or "-" for column in columns)
+            cells.append([letter, names[row.move], *figures, ", ".join(row.marks)])
+        if thinking := wording.thinking_cells(report, columns):
+            cells.append(["", "think", *thinking, ""])
+        lines = aligned(cells, f"<<{'>' * len(columns)}<")
+        if max(map(len, lines)) <= WIDTH:
+            break
+        columns.pop()
+    table = Text("\n".join(lines[:1]) + "\n", no_wrap=True)
+    for text, row in zip(lines[1:], rows.values(), strict=False):
+        table.append(f"{text}\n", _style(report, row))
+    table.append("".join(f"{text}\n" for text in lines[1 + len(rows) :]))
+    return table.append(_key(report, columns, len(report.rows) - len(rows)), "dim")
+
+
+def _key(report: PositionReport, columns: list[wording.Column], left_out: int) -> str:
+    key = [f"{left_out} more moves are in --json."] if left_out else []
+    if wording.VALUE in columns:
+        key.append(
+            f"Value: the engine's chance of winning as {COLOUR_NAMES[report.position.to_move]}, "
+            "against the opponents that the book knows."
+        )
+    if wording.SCORE in columns:
+        key.append(
+            f"Score: {1 - report.safety:.3g} x value + {report.safety:g} x best play, "
+            f"at --safety {report.safety:g}."
+        )
+    if wording.thinking_cells(report, columns):
+        key[-1] += " Think: letting the engine think."
+    return "".join(f"\n{textwrap.fill(text, WIDTH)}" for text in key) + "\n" * bool(key)
+
+
+def _export_note(explorer: Explorer, line: Line, position: Position, pick: int) -> str:
+    """`gtp` looks any position up, but an exported file has only those that its lines reach."""
+    settings, chooser = explorer.settings, explorer.chooser
+    for ply, move in enumerate(line):
+        report = explorer.look(settings.position(line[:ply]))
+        here, canonical = report.here, report.here.canonical(move)
+        if report.position.to_move == position.to_move:
+            followed = *report.choice.moves, *chooser.book.weighting.steering.towards_pins(here.key)
+        else:
+            followed = tuple(map(here.canonical, followed_replies(chooser, here, report.stats)))
+        if report.proof == position.to_move != report.position.to_move:
+            break
+        if canonical not in followed:
+            return (
+                f"`gtp` plays it, but an exported file may lack it: the book's lines do not have "
+                f"move {ply + 1}, {settings.grid.names[move]}."
+            )
+    if not fbook.holds(settings, position, pick):
+        return "An export for Pachi lacks it, because Pachi cannot take it from a book."
+    return ""
+
+
+class FbookPosition(NamedTuple):
+    """An fbook has moves and no figures."""
+
+    settings: Settings
+    line: Line
+    here: Oriented
+    #: The book's own, best first.
+    moves: Line
+    #: For each move that the book is ready for as the other colour, its answer.
+    answers: dict[int, int]
+
+    @classmethod
+    def of(cls, book: Repertoire, line: Line) -> "FbookPosition":
+        """Each move stands for its mirror images, and is the least of them."""
+        game = book.settings.game(line)
+        here, answers = Oriented.of(game.position), {}
+        for move in game.allowed_among(book.settings.grid.points):
+            is_least = move == here.actual(here.canonical(move))
+            if is_least and (replies := book.replies(game.followed_by(move))):
+                answers[move] = replies[0]
+        moves = (here.actual(here.canonical(move)) for move in book.replies(game))
+        return cls(book.settings, line, here, tuple(dict.fromkeys(moves)), answers)
+
+    def as_json(self) -> dict[str, Any]:
+        names, here = self.settings.grid.names, self.here
+
+        def named(move: int) -> dict[str, Any]:
+            others = here.symmetric_moves(here.canonical(move))[1:]
+            return {"move": names[move], "same_as": [names[other] for other in others]}
+
+        return {
+            "line": [names[move] for move in self.line],
+            "to_move": COLOUR_LETTERS[here.position.to_move],
+            "pick": names[self.moves[0]] if self.moves else None,
+            "moves": [{**named(move), "pick": move == self.moves[0]} for move in self.moves],
+            "answers": [{**named(move), "answer": names[to]} for move, to in self.answers.items()],
+        }
+
+    def render(self) -> Group:
+        settings, line, here, moves, answers = self
+        names = settings.grid.names
+        marks = dict.fromkeys(answers, ("+", "cyan"))
+        marks |= {
+            move: (letter, "bold green") for move, letter in zip(moves, LETTERS, strict=False)
+        }
+        lettered = (
+            f"{names[move]} ({letter})" for move, letter in zip(moves, LETTERS, strict=False)
+        )
+        notes = [
+            f"The book plays {' or '.join(lettered)}." if moves else "The book has no move here."
+        ]
+        if answers:
+            pairs = ", ".join(f"{names[move]} with {names[to]}" for move, to in answers.items())
+            notes.append(f"As the other colour, it answers (+) {pairs}.")
+        title = Text(f"{_heading(settings, line, here.position)}\n", "bold")
+        return Group(title, _board(settings, line, here.position, marks), Text("\n".join(notes)))

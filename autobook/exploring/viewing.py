@@ -6,12 +6,12 @@ from autobook.errors import AutobookError
 from autobook.exploring import branches, graph, page, variations
 from autobook.exploring.answers import Answers
 from autobook.exploring.charts import history_of
-from autobook.exploring.explorer import Explorer
 from autobook.exploring.selection import Coverage, select
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.playing import Chooser
 from autobook.reading.books import chosen_entries, parse_line
+from autobook.reading.report import Explorer
 from autobook.store.reader import Reader
 
 #: Up to this many games, people are shown even the moves that only one game played.
@@ -67,7 +67,7 @@ def _page(
     reports, coverage = select(explorer, line, depth, min_games, all_games, PAGE_POSITIONS)
     lists = game_lists(settings, history.recent, reports)
     for report in reports.values():
-        answers.add(settings, report, lists)
+        answers.add(book, report, lists)
     if coverage is Coverage.PART:
         exported = _exported(book, explorer.chooser, depth and len(line) + depth)
         for key, moves in exported.items():

@@ -3,7 +3,7 @@
 from autobook.book.records import Opinion, Replies, Steer
 from autobook.exploring.export import ExportOptions, export
 from autobook.reading.books import reading
-from tests.support import appointed, random_games, random_line
+from tests.support import appointed, line, random_games, random_line
 
 _SETTLED = """async () => {
   do await new Promise((resolve) => setTimeout(resolve));
@@ -77,8 +77,8 @@ class Visitor:
         return self.page.evaluate(_TOUR, addresses)
 
 
-def address(settings, line):
-    return "#" + (settings.grid.spell(line).replace(" ", "-") or "start")
+def address(settings, moves):
+    return "#" + (settings.grid.spell(moves).replace(" ", "-") or "start")
 
 
 def exported(book, kind, **options):
@@ -92,20 +92,39 @@ def page_of(book, name="page", **options):
     return path.as_uri()
 
 
+ADVISOR = appointed("advisor")
+
+
+def valued(text, score, *moves, **more):
+    weights = {line(move)[0]: 0.8**rank for rank, move in enumerate(moves)}
+    return Opinion(text, line(text), "advisor", weights, ADVISOR[0].id, score=score, **more)
+
+
+#: C3 is a trap. Opponents answer it with A1 and lose, but E5 refutes it.
+RISKY = [
+    *ADVISOR,
+    valued("", 0, "E5", "C3", win_rate=0.1),
+    valued("E5", -2, "C3"),
+    valued("C3", 0, "E5", "A1"),
+    valued("C3 A1", 20, "E5"),
+    valued("C3 E5", -5, "G7"),
+    Replies("replies", line("C3"), line("A1") * 40, "opponent"),
+]
+
+
 def mixed_records(settings, rng):
     """Games, values, replies, imported lines with gaps, a pin and a ban, all on a few points."""
-    advisor = appointed("advisor")
-    records = [*advisor, *random_games(settings, 60, among=5)]
+    records = [*ADVISOR, *random_games(settings, 60, among=5)]
     for number in range(60):
-        line = random_line(settings, rng, rng.randrange(1, 6), among=6)
-        legal = list(filter(settings.game(line).allows, settings.grid.points))[:6]
-        weights, source = {move: rng.random() for move in legal}, advisor[0].id
+        moves = random_line(settings, rng, rng.randrange(1, 6), among=6)
+        legal = list(filter(settings.game(moves).allows, settings.grid.points))[:6]
+        weights, source = {move: rng.random() for move in legal}, ADVISOR[0].id
         if number % 5:
             records.append(
-                Opinion(f"o{number}", line, "advisor", weights, source, score=number % 3)
+                Opinion(f"o{number}", moves, "advisor", weights, source, score=number % 3)
             )
-            records.append(Replies(f"r{number}", line, tuple(legal[:2]), "opponent"))
+            records.append(Replies(f"r{number}", moves, tuple(legal[:2]), "opponent"))
         else:
-            records.append(Opinion(f"f{number}", line, "fbook", {legal[-1]: 2.0, legal[0]: 1.0}))
+            records.append(Opinion(f"f{number}", moves, "fbook", {legal[-1]: 2.0, legal[0]: 1.0}))
     orders = {action: random_line(settings, rng, 3, among=5) for action in ("pin", "ban")}
-    return records + [Steer(action, line, action, 1) for action, line in orders.items()]
+    return records + [Steer(action, moves, action, 1) for action, moves in orders.items()]

@@ -3,13 +3,13 @@
 from random import Random
 
 import pytest
+from autobook.exploring.explorer import Explorer
 from sgfmill import sgf
 
 from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError
 from autobook.exploring import viewing
-from autobook.exploring.explorer import Explorer
 from autobook.exploring.inspection import look
 from autobook.exploring.table import as_json
 from autobook.go.grid import COLOUR_NAMES, PASS

@@ -58,9 +58,9 @@ def drawn(book, *options):
 def test_graphviz_draws_the_tree(book):
     source, texts = drawn(book, "--min-games", 4)
     assert texts[0].startswith(NAME)
-    assert {"Black D3 ★", "wins 70%   visits 20", "White pass"} <= set(texts)
+    assert {"Black D3 ★", "games 20   Black wins 70% of 20", "White pass"} <= set(texts)
     assert source.count("doubleoctagon") == 1
-    assert min(int(text.split()[-1]) for text in texts if text.startswith("wins")) >= 4
+    assert min(int(text.split()[1]) for text in texts if text.startswith("games")) >= 4
     assert drawn(book)[0].count("->") == 39
     assert [
         t for t in drawn(book, "--line", "g6", "--depth", 1)[1] if t[:6] in ("White ", "Black ")
