@@ -44,7 +44,7 @@ def test_build_continue_and_export(book):
     assert status["nodes"] == len(list(book.rglob("stats")))
     assert [game.get_player_name("b") for game in records(book)].count("ours") == 10
     assert run("export", book, "-o", "out.fbook").stdout == ""
-    assert run("export", book).stdout.startswith("5 | ")
+    assert "\n5 | " in run("export", book).stdout
     assert assert_sound(book) == 20
 
 

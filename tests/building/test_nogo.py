@@ -6,9 +6,9 @@ import autobook
 from autobook.book.settings import Settings
 from autobook.building import proving
 from autobook.go.solver import Solver
+from autobook.reading.books import load_repertoires
 from autobook.store.check import check
 from autobook.store.folder import Folder, no_progress
-from autobook.terminal.books import load_repertoires
 from tests.go.test_solver import brute_winner
 from tests.support import AUTOBOOK, assert_sound, fake, run, run_json, talk
 
@@ -28,7 +28,7 @@ def test_3x3_is_proven_and_its_book_never_loses(book, tmp_path):
     assert {row["move"] for row in moves if row["proven"] == "B"} == {"C1", "B2", "B3"}
     assert "proven win" in run("export", book, "--format", "dot").stdout
     run("export", book, "-o", tmp_path / "fbook")
-    (repertoire,) = load_repertoires(tmp_path / "fbook", {})
+    (repertoire,) = load_repertoires(tmp_path / "fbook", {}, print)
 
     def black_always_wins(moves):
         game = THREE.game(moves)

@@ -11,7 +11,6 @@ from autobook.book.records import Played, Steer
 from autobook.book.settings import Settings
 from autobook.book.steering import Steering
 from autobook.go.position import Position
-from autobook.model.estimate import Estimator
 from tests.memory import MemoryStore
 from tests.support import (
     FIVE,
@@ -65,11 +64,11 @@ def test_each_position_counts_its_games_as_plain_replay_does(seed):
         assert store.find(moves).total.all_games == counts[NINE.position(moves).key]
 
 
-def test_repeats_count_as_games_but_not_as_evidence():
+def test_repeats_count_as_games_but_not_as_distinct_ones():
     game = Played("", line("E5 C3 G7"), "B+R", engine=0)
     records = [replace(game, id=str(n)) for n in range(9)] + games_after("E5 D3", 0, 1)
     root = MemoryStore(NINE, records).find()
-    assert (root.total.games[0], root.summary.distinct[0], root.summary.rates[0]) == (10, 2, 0.5)
+    assert (root.total.games[0], root.summary.distinct[0]) == (10, 2)
 
 
 def test_single_games_that_transpose_in_different_orientations_are_pooled():
@@ -87,20 +86,14 @@ def test_a_game_that_passes_at_once_is_pooled_once():
     assert MemoryStore(NINE, games).find().total.all_games == 3
 
 
-def test_a_new_engines_games_soon_outweigh_those_that_it_inherits():
+def test_a_new_engines_games_outweigh_any_number_that_it_inherits():
     (old, *first), (new, *second) = appointed("engine", "1"), appointed("engine", "2", serial=2)
-    store = MemoryStore(NINE, [old, *first, *games_after("E5", 180, 20, source=old.id)])
-
-    def belief():
-        root = store.find()
-        return Estimator(root, None, False).belief(next(iter(root.edges))).mean
-
-    before = belief()
+    store = MemoryStore(NINE, [old, *first, *games_after("E5", 400, 0, source=old.id)])
+    assert store.estimate(line("E5")).games == 400
     store.add([new, *second])
-    assert belief() == before > 0.85
-    assert store.choice().moves == line("E5")
-    store.add(games_after("E5", 4, 16, source=new.id))
-    assert belief() < 0.35
+    assert store.estimate(line("E5")).value > 0.8
+    store.add(games_after("E5", 0, 100, source=new.id))
+    assert store.estimate(line("E5")).value < 0.4
 
 
 def test_the_latest_order_about_a_move_stands():
