@@ -143,9 +143,9 @@ def test_a_console_and_a_pipe_get_any_letter():
 
 
 def test_ctrl_c_stops_a_build_cleanly_and_voids_no_game(tmp_path):
-    book, engine = tmp_path / "new", fake("--sleep", 0.02, "--pids", tmp_path / "pids")
+    book, engine = Path("new"), fake("--sleep", 0.02, "--pids", tmp_path / "pids")
     arguments = "build", engine, engine, book, "--games", 100_000, "--workers", 2
-    status, screen = in_console(*arguments, interrupt_at=book / "A2")
+    status, screen = in_console(*arguments, interrupt_at="new/*/stats")
     assert status == 0, screen
     assert assert_sound(book) > 0
     assert run_json("status", book)["voided"] == 0
