@@ -55,8 +55,8 @@ def run(arguments: list[str]) -> int:
     ) as python:  # fmt: skip
         assert python.stdin and python.stdout
         python.stdin.close()
-        for line in python.stdout:
-            sys.stdout.buffer.write(line)
+        while data := os.read(python.stdout.fileno(), 4096):
+            sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
     return python.returncode
 
