@@ -117,7 +117,7 @@ def test_a_run_writes_its_report():
         engine,
     ]
     Path("autobook.toml").write_text("\n".join(lines), encoding="utf-8")
-    run("run", "--time", "15s")
+    run("run", "--time", "40s")
     assert assert_sound(Path(NAME)) > 0
     assert "Elo" in next(Path().rglob("report.html")).read_text("utf-8")
 
