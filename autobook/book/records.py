@@ -213,6 +213,19 @@ class Calibration(Record, frozen=True, tag="calibration"):
     bonus: float = 0.0
 
 
+class Milestone(Record, frozen=True, tag="milestone"):
+    """What a book promised at one time of its building. It is plotted, and is no evidence."""
+
+    time: float
+    #: Of building, since the same run's last milestone or its start.
+    seconds: float
+    values: int
+    #: From the start of a game, as the mean of the engine's two colours.
+    value: float
+    best_play: float
+    book_moves: float
+
+
 class Unknown(Record, frozen=True, tag="unknown"):
     """A kind of record from a later version, or one that makes no sense.
 

@@ -17,6 +17,7 @@ from autobook.book.opinions import MAX_CANDIDATES, opinion_of
 from autobook.book.records import ADVISOR, Record, Replies, Source, Transposition, fresh_id
 from autobook.building.calibration import Calibrator
 from autobook.building.focus import Start
+from autobook.building.milestones import Milestones
 from autobook.building.planning import Planner, Question
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.go.grid import PASS, RESIGN, Line
@@ -81,7 +82,7 @@ class Preparation:
         self._writer, self._advisor, self._analyse = writer, advisor, analyse
         self._opponents, self._warn, self._most_positions = opponents, warn, most_positions
         self.planner = Planner(advisor.id, starts, safety, has_opponents=bool(opponents))
-        self._calibrator = Calibrator(advisor.id)
+        self._calibrator, self._milestones = Calibrator(advisor.id), Milestones()
         self._rng, self._turn = Random(seed), 0
         self._changed = threading.Condition()
         self._advisor_pace, self._opponent_pace = (_Pace(seeded=seed is not None) for _ in "ao")
@@ -249,6 +250,8 @@ class Preparation:
     def _calibrate(self) -> None:
         if fit := self._writer.book.consult(self._calibrator.refit):
             self._writer.add([fit])
+        if milestone := self._writer.book.consult(self._milestones.next):
+            self._writer.add([milestone])
 
     @contextlib.contextmanager
     def in_background(

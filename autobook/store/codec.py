@@ -18,7 +18,7 @@ _KINDS: dict[object, type[Record]] = {
     for kind in (
         records.Played, records.Voided, records.Counts, Opinion, records.Replies, records.Proof,
         records.Steer, records.Source, records.Decision, records.Calibration,
-        records.Transposition,
+        records.Transposition, records.Milestone,
     )
 }  # fmt: skip
 _LINES = ("moves", "answers")
