@@ -14,7 +14,7 @@ from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.building.build import BuildResult, run_build
 from autobook.building.options import BuildOptions
-from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.errors import AutobookError, Warn
 from autobook.matches.options import MatchOptions
 from autobook.matches.running import MatchProgress, run_match
 from autobook.model.playing import Chooser
@@ -280,13 +280,9 @@ class Sitting:
     def _check(self, budget: Budget, deadline: float) -> None:
         self._activity = Activity.CHECKING
         state, (book, _) = self.state, self._read_book(export=False)
-        stage = self._stage_of(book)
-        if book:
-            # The final figure reuses the games without a book, unless the run is interrupted again.
-            reused = 3 * budget.check_games if len(state.series) == 1 else budget.check_games
-            self._measure(
-                stage, book, budget.check_games, min(budget.final_games, reused), deadline
-            )
+        # The final figure reuses the games without a book, unless the run is interrupted again.
+        reused = 3 * budget.check_games if len(state.series) == 1 else budget.check_games
+        stage = self._measure(book, budget.check_games, min(budget.final_games, reused), deadline)
         stage.complete = True
         self._listener.on_measurement(Measurement.of(stage, state), Growth.of(state))
 
@@ -302,11 +298,11 @@ class Sitting:
             if late > closing_margin(self._options.seconds):
                 self._warn(f"to keep its final games, the run ends {spell_duration(late)} late")
         deadline = self._deadline - state.start_seconds
-        for share in FINAL_ROUNDS if book else ():
+        for share in FINAL_ROUNDS:
             seconds = share * (deadline - self._watch.now())
             played = games_played(stage.performances), games_played(state.baselines)
             games = max(2, state.costs.affordable(seconds, MOST_FINAL_GAMES, *played))
-            self._measure(stage, book, games, games, deadline)
+            stage = self._measure(book, games, games, deadline)
         if any(stage.performances):
             self._require_same_engines()
         stage.complete = state.finished = True
@@ -366,15 +362,23 @@ class Sitting:
                 "the same command starts a new run on the same book"
             )
 
-    def _measure(
-        self, stage: Stage, book: Repertoire, games: int, baseline_games: int, deadline: float
-    ) -> None:
+    def _measure(self, book: Repertoire, games: int, baseline_games: int, deadline: float) -> Stage:
         """Bring the games against each opponent up to these numbers."""
-        for index in range(len(stage.performances)):
+        stage = self._stage_of(book)
+        for index in range(len(stage.performances) if book else 0):
             if games_played(stage.performances)[index] < games:
                 self._play(index, games, deadline, stage=stage, book=book)
             if games_played(self.state.baselines)[index] < baseline_games:
                 self._play(index, baseline_games, deadline)
+        # A match sets its earlier games aside when it finds an engine changed. Ours must all go.
+        if any(self._games_folder.glob("*/*/earlier-*")):
+            self._warn("an engine plays differently now, so the measuring starts again")
+            self.state.drop_measurements()
+        return self._stage_of(book)
+
+    @property
+    def _games_folder(self) -> Path:
+        return self.folder.path / f"games-{self.state.series[-1].id}"
 
     def _play(
         self,
@@ -389,7 +393,7 @@ class Sitting:
         """A match, so no game enters the book. After `patience` seconds, a few are enough."""
         config, state, watch = self._config, self.state, self._watch
         name = f"book-{stage.built:.0f}s-{stage.book}" if stage else "no-book"
-        out = self.folder.path / f"games-{state.series[-1].id}" / f"opponent-{index + 1}" / name
+        out = self._games_folder / f"opponent-{index + 1}" / name
         options = MatchOptions(**self._options_for(MatchOptions, games=games, out=out))
         called = watch.now()
         if called >= deadline:
@@ -398,7 +402,7 @@ class Sitting:
         counts: list[tuple[float, int]] = []
 
         def note(progress: MatchProgress) -> None:
-            self._report(progress.played - counts[-1][1] if counts else 0)
+            self._report(max(0, progress.played - counts[-1][1]) if counts else 0)
             if not counts or progress.played != counts[-1][1]:
                 counts.append((watch.now(), progress.played))
             began, before = counts[0]
@@ -406,17 +410,10 @@ class Sitting:
                 stop.set()
 
         with watch.until(deadline) as stop:
-            try:
-                result = run_match(
-                    (config.engine, config.all_opponents[index]), options,
-                    book=book, warn=self._warn, on_progress=note, stop=stop,
-                )  # fmt: skip
-            except StoppedError:
-                raise
-            except AutobookError:
-                # A match refuses a changed engine, with advice that does not suit a run.
-                self._require_same_engines()
-                raise
+            result = run_match(
+                (config.engine, config.all_opponents[index]), options,
+                book=book, warn=self._warn, on_progress=note, stop=stop,
+            )  # fmt: skip
             (began, before), (ended, after) = counts[0], counts[-1]
             if result.played:
                 (stage.performances if stage else state.baselines)[index] = result.performance

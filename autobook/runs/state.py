@@ -92,6 +92,13 @@ class State(_Owner):
             self.spent_before, self.built_before = self.spent, self.built
         self.closed_for, self.finished = None, False
         self.stages = [stage for stage in self.stages if stage.complete]
+        self._add_series()
+
+    def drop_measurements(self) -> None:
+        self.stages = []
+        self._add_series()
+
+    def _add_series(self) -> None:
         self.series.append(Series(fresh_id()[:8], [None] * len(self.timings)))
 
     @property

@@ -40,7 +40,7 @@ class Night:
         self.learns, self.stop_at, self.slow_from = True, None, None
         self.folders, self.rng, self.said = defaultdict(list), Random(1), []
         self.config = read_config(write_config("a", "b", more='[[test_opponents]]\ncommand = "c"'))
-        self.fingerprint, self.recompiled_at = "first", None
+        self.fingerprint, self.recompiled_at, self.unmasks = "first", None, False
         monkeypatch.setattr("autobook.runs.state.time", SimpleNamespace(monotonic=lambda: self.now))
         monkeypatch.setattr("autobook.runs.run.Sitting._start_engines", self._start_engines)
         monkeypatch.setattr("autobook.runs.run.run_match", self._match)
@@ -62,6 +62,10 @@ class Night:
     def _match(self, players, options, *, book, on_progress, stop, **_):
         self._pass(START_SECONDS)
         games = self.folders[options.out]
+        if games and self.unmasks:
+            self.unmasks = False
+            games.clear()
+            (options.out / "earlier-1").mkdir(parents=True)
         on_progress(MatchProgress(options.out, NINE, len(games), options.games, None))
         while len(games) < options.games and not stop.is_set():
             slow = self.slow_from is not None and self.now > self.slow_from
@@ -153,6 +157,16 @@ def test_a_change_that_no_fingerprint_shows_is_not_taken_for_a_gain(night, earli
     result = night.run(6)
     assert result.final.gain.before.score.value == pytest.approx(0.9, abs=0.05)
     assert all(each.gain.elo.low < 50 for each in result.measurements)
+
+
+def test_a_change_that_one_match_finds_voids_the_games_of_all(night):
+    night.with_book = night.without = 0.1
+    night.stop_at = 7 * HOUR
+    with pytest.raises(StoppedError):
+        night.run(8)
+    night.with_book, night.without, night.unmasks = 0.9, 0.9, True
+    (final,) = night.run(8).measurements
+    assert min(final.gain.before.score.value, final.gain.after.score.value) > 0.75
 
 
 def test_nothing_outlives_a_new_fingerprint(night):
