@@ -370,11 +370,14 @@ class Sitting:
                 self._play(index, games, deadline, stage=stage, book=book)
             if games_played(self.state.baselines)[index] < baseline_games:
                 self._play(index, baseline_games, deadline)
-        # A match sets its earlier games aside when it finds an engine changed. Ours must all go.
-        if any(self._games_folder.glob("*/*/earlier-*")):
+        if self._found_a_change():
             self._warn("an engine plays differently now, so the measuring starts again")
             self.state.drop_measurements()
         return self._stage_of(book)
+
+    def _found_a_change(self) -> bool:
+        """A match sets its earlier games aside when it finds that an engine has changed."""
+        return any(self._games_folder.glob("*/*/earlier-*"))
 
     @property
     def _games_folder(self) -> Path:
@@ -396,13 +399,15 @@ class Sitting:
         out = self._games_folder / f"opponent-{index + 1}" / name
         options = MatchOptions(**self._options_for(MatchOptions, games=games, out=out))
         called = watch.now()
-        if called >= deadline:
+        if called >= deadline or self._found_a_change():
             return
         #: When the count of games changed, and to what. The first is from before any new game.
         counts: list[tuple[float, int]] = []
 
         def note(progress: MatchProgress) -> None:
             self._report(max(0, progress.played - counts[-1][1]) if counts else 0)
+            if (not counts or progress.played < counts[-1][1]) and self._found_a_change():
+                stop.set()
             if not counts or progress.played != counts[-1][1]:
                 counts.append((watch.now(), progress.played))
             began, before = counts[0]

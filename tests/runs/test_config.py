@@ -199,13 +199,13 @@ def test_times_are_spelled_as_they_are_read(text):
 
 def test_the_command_to_play_keeps_the_engines_folder_and_environment():
     engine = EngineSpec("./pachi -t =500", folder="my engines", environment=(("A", "b"),))
-    assert whole_command(engine, Path("book")) == (
-        f"cd 'my engines' && autobook gtp {Path.cwd()}/book 'env A=b ./pachi -t =500'"
+    assert whole_command(engine, Path("book"), 1) == (
+        f"cd 'my engines' && autobook gtp --safety 1 {Path.cwd()}/book 'env A=b ./pachi -t =500'"
     )
 
 
 def test_an_engines_own_loader_is_told_the_books_settings():
-    files = Settings(size=7, komi=9, rules="japanese"), Path("book"), Path("x.fbook")
+    files = Settings(size=7, komi=9, rules="japanese"), Path("book"), Path("x.fbook"), 0
     _, direct, sent = usage(EngineSpec("pachi -t =500"), "pachi", *files)
     assert direct.text == "pachi -f x.fbook -t =500"
     assert sent.text == "boardsize 7\nkomi 9\nkgs-rules japanese"

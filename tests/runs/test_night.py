@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from autobook.book.analysis import Identity
+from autobook.book.records import Steer
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, StoppedError
 from autobook.matches.running import MatchProgress
@@ -26,7 +27,7 @@ from autobook.runs.run import Listener, run
 from autobook.runs.state import RunFolder
 from autobook.runs.text import result_text, tryout_text
 from tests.runs.support import match_result, write_config
-from tests.support import NINE, games_after, program, write_book
+from tests.support import NINE, games_after, line, program, write_book
 from tests.support import run as command
 
 HOUR, START_SECONDS = 3600, 8
@@ -81,7 +82,8 @@ class Night:
     def _build(self, players, path, options, *, on_progress, **_):
         assert players == (self.config.engine, *self.config.opponents)
         if self.learns and not path.exists():
-            write_book(path, NINE, games_after("E5", 40, 5, forced=(0,)))
+            pin = Steer("pin", line("E5"), "pin", 1)
+            write_book(path, NINE, [pin, *games_after("E5", 4, 1, forced=(0,))])
         result = SimpleNamespace(played=0, games=0, book_moves=None, proven=None)
         for _ in range(10):
             self._pass(options.seconds / 10)
