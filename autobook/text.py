@@ -24,12 +24,12 @@ _NAMED_VALUES = [
     re.compile(r"(?<=://)(?P<value>[^\s/@]+)(?=@)"),
 ]
 _HOME_ALONE = re.compile(
-    r"(?i)(?<![\w.])(?:[a-z]:)?[\\/]+(?:home|users)[\\/]+[^\\/\s'\",:;)]+"
+    r"(?i)(?<![\w.\\/])(?:[a-z]:)?[\\/]++(?:home|users)[\\/]+[^\\/\s'\",:;)]+"
     r"(?![^\s'\",:;)]| [^\\/\n'\",:;=]*\w[\\/])"
 )
 # A folder's name may have spaces, but none before a word that begins an option or another path.
 _FOLDERS = re.compile(
-    r"(?:(?<![\w.:/\\])|(?<=\w:)(?!//)|(?<=file:))(?:[A-Za-z]:|~[\w-]*|\.\.?)?[\\/]+"
+    r"(?:(?<![\w.:/\\])|(?<=\w:)(?!//)|(?<=file:))(?:[A-Za-z]:|~[\w-]*|\.\.?)?[\\/]++"
     r"""(?:[^\s\\/"',:;=]+(?: [^\s\\/"',:;=~.-][^\s\\/"',:;=]*){0,3}[\\/]+)+"""
 )
 

@@ -109,6 +109,7 @@ def test_a_windows_command_is_read_as_typed(monkeypatch):
         ("cannot write to /home/jo: denied", "cannot write to ~: denied"),
         ("-model /a/b/n.gz -config ~/c/d.cfg a=/x/y,b=3/4", "-model n.gz -config d.cfg a=y,b=3/4"),
         ("TOKEN=x --api-key y https://jo:pw@host/a", "TOKEN=*** --api-key *** https://***@host/a"),
+        pytest.param("/" * 200_000, "/" * 200_000, id="a long rule"),
         ("\x1b[31mred\x1b[0m\x07 at 1200 visits/s", "red at 1200 visits/s"),
     ],
 )
