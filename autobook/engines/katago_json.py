@@ -72,7 +72,7 @@ class _Session:
     def __init__(self, process: Process, warnings: list[str]) -> None:
         self.process, self._warnings = process, warnings
         self.error: BaseException | None = None
-        self._ids, self._unsent = count(), list[str]()
+        self._ids = count()
         self._open: dict[str, tuple[_Batch, int]] = {}
         self._changed, self._is_read = threading.Condition(), False
 
@@ -84,7 +84,7 @@ class _Session:
             for index, query in enumerate(queries):
                 self._open[id_ := str(next(self._ids))] = batch, index
                 lines.append(msgspec.json.encode(query | {"id": id_}).decode())
-            self._unsent += lines
+            self.process.send(lines)
             self._changed.wait_for(lambda: not (batch.missing and self._is_read))
             if not batch.missing:
                 return batch.answers
@@ -103,14 +103,6 @@ class _Session:
                 self._changed.notify_all()
         return batch.answers
 
-    def _send(self) -> None:
-        with self._changed:
-            lines, self._unsent = self._unsent, []
-        if lines:
-            unread = self.process._stdout
-            self.process.send(lines)
-            self.process._stdout = unread
-
     def _deliver(self, answer: _Answer) -> None:
         with self._changed:
             batch, index = self._open.pop(answer.id)
@@ -125,12 +117,9 @@ class _Session:
             # Queries are searched in order, so the oldest is among those that are running.
             timeout = next(iter(self._open.values()))[0].timeout
         while True:
-            self._send()
-            line = process.read_line("an analysis query", time.monotonic() + 0.01)
-            if time.monotonic() > started + timeout:
+            line = process.read_line("an analysis query", started + timeout)
+            if line is None or time.monotonic() > started + timeout:
                 raise process.failure(f"did not answer a query within {timeout:g} seconds")
-            if line is None:
-                continue
             if not line.startswith(b"{"):
                 process.keep_for_errors(line)
                 continue
@@ -229,7 +218,7 @@ class JsonAnalyser:
                 error.stderr = process.opening_output()
             process.close(politely=False)
             raise
-        digest = self._identity.fingerprint or fingerprint(self._spec, process._child.pid, started)
+        digest = self._identity.fingerprint or fingerprint(self._spec, process.pid, started)
         self._identity = self._spec.identity("KataGo", answer.version, digest)
         return session
 

@@ -45,11 +45,11 @@ class Pachi:
 
     def _analyse(self, game: Game, effort: int) -> Analysis | None:
         engine = self._engine
-        if self._prepared != engine.start()._child.pid:
+        if self._prepared != engine.start().pid:
             # Dynamic komi would bring every value nearer to a half.
             with contextlib.suppress(RefusalError):
                 engine.ask("pachi-setoption dynkomi=none")
-            self._prepared = engine.start()._child.pid
+            self._prepared = engine.start().pid
         seconds, playouts = self._usual_search
         analysis = self._search_for(game, effort, seconds) if effort > 1 else None
         if analysis is None:

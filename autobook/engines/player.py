@@ -115,7 +115,7 @@ class Engine:
 
     def identify(self) -> Identity:
         """With its fingerprint. The more it has done by now, the more of its files are known."""
-        digest = fingerprint(self.spec, self.start()._child.pid, self._started)
+        digest = fingerprint(self.spec, self.start().pid, self._started)
         return self.spec.identity(self.identity.name, self.identity.version, digest)
 
     def _greet(self, process: Process) -> None:
