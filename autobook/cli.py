@@ -29,6 +29,7 @@ _COMMANDS = {
     "serve": ("exploring.serve", "Explore a book in a browser."),
     "games": ("exploring.games", "Write a book's games as SGF."),
     "review": ("learning.review", "Show where real games left the book."),
+    "audit": ("auditing.audit", "Find a book's mistakes before a rival does."),
     "diff": ("auditing.diff", "List the moves in which two books differ."),
     "pin": ("upkeep.pin", "Make a book play a move."),
     "ban": ("upkeep.ban", "Keep a book from playing a move."),

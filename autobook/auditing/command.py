@@ -1,21 +1,44 @@
-"""`autobook diff`."""
+"""`autobook audit` and `autobook diff`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from autobook.options import shared
-from autobook.terminal.messages import counting, emit, emit_json, say
+from autobook.auditing.options import AuditOptions, DiffOptions
+from autobook.options import kinds
+from autobook.options.declaring import takes
+from autobook.options.groups import json_option
+from autobook.terminal.messages import counting, emit, emit_json, plain, progress, say
 
 
 @click.command()
-@click.argument("old", type=shared.PATH)
-@click.argument("new", type=shared.PATH)
-@shared.game_options
-@shared.limit_option
-@shared.json_option
-def diff(old: Path, new: Path, limit: int | None, as_json: bool, **options: Any) -> None:
+@click.argument("book", type=kinds.PATH)
+@takes(AuditOptions)
+@json_option
+def audit(book: Path, options: AuditOptions, as_json: bool) -> None:
+    """Find BOOK's mistakes and holes, and what a rival who has read it can do.
+
+    BOOK is a BOOKDIR, a pack or an fbook, and only --mend changes it. Run the same command again
+    to resume, or with a longer --time to look further.
+    """
+    from autobook.auditing.audit import run_audit
+    from autobook.auditing.report import as_text
+    from autobook.terminal.signals import stop_on_signals
+
+    with stop_on_signals() as stop, progress(None, options.seconds, "values") as update:
+        result = run_audit(book, options, warn=say, stop=stop, on_progress=update)
+    if as_json:
+        emit_json(result.as_json(options.limit))
+    else:
+        emit(plain(as_text(result, options.text_limit)))
+
+
+@click.command()
+@click.argument("old", type=kinds.PATH)
+@click.argument("new", type=kinds.PATH)
+@takes(DiffOptions)
+@json_option
+def diff(old: Path, new: Path, options: DiffOptions, as_json: bool) -> None:
     """List the moves that differ between two books, the likeliest first.
 
     Each is a BOOKDIR or an fbook. Mirror images and transpositions are not changes.
@@ -24,8 +47,8 @@ def diff(old: Path, new: Path, limit: int | None, as_json: bool, **options: Any)
     from autobook.auditing.diff import diff_books
 
     with counting("comparing", "steps") as step:
-        report = diff_books(old, new, shared.wanted_settings(options), say, step)
+        report = diff_books(old, new, options.settings, say, step)
     if as_json:
-        emit_json(view.as_json(report, limit))
+        emit_json(view.as_json(report, options.limit))
     else:
-        emit(view.as_text(report, limit or shared.TEXT_LIMIT))
+        emit(view.as_text(report, options.text_limit))

@@ -1,0 +1,234 @@
+"""`audit`: the search for mistakes, then the rival, then the files that were asked for."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from autobook.auditing import mending
+from autobook.auditing.findings import AuditResult, RivalResult, conclude
+from autobook.auditing.inquiry import Inquiry
+from autobook.auditing.options import AuditOptions
+from autobook.auditing.report import as_sgf
+from autobook.auditing.rival import LocalStop, play_rival, prepare_counter_book, specs_of
+from autobook.auditing.survey import Subject
+from autobook.auditing.workspace import Timesheet, Values
+from autobook.book.records import ADVISOR, FBOOK, content_id
+from autobook.book.repertoire import Repertoire
+from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.formats import fbook
+from autobook.matches.result import Rating
+from autobook.model.playing import Chooser
+from autobook.play.backend import GameRunner, open_backend, run_workers
+from autobook.rating.scores import difference
+from autobook.reading import books
+from autobook.store.folder import Folder
+from autobook.store.writer import Writer
+from autobook.terminal.outputs import deliver, require_free
+
+#: Of the time, for each of the two counter-books.
+COUNTER_BOOK = 0.25
+#: In the audit's folder: the export of a BOOKDIR before it was mended.
+BEFORE_MENDING = "before-mending.fbook"
+
+#: Is given the advisor's answers in this sitting, and a note.
+Progress = Callable[[int, str], None]
+
+
+def run_audit(
+    path: Path,
+    options: AuditOptions,
+    *,
+    warn: Warn,
+    stop: threading.Event,
+    on_progress: Progress = lambda *_: None,
+) -> AuditResult:
+    """Setting `stop` returns the findings so far, and mends nothing."""
+    with contextlib.ExitStack() as stack:
+        audit = _Audit(path, options, stack, warn, stop, on_progress)
+        audit.check_outputs()
+        result, values = audit.search()
+        if options.engine and values.engine and not stop.is_set():
+            with contextlib.suppress(StoppedError):
+                result = replace(
+                    result, rival=audit.rival(f"{values.advisor.id} {values.engine.id}")
+                )
+        result = replace(result, folder=audit.folder, complete=not stop.is_set())
+        if options.sgf:
+            deliver(as_sgf(result), options.sgf, [path])
+        if options.mend and result.complete:
+            audit.mend(options.mend, result, values)
+        return result
+
+
+class _Audit:
+    def __init__(
+        self,
+        path: Path,
+        options: AuditOptions,
+        stack: contextlib.ExitStack,
+        warn: Warn,
+        stop: threading.Event,
+        on_progress: Progress,
+    ) -> None:
+        self._path, self._options, self._stack = path, options, stack
+        self._warn, self._stop, self._on_progress, self._answers = warn, stop, on_progress, 0
+        self._reader = None
+        if path.is_dir():
+            self._reader = stack.enter_context(books.reading(path, warn))
+            self._reader.folder.require(options.settings)
+            self._chooser = Chooser(self._reader, vary=options.vary, safety=options.safety)
+            lines = (opinion.moves for opinion in self._reader.opinions(FBOOK))
+            self._subject = Subject(self._chooser, lines)
+            state: object = self._reader.snapshot(), options.safety
+        else:
+            lines = (entry.line for entry in self._export)
+            self._subject = Subject(self._export, lines, vary=options.vary)
+            state = list(self._export)
+        self._settings = self._subject.settings
+        #: It changes with the book, so that another book gets the whole of the time.
+        self._edition = content_id(self._settings.describe(), state, options.vary)
+        named = path if path.name not in ("", "..") else path.resolve()
+        self.folder = options.out or named.with_name(f"{named.name}.audit")
+        require_free(self.folder, [path])
+        self._times = Timesheet(self.folder)
+
+    @cached_property
+    def _export(self) -> Repertoire:
+        if self._reader is None:
+            return books.load_one_size(self._path, self._options.settings, self._warn)
+        return books.chosen_entries(self._reader, self._chooser)
+
+    def check_outputs(self) -> None:
+        """Before the long work, so that a refusal comes at once."""
+        sgf, mend = self._options.sgf, self._options.mend
+        if mend and mend.is_dir():
+            wanted = self._settings.as_dict() | {"depth": None}
+            Folder.open(mend).require(wanted)
+        for file in filter(None, [sgf, None if mend and mend.is_dir() else mend]):
+            require_free(file, [self._path])
+            if str(file) == "-" or file.is_dir() or not file.parent.is_dir():
+                raise AutobookError(f"cannot write {file}: name a file in a folder that exists")
+        if sgf and mend and os.path.realpath(sgf) == os.path.realpath(mend):
+            raise AutobookError("--sgf and --mend name the same file")
+
+    def search(self) -> tuple[AuditResult, Values]:
+        options, over = self._options, LocalStop(self._stop)
+        backend = open_backend(
+            specs_of(self._settings, options), options.placement._replace(workers=1), over,
+            self._warn,
+        )  # fmt: skip
+        with contextlib.closing(backend):
+            roster = backend.open()
+            assert roster.advisor
+            if not roster.advisor.gives_values:
+                raise AutobookError(
+                    f"{roster.advisor.title} gives no win rates or scores, so it cannot judge a "
+                    "move; KataGo, Leela Zero and Pachi do"
+                )
+            part = content_id("search", self._edition, roster.advisor)[:8]
+            budget = options.seconds * (1 - 2 * COUNTER_BOOK if options.engine else 1)
+            resumed = f", after {spent:.0f} s" if (spent := self._times.spent(part)) else ""
+            self._warn(
+                f"auditing {self._path} with {roster.advisor.title} in {self.folder}{resumed}"
+            )
+            with self._times.timing(part) as clock:
+                values = Values(self.folder, self._settings, roster, self._warn)
+                self._stack.enter_context(values.writer)
+                inquiry = Inquiry(
+                    self._subject, values.looks, options.tolerance, has_engine=bool(options.engine)
+                )
+                before = values.looks.count
+
+                def step(runner: GameRunner) -> bool:
+                    if questions := inquiry.questions(values.batch_effort):
+                        values.ask(questions, backend.advisor(), runner)
+                    return bool(questions)
+
+                def tick() -> None:
+                    self._answers = values.looks.count - before
+                    self._on_progress(self._answers, f"{len(inquiry.cases):,} moves checked")
+                    if clock() >= budget:
+                        over.set()
+
+                if spent < budget:
+                    run_workers(backend, step, over, tick)
+        result = conclude(inquiry, roster.advisor.title)
+        if result.whole_book and not inquiry.survey.checked:
+            raise AutobookError(f"{self._path} has no moves to play; `autobook export` says why")
+        return result, values
+
+    def rival(self, engines: str) -> RivalResult:
+        """The control is prepared first, and the other counter-book gets as many values."""
+        options, empty = self._options, Repertoire(self._settings)
+        names = [
+            content_id(engines, self._settings.describe(), edition)[:8]
+            for edition in ("", self._edition)
+        ]
+        with self._times.timing(names[0]) as clock:
+            spent = [clock()]
+
+            def is_enough(values: int) -> bool:
+                if options.rival_values:
+                    return values >= options.rival_values
+                return values > 1 and spent[0] >= COUNTER_BOOK * options.seconds
+
+            sizes = [self._prepare(names[0], empty, is_enough, lambda: spent.insert(0, clock()))]
+        sizes.append(self._prepare(names[1], self._export, lambda values: values >= sizes[0]))
+        control, with_book = (
+            play_rival(
+                self.folder / f"rival-{name}", target, options,
+                self.folder / f"games-{name}-{size}", warn=self._warn, stop=self._stop,
+                on_progress=lambda games, label=label: self._on_progress(  # type: ignore[misc]
+                    self._answers, f"{games:,} of {options.games:,} games {label}"
+                ),
+            ).performance
+            for name, target, size, label in zip(
+                names, (empty, self._export), sizes, ("with no book", "with the book"), strict=True
+            )
+        )  # fmt: skip
+        if self._stop.is_set():
+            raise StoppedError
+        gain = Rating(
+            difference(with_book.score, control.score), difference(with_book.elo, control.elo)
+        )
+        return RivalResult(sizes[1], sizes[0], with_book, control, gain)
+
+    def _prepare(
+        self,
+        name: str,
+        target: Repertoire,
+        is_enough: Callable[[int], bool],
+        tick: Callable[[], None] = lambda: None,
+    ) -> int:
+        def show(values: int) -> None:
+            tick()
+            whose = "the book" if target else "the engine alone"
+            self._on_progress(self._answers + values, f"preparing the rival against {whose}")
+
+        values = prepare_counter_book(
+            self.folder / f"rival-{name}", target, self._options, is_enough,
+            warn=self._warn, stop=self._stop, on_progress=show,
+        )  # fmt: skip
+        if self._stop.is_set():
+            raise StoppedError
+        self._answers += values
+        return values
+
+    def mend(self, target: Path, result: AuditResult, values: Values) -> None:
+        old = self._path
+        if target.is_dir():
+            with Writer(target, Folder.open(target).settings, self._warn) as writer:
+                old = self.folder / BEFORE_MENDING
+                before = books.chosen_entries(writer.book, Chooser(writer.book))
+                deliver(fbook.for_pachi(before), old)
+                opinions = values.writer.book.opinions(ADVISOR)
+                mending.mend_folder(writer, result, values.advisor, opinions, self._warn)
+        elif self._reader is None:
+            deliver(mending.corrected_file(old.read_bytes(), self._export, result), target, [old])
+        else:
+            deliver(mending.corrected_export(self._export, result), target, [old])
+        self._warn(f"mended {target}; `autobook diff {old} {target}` shows what changed")

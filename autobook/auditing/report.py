@@ -1,0 +1,176 @@
+"""An audit's findings, as text and as SGF."""
+
+import math
+from collections import defaultdict
+
+from autobook.auditing.findings import REPLY, AuditResult, Hole, Mistake, Moves, RivalResult
+from autobook.formats.sgf_write import move_node, point, prop, root_node
+from autobook.formats.text_table import aligned
+from autobook.matches.result import Rating
+from autobook.model.stats import POINTS_PER_LOG_ODDS
+
+_COLOURS = {"B": "Black", "W": "White"}
+
+
+def _percent(chance: float) -> str:
+    return f"{chance:.2%}" if chance >= 0.0001 else "<0.01%"
+
+
+def _spelt(line: Moves) -> str:
+    return " ".join(line) or "(the start)"
+
+
+def _loss(finding: Mistake | Hole) -> str:
+    low, high = finding.loss_interval or (0, 0)
+    return f"{finding.loss:.1f} ({low:.1f} to {high:.1f})"
+
+
+def _summary(result: AuditResult) -> list[str]:
+    checked = f"all {result.moves:,} of the book's moves."
+    if not result.whole_book:
+        share = math.floor(result.coverage * 1000) / 1000
+        checked = (
+            f"{result.moves:,} of the book's moves: all that are played in {share:.1%} of games."
+        )
+    lines = [
+        f"{result.advisor} ({result.settings.describe()}) checked {checked}",
+        "Losses and leads are in points of score, as the advisor sees them. Intervals are 95%.",
+    ]
+    if result.from_win_rates:
+        lines[1] = (
+            f"The advisor gives no scores, so a point stands for {1 / POINTS_PER_LOG_ODDS:g} in "
+            "the log-odds of its win rate. Intervals are 95%."
+        )
+    if not result.complete:
+        lines.append("Stopped early. Run the same command to resume.")
+    return lines
+
+
+def _table(title: str, rows: list[list[str]], sides: str, limit: int) -> list[str]:
+    if not (count := len(rows) - 1):
+        return []
+    shown = f", the first {limit:,}" if count > limit else ""
+    return [f"{title}: {count:,}{shown}", *aligned(rows[: limit + 1], sides)]
+
+
+def _mistakes(result: AuditResult, limit: int) -> list[str]:
+    rows = [["Chance", "Colour", "Move", "Better", "Loss", "After", "Refutation"]]
+    for each in result.mistakes:
+        moves = each.move, each.better, _loss(each), _spelt(each.line), " ".join(each.refutation)
+        rows.append([_percent(each.chance), _COLOURS[each.colour], *moves])
+    lines = _table("Mistakes, the costliest first", rows, "><<<<<<", limit) or ["Mistakes: none"]
+    if result.suspects:
+        lines.append(
+            f"Moves that may lose more than {result.tolerance:g}, but not beyond doubt: "
+            f"{result.suspects:,}. A longer --time settles more of them."
+        )
+    return lines
+
+
+def _holes(result: AuditResult, limit: int) -> list[list[str]]:
+    replies = [["Chance", "Book", "Reply", "Answer", "Lead", "After"]]
+    own = [["Chance", "Book", "Move", "Better", "Loss", "After"]]
+    for each in result.holes:
+        rows, figure = (replies, f"{each.lead:+.1f}") if each.kind == REPLY else (own, _loss(each))
+        moves = each.move, each.answer, figure, _spelt(each.line)
+        rows.append([_percent(each.chance), _COLOURS[each.colour], *moves])
+    return [
+        _table("Good replies that the book cannot answer", replies, "><<<><", limit),
+        _table("The engine's bad moves where the book ends", own, "><<<<<", limit),
+    ]
+
+
+def _attacks(result: AuditResult) -> list[str]:
+    lines = []
+    for attack in result.attacks:
+        doubt = "" if attack.confirmed else " (from short looks only)"
+        lines.append(
+            f"As {_COLOURS[attack.colour]} the book starts at {attack.start:+.1f}, and a rival "
+            f"who has read it holds it to {attack.lead:+.1f}{doubt}:"
+        )
+        rows = [[f"{e.share:.0%}", f"{e.lead:+.1f}", _spelt(e.line)] for e in attack.lines]
+        lines += [f"  {row}" for row in aligned(rows, ">><")]
+    return lines
+
+
+def _rival(rival: RivalResult) -> list[str]:
+    def row(label: str, rating: Rating, games: str = "", sign: str = "") -> list[str]:
+        value, low, high = (f"{share:{sign}.1%}" for share in rating.score)
+        return [label, value, f"({low} to {high})", games]
+
+    scores = ("With the book", rival.with_book), ("With no book", rival.control)
+    rows = [row(n, s, f"{s.games:,} games, {s.distinct_games:,} distinct") for n, s in scores]
+    return [
+        f"The engine's score against a counter-book of {rival.values:,} values, made against it:",
+        *aligned([*rows, row("The book's worth", rival.gain, sign="+")], "<><<"),
+    ]
+
+
+def as_text(result: AuditResult, limit: int) -> str:
+    parts = [_summary(result), _mistakes(result, limit), *_holes(result, limit), _attacks(result)]
+    parts += [_rival(result.rival)] if result.rival else []
+    return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
+
+
+class _Variations:
+    """A tree of moves with comments. The first line that is added is the main one."""
+
+    def __init__(self, result: AuditResult) -> None:
+        self._settings = result.settings
+        self._next: defaultdict[Moves, dict[str, None]] = defaultdict(dict)
+        self._comments: defaultdict[Moves, list[str]] = defaultdict(list)
+        self._labels: defaultdict[Moves, dict[str, str]] = defaultdict(dict)
+        self._bad: set[Moves] = set()
+
+    def add(self, line: Moves, comment: str = "") -> None:
+        for ply, move in enumerate(line):
+            self._next[line[:ply]][move] = None
+        self._comments[line] += [comment] if comment else []
+
+    def add_bad_move(self, finding: Mistake | Hole, better: str, title: str, end: Moves) -> None:
+        line, move = finding.line, finding.move
+        self.add((*line, move, *end))
+        self.add(
+            (*line, move),
+            f"{title}: {move} loses {_loss(finding)} points against {better}. "
+            f"It is played in {_percent(finding.chance)} of games as {_COLOURS[finding.colour]}.",
+        )
+        self.add((*line, better), f"Better than {move}.")
+        self._bad.add((*line, move))
+        self._labels[line] |= {move: "?", better: "!"}
+
+    def text(self, line: Moves = ()) -> str:
+        settings, parse = self._settings, self._settings.grid.parse
+        text = move_node(settings, len(line) - 1, parse(line[-1])) if line else root_node(settings)
+        text += prop("BM", "1") if line in self._bad else ""
+        text += prop("C", "\n".join(self._comments[line])) if self._comments[line] else ""
+        points = {point(settings, parse(move)): sign for move, sign in self._labels[line].items()}
+        if labels := [f"{where}:{sign}" for where, sign in points.items() if where]:
+            text += prop("LB", *labels)
+        below = [self.text((*line, move)) for move in self._next[line]]
+        return text + (below[0] if len(below) == 1 else "".join(f"\n({each})" for each in below))
+
+
+def as_sgf(result: AuditResult) -> str:
+    tree = _Variations(result)
+    tree.add((), "\n".join(_summary(result)))
+    for number, mistake in enumerate(result.mistakes, 1):
+        tree.add_bad_move(mistake, mistake.better, f"Mistake {number}", mistake.refutation)
+    for hole in result.holes:
+        if hole.kind == REPLY:
+            tree.add((*hole.position, hole.answer), "The advisor's answer.")
+            tree.add(
+                hole.position,
+                f"Hole: the book has no answer to this good reply, which comes in "
+                f"{_percent(hole.chance)} of games as {_COLOURS[hole.colour]}.",
+            )
+        else:
+            tree.add_bad_move(hole, hole.answer, "The book has ended, and the engine errs", ())
+    for attack in result.attacks:
+        for each in attack.lines:
+            tree.add(
+                each.line,
+                f"A rival's attack on the book as {_COLOURS[attack.colour]} ends here in "
+                f"{each.share:.0%} of games. The book's lead is {each.lead:+.1f} points.",
+            )
+    return f"({tree.text()})\n"

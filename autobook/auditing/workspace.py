@@ -1,0 +1,148 @@
+"""An audit's folder. It keeps every answer, and the time spent, so that an audit resumes."""
+
+import contextlib
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from autobook.auditing.survey import EFFORTS, NO_ADVICE, OWN_MOVES, Looks, Question
+from autobook.book.opinions import opinion_of
+from autobook.book.paths import Oriented
+from autobook.book.records import ADVISOR, Opinion, Replies, Source, content_id
+from autobook.book.settings import MAX_DEPTH, Settings
+from autobook.errors import AutobookError, EngineError, Warn
+from autobook.go.grid import PASS, RESIGN
+from autobook.model.graph import advice_of
+from autobook.play.advisor import Advisor
+from autobook.play.backend import MAX_FAILURES, GameRunner
+from autobook.play.enrolment import enrol_advisor
+from autobook.play.runner import Roster
+from autobook.store.files import is_stray, read_bounded, write_durably
+from autobook.store.writer import Writer
+
+TIMES_FILE, MAX_TIMES_BYTES = "audit.json", 1 << 20
+#: A batch costs one sync, and a kill loses it.
+BATCH_SECONDS, MAX_BATCH = 1.0, 4096
+#: The engine is asked for so many moves in each position.
+OWN_SAMPLES = 4
+
+
+class Timesheet:
+    """The seconds that each part of the work has had, in all sittings."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path, self._seconds = folder / TIMES_FILE, dict[str, float]()
+        if self._path.exists():
+            try:
+                data = read_bounded(self._path, MAX_TIMES_BYTES)
+                self._seconds = msgspec.json.decode(data, type=dict[str, float])
+            except msgspec.DecodeError as error:
+                raise AutobookError(f"{self._path} is not an audit's: {error}") from None
+        elif folder.exists() and not all(is_stray(each.name) for each in folder.iterdir()):
+            raise AutobookError(f"{folder} holds other files; give the audit another with --out")
+
+    def spent(self, part: str) -> float:
+        return self._seconds.get(part, 0.0)
+
+    @contextlib.contextmanager
+    def timing(self, part: str) -> Iterator[Callable[[], float]]:
+        """Yields a function to call often, which saves the part's time and returns it."""
+        started = time.monotonic() - self.spent(part)
+
+        def note(step: float = BATCH_SECONDS) -> float:
+            if (spent := time.monotonic() - started) >= self.spent(part) + step:
+                self._seconds[part] = spent
+                write_durably(self._path, json.dumps(self._seconds).encode())
+            return spent
+
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        note(0)
+        yield note
+        note(0)
+
+
+class Values:
+    """Puts questions to the advisor and the engine, and keeps their answers in a BOOKDIR.
+
+    A record's id comes from its question, which is how a later sitting knows the look's length.
+    """
+
+    def __init__(self, folder: Path, settings: Settings, roster: Roster, warn: Warn) -> None:
+        assert roster.advisor
+        settings = replace(settings, depth=MAX_DEPTH)
+        name = content_id(settings.describe(), roster.advisor.title, roster.advisor.label)[:8]
+        self.writer, self._warn = Writer(folder / f"values-{name}", settings, warn), warn
+        self.advisor, engines = enrol_advisor(self.writer, roster, warn, vouch=True)
+        self.engine: Source | None = next(iter(engines), None)
+        self.looks, self.batch_effort, self._failures = Looks(), 2, 0
+        for record in self.writer.book.records():
+            if isinstance(record, Opinion | Replies):
+                self._take(record, Oriented.of(settings.position(record.moves)))
+
+    def _id(self, here: Oriented, effort: int) -> str:
+        source = self.engine if effort == OWN_MOVES else self.advisor
+        return content_id("audit", source and source.id, here.key, effort)
+
+    def _take(self, record: Opinion | Replies, here: Oriented) -> None:
+        if isinstance(record, Opinion):
+            for effort in (each for each in EFFORTS if record.id == self._id(here, each)):
+                self.looks.add(here.key, effort, advice_of(record, here))
+        elif record.id == self._id(here, OWN_MOVES):
+            answers = record.answers
+            shares = {move: answers.count(move) / len(answers) for move in answers}
+            self.looks.own_moves[here.key] = here.pooled(shares)
+
+    def ask(self, questions: Sequence[Question], advisor: Advisor, runner: GameRunner) -> None:
+        """After a failure the questions stay open, until one has failed twice by itself."""
+        started = time.monotonic()
+        # Neighbouring lines share their first moves, which engines then need not play again.
+        questions = sorted(questions, key=lambda each: each.place.line)
+        try:
+            if questions[0].effort == OWN_MOVES:
+                records = [self._own_moves(question, runner) for question in questions]
+            else:
+                records = self._opinions(questions, advisor)
+        except EngineError as error:
+            self._note_failure(error, questions)
+            return
+        self.writer.add(records)
+        for record, question in zip(records, questions, strict=True):
+            self._take(record, question.place.here)
+        self._failures = 0
+        if effort := sum(each.effort for each in questions):
+            fitting = int(BATCH_SECONDS * effort / max(time.monotonic() - started, 1e-4))
+            self.batch_effort = max(1, min(MAX_BATCH, 2 * self.batch_effort, fitting))
+
+    def _opinions(self, questions: list[Question], advisor: Advisor) -> list[Opinion | Replies]:
+        analyses = advisor.analyse([(place.line, effort) for place, effort in questions])
+        return [
+            msgspec.structs.replace(
+                opinion_of(analysis, place.line, place.here, ADVISOR, self.advisor.id),
+                id=self._id(place.here, effort),
+            )
+            for (place, effort), analysis in zip(questions, analyses, strict=True)
+        ]
+
+    def _own_moves(self, question: Question, runner: GameRunner) -> Opinion | Replies:
+        assert self.engine
+        line, here = question.place.line, question.place.here
+        moves = runner.replies([(0, line)] * OWN_SAMPLES, here.key)
+        answers = tuple(PASS if move == RESIGN else move for move in moves)
+        return Replies(self._id(here, OWN_MOVES), line, answers, self.engine.id)
+
+    def _note_failure(self, error: EngineError, questions: list[Question]) -> None:
+        self.batch_effort, self._failures = 1, self._failures + 1
+        if self._failures >= MAX_FAILURES:
+            problem = f"{MAX_FAILURES} questions in a row failed. In the last, {error}."
+            raise AutobookError(f"{problem}\n{error.stderr}".rstrip())
+        self._warn(f"question failed: {error}\n{error.stderr}".rstrip())
+        if len(questions) == 1 and self._failures % 2 == 0:
+            [(place, effort)] = questions
+            if effort == OWN_MOVES:
+                self.looks.own_moves[place.here.key] = {}
+            else:
+                self.looks.add(place.here.key, effort, NO_ADVICE)
