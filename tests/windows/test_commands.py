@@ -73,7 +73,7 @@ COMMANDS = {
         )
     ],
     "match": [
-        ("match", "builtin", fake(), "--book", "BOOK", "--games", games, "--out", "a match")
+        ("match", fake(), fake(), "--book", "BOOK", "--games", games, "--out", "a match")
         for games in (2, 4)
     ],
     "init": [("init",)],
