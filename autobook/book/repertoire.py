@@ -1,12 +1,13 @@
 """A finished book: the moves to play in each position, and nothing about why."""
 
 import struct
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
+from autobook.book.records import FBOOK, Opinion, content_id
 from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.go.game import Game
@@ -20,7 +21,7 @@ class Entry(NamedTuple):
     line: Line
     #: Best first. The rest are about as good.
     replies: Line
-    #: How often each is played beside the first. Empty where that is not known, as in an fbook.
+    #: How often each is played beside the first. Empty where that is not known.
     weights: tuple[float, ...] = ()
 
 
@@ -31,18 +32,34 @@ def draw(moves: Line, weights: Sequence[float], rng: Random, *, vary: bool) -> i
     return rng.choice(moves) if vary else moves[0]
 
 
+def suggestion(settings: Settings, entry: Entry) -> Opinion:
+    """The entry as an imported book's record. It has one id in every orientation."""
+    line = settings.canonical(entry.line)
+    weights: dict[int, float] = {}
+    for rank, reply in enumerate(entry.replies):
+        weights.setdefault(settings.canonical((*entry.line, reply))[-1], round(0.9**rank, 6))
+    return Opinion(content_id(FBOOK, line, weights), line, FBOOK, weights)
+
+
+@cache
+def _layout(numbers: int) -> struct.Struct:
+    """Big-endian, so that packed entries sort as their numbers do."""
+    return struct.Struct(f">{numbers}h")
+
+
 def _unpacked(packed: bytes) -> Entry:
-    length, count, *numbers = array("h", packed)
-    end = length + count
+    numbers = _layout(len(packed) // 2).unpack(packed)
+    start = numbers[0] + 2
+    end = start + numbers[start - 1]
     weights = tuple([weight / _WEIGHT_STEPS for weight in numbers[end:]])
-    return Entry(tuple(numbers[:length]), tuple(numbers[length:end]), weights)
+    return Entry(numbers[1 : start - 1], numbers[start:end], weights)
 
 
 class Repertoire:
     def __init__(self, settings: Settings, entries: Iterable[Entry] = ()) -> None:
         """Of two entries for one position the later stands, as in Pachi."""
         self.settings = settings
-        #: Packed, because an fbook may have millions: two lengths, and then an entry's parts.
+        #: Packed, because an fbook may have millions: an entry's parts, after their lengths.
         self._entries: dict[Key, bytes] = {}
         replayer = Replayer(settings)
         for entry in entries:
@@ -51,18 +68,19 @@ class Repertoire:
     def add(self, key: Key, entry: Entry) -> None:
         """`key` is that of the position after the entry's line."""
         line, replies, weights = entry
-        numbers = len(line), len(replies), *line, *replies
         steps = [round(weight * _WEIGHT_STEPS) for weight in weights]
-        self._entries[key] = array("h", (*numbers, *steps)).tobytes()
+        numbers = len(line), *line, len(replies), *replies, *steps
+        self._entries[key] = _layout(len(numbers)).pack(*numbers)
 
     def sort(self) -> None:
         """Shortest line first, and then by its moves."""
+        entries = self._entries
+        self._entries = {key: entries[key] for key in sorted(entries, key=entries.__getitem__)}
 
-        def order(key: Key) -> bytes:
-            length, _, *moves = array("h", self._entries[key])
-            return struct.pack(f">{1 + length}H", length, *(move + 1 for move in moves[:length]))
-
-        self._entries = {key: self._entries[key] for key in sorted(self._entries, key=order)}
+    @property
+    def depth(self) -> int:
+        """The moves of the longest line, with its reply."""
+        return len(_unpacked(max(self._entries.values())).line) + 1 if self._entries else 0
 
     def __contains__(self, key: object) -> bool:
         return key in self._entries

@@ -18,17 +18,20 @@ from autobook.text import printable
 @bookdir_argument
 @takes(ExportFileOptions)
 def export(bookdir: Path, options: ExportFileOptions) -> None:
-    """Write BOOKDIR's lines for an engine, or its tree for people to read.
+    """Write BOOKDIR's lines for an engine, its tree for people to read, or all of it as a pack.
 
-    By default the book overrules the engine only where values or games give a reason.
+    BOOKDIR may be a pack. By default the book overrules the engine only where values or games
+    give a reason.
     """
-    from autobook.exploring import export as job
+    from autobook.exploring.export import write_export
     from autobook.terminal.books import reading
+    from autobook.terminal.large_outputs import delivering
 
-    require_free(options.output, [bookdir])
-    with reading(bookdir) as book:
-        text, remarks = job.export(book, options)
-    deliver(text, options.output, [bookdir])
+    with delivering(options.output, [bookdir]) as file, reading(bookdir) as book:
+        if options.format == "pack" and file.isatty():
+            raise click.UsageError("a pack is not text; name a file for it with -o")
+        with counting("exporting", "steps") as step:
+            remarks = write_export(book, options, file, step)
     for remark in remarks:
         say(remark)
 

@@ -1,26 +1,40 @@
 """`export` and `games`: joins a book to each format."""
 
+import io
+import json
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from itertools import islice
+from pathlib import Path
+from typing import IO, NamedTuple
 
 from autobook.book.game_lists import frequent_positions
+from autobook.book.paths import Oriented
 from autobook.book.records import Played, Voided
-from autobook.book.repertoire import Entry
+from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import AutobookError
-from autobook.exploring.options import FOR_PEOPLE, ExportOptions
+from autobook.exploring.inspection import describe
+from autobook.exploring.options import FOR_PEOPLE, JSONL, PACK, ExportOptions
 from autobook.exploring.viewing import view_of
 from autobook.formats import fbook, gnugo_db
+from autobook.formats.fbook import PACHI_MAX_POSITIONS
 from autobook.formats.sgf_write import record_text
 from autobook.go.grid import Line
 from autobook.go.rules import CHINESE
-from autobook.model.playing import Chooser
-from autobook.model.stats import OTHERS
-from autobook.reading.books import chosen_entries
+from autobook.model.playing import Choice, Chooser
+from autobook.model.stats import OTHERS, PositionStats
+from autobook.reading.books import Tick, chosen_entries
 from autobook.reading.status import Status
+from autobook.store import packing
+from autobook.store.folder import no_progress
 from autobook.store.reader import Reader
 
-__all__ = ["Export", "ExportOptions", "export", "game_texts"]
+__all__ = ["Export", "ExportOptions", "export", "game_texts", "write_export"]
+
+LINES_A_WRITE = 200
 
 
 class Export(NamedTuple):
@@ -30,42 +44,115 @@ class Export(NamedTuple):
 
 
 def export(book: Reader, options: ExportOptions) -> Export:
+    """Any format but a pack, in memory."""
+    if options.format == PACK:
+        raise AutobookError("a pack is not text, so it must be written to a file")
+    file = io.BytesIO()
+    remarks = write_export(book, options, file)
+    return Export(file.getvalue().decode(), remarks)
+
+
+def write_export(
+    book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick = no_progress
+) -> list[str]:
+    """Returns lines for the user. An empty export is an AutobookError, with nothing written."""
+    remarks: list[str] = []
     if options.format in FOR_PEOPLE:
         text, summary = view_of(
             book, options.format, options.line, options.depth, options.min_games
         )
-        return Export(text, [f"exported {summary} from {_evidence(book)}"])
-    return _for_engines(book, options)
+        _write_lines([text], file)
+    else:
+        write = {PACK: _pack, JSONL: _json_lines, "gnugo": _gnu_go}.get(options.format, _fbook)
+        summary = write(book, options, file, tick)
+        remarks = [f"warning: {warning}" for warning in Status.of(book, book.overview).warnings]
+    return [*remarks, f"exported {summary} from {_evidence(book)}"]
 
 
-def _for_engines(book: Reader, options: ExportOptions) -> Export:
-    settings, kind, most = book.settings, options.format, options.positions
-    if kind in ("fuego", "gnugo") and settings.ruleset.game != CHINESE.game:
+def _write_lines(lines: Iterable[str], file: IO[bytes], tick: Tick = no_progress) -> bool:
+    """False if there are none."""
+    lines, has_any = iter(lines), False
+    while text := "".join(islice(lines, LINES_A_WRITE)):
+        tick()
+        file.write(text.encode(errors="replace"))
+        has_any = True
+    return has_any
+
+
+def _chosen(book: Reader, chooser: Chooser, options: ExportOptions, most: int | None) -> Repertoire:
+    return chosen_entries(book, chooser, options.depth, most, options.side)
+
+
+def _summary(chosen: Repertoire) -> str:
+    return f"{len(chosen):,} positions, up to {chosen.depth} moves deep,"
+
+
+def _require_go(book: Reader, kind: str) -> None:
+    if book.settings.ruleset.game != CHINESE.game:
         raise AutobookError(f"--format {kind} is for Go; use the default format or `autobook gtp`")
-    if kind != "gnugo" and settings.handicap:
+
+
+@dataclass
+class _FbookChooser(Chooser):
+    """An fbook has no weights, so it gets the moves that its engine plays most as the book does."""
+
+    dialect: str = fbook.PACHI
+
+    def choice(self, here: Oriented, stats: PositionStats, reach: int = 0) -> Choice:
+        choice = super().choice(here, stats, reach)
+        if len(choice.moves) < 2:
+            return choice
+        count = fbook.replies_to_list(self.dialect, choice.weights)
+        return Choice(choice.moves[:count], choice.reason, fbook.weights(self.dialect, count))
+
+
+def _fbook(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+    settings, dialect, most = book.settings, options.format, options.positions
+    chooser = _FbookChooser(book, options.min_games, safety=options.safety, dialect=dialect)
+    if dialect == fbook.FUEGO:
+        _require_go(book, dialect)
+    else:
+        chooser.holds = partial(fbook.holds, settings)
+        most = min(most or PACHI_MAX_POSITIONS, PACHI_MAX_POSITIONS)
+    if settings.handicap:
         raise AutobookError(
             "an fbook cannot hold a handicap book; play it with `autobook gtp BOOKDIR ENGINE_CMD`, "
-            "or export it with --format gnugo or --format sgf"
+            "or export it with --format pack, --format gnugo or --format sgf"
         )
-    chooser, remarks = Chooser(book, options.min_games, safety=options.safety), []
-    if kind == "pachi":
-        chooser.holds = partial(fbook.holds, settings)
-        most = min(most or fbook.PACHI_MAX_POSITIONS, fbook.PACHI_MAX_POSITIONS)
-    chosen = chosen_entries(book, chooser, options.depth, most)
-    if len(chosen) == fbook.PACHI_MAX_POSITIONS == most:
-        remarks.append(f"Pachi takes at most {most:,} positions, so these are the likeliest")
-    if kind == "gnugo":
-        text = _for_gnu_go(book, chooser, chosen, options)
-        summary = f"{text.count(':8,'):,} patterns"
-    else:
-        write = fbook.for_fuego if kind == "fuego" else fbook.for_pachi
-        longest = max((len(entry.line) + 1 for entry in chosen), default=0)
-        summary = f"{len(chosen):,} positions, up to {longest} moves deep,"
-        text = write(chosen)
-    if not text:
-        raise AutobookError(f"nothing to export: {_why_empty(book, chooser)}")
-    remarks += [f"warning: {warning}" for warning in Status.of(book, book.overview).warnings]
-    return Export(text, [*remarks, f"exported {summary} from {_evidence(book)}"])
+    chosen = _chosen(book, chooser, options, most)
+    if not _write_lines(fbook.write(dialect, chosen), file, tick):
+        raise _nothing(book, chooser, options)
+    if len(chosen) == PACHI_MAX_POSITIONS and dialect == fbook.PACHI:
+        return f"the likeliest {_summary(chosen)} which is the most that Pachi takes,"
+    return _summary(chosen)
+
+
+def _json_lines(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+    chooser = Chooser(book, options.min_games, safety=options.safety)
+    chosen = _chosen(book, chooser, options, options.positions)
+    if not _write_lines((json.dumps(describe(chooser, e.line)) + "\n" for e in chosen), file, tick):
+        raise _nothing(book, chooser, options)
+    return _summary(chosen)
+
+
+def _pack(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+    chooser = Chooser(book, safety=options.safety)
+    # SQLite needs a file of its own.
+    with tempfile.TemporaryDirectory(prefix="autobook-") as folder:
+        path = Path(folder, "draft.pack")
+        if options.positions or options.depth:
+            if not (chosen := _chosen(book, chooser, options, options.positions)):
+                raise _nothing(book, chooser, options)
+            packing.write_for_play(book, chosen, path, tick)
+            summary = f"a pack for play of {_summary(chosen)}"
+        else:
+            if next(book.records(), None) is None and not book.overview.sources:
+                raise _nothing(book, chooser, options)
+            packing.write_whole(book, path, tick)
+            summary = "a pack,"
+        with path.open("rb") as draft:
+            shutil.copyfileobj(draft, file)
+        return f"{summary} in {path.stat().st_size:,} bytes,"
 
 
 def _evidence(book: Reader) -> str:
@@ -74,10 +161,11 @@ def _evidence(book: Reader) -> str:
     return f"{games} and {values:,} values" if values else games
 
 
-def _for_gnu_go(
-    book: Reader, chooser: Chooser, chosen: Iterable[Entry], options: ExportOptions
-) -> str:
+def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+    _require_go(book, options.format)
     settings, steering = book.settings, book.weighting.steering
+    chooser = Chooser(book, options.min_games, safety=options.safety)
+    chosen: Iterable[Entry] = _chosen(book, chooser, options, options.positions)
     thresholds = gnugo_db.Thresholds(
         options.min_position, options.min_percent, options.min_players, options.by_results
     )
@@ -91,17 +179,26 @@ def _for_gnu_go(
 
     lists = frequent_positions(settings, games, thresholds.min_position) if imported else {}
     found = gnugo_db.patterns(settings, chosen, lists, steering, thresholds, options.depth)
-    if not (text := gnugo_db.to_db(found)) and imported:
+    text = gnugo_db.to_db(each for each in found if options.side in (None, each.position.to_move))
+    if not text and imported:
         raise AutobookError(
             "nothing to export: no move is popular enough; lower --min-position or --min-players"
         )
-    return text
+    if not _write_lines([text], file, tick):
+        raise _nothing(book, chooser, options)
+    return f"{text.count(':8,'):,} patterns"
 
 
 def _is_merely_popular(book: Reader, line: Line) -> bool:
     stats = book.find(book.settings.position(line))
     has_order = book.weighting.steering.towards_orders(stats.key)
     return not (stats.advice or stats.suggestions or stats.total.games[stats.to_move] or has_order)
+
+
+def _nothing(book: Reader, chooser: Chooser, options: ExportOptions) -> AutobookError:
+    if (options.colour or options.depth) and chosen_entries(book, chooser, most=1):
+        return AutobookError("nothing to export: the book has no move within --colour and --depth")
+    return AutobookError(f"nothing to export: {_why_empty(book, chooser)}")
 
 
 def _why_empty(book: Reader, chooser: Chooser) -> str:

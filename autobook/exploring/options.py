@@ -6,14 +6,18 @@ from pathlib import Path
 import click
 
 from autobook.errors import AutobookError
+from autobook.go.grid import COLOUR_NAMES
 from autobook.options import kinds
 from autobook.options.declaring import Options, flag, option
 from autobook.options.groups import GameOptions, SafetyOptions
 
 FOR_ENGINES, FOR_PEOPLE = ("pachi", "fuego", "gnugo"), ("sgf", "dot", "html")
+PACK, JSONL = "pack", "jsonl"
 #: The options that only some formats take.
 _FORMATS_OF = {
-    "positions": FOR_ENGINES,
+    "positions": (*FOR_ENGINES, PACK, JSONL),
+    "colour": (*FOR_ENGINES, JSONL),
+    "min_games": (*FOR_ENGINES, JSONL, *FOR_PEOPLE),
     "line": FOR_PEOPLE,
     **dict.fromkeys(("min_position", "min_percent", "min_players", "by_results"), ("gnugo",)),
 }
@@ -29,8 +33,9 @@ class OutputOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions(SafetyOptions):
     format: str = option(
-        "pachi", click.Choice([*FOR_ENGINES, *FOR_PEOPLE], case_sensitive=False),
-        "pachi, fuego and gnugo are for engines; sgf, dot and html are for people.",
+        "pachi", click.Choice([*FOR_ENGINES, PACK, JSONL, *FOR_PEOPLE], case_sensitive=False),
+        "pachi, fuego and gnugo are for engines, pack is for autobook, jsonl is for programs, and "
+        "sgf, dot and html are for people.",
     )  # fmt: skip
     min_games: int | None = option(
         None, kinds.POSITIVE, "Plainly the most-played moves with this many games.",
@@ -38,8 +43,12 @@ class ExportOptions(SafetyOptions):
     )  # fmt: skip
     depth: int | None = option(None, kinds.POSITIVE, "At most this many moves a line.")
     positions: int | None = option(
-        None, kinds.POSITIVE, "For engines: only so many, the likeliest."
+        None, kinds.POSITIVE, "Only so many, the likeliest. Not for people's formats."
     )
+    colour: str | None = option(
+        None, click.Choice(["black", "white"], case_sensitive=False),
+        "For engines and jsonl: only this colour's moves.",
+    )  # fmt: skip
     line: str = option("", str, "For people: start from here.", metavar="MOVES")
     min_position: int = option(4, kinds.POSITIVE, "gnugo: games in a position.")
     min_percent: float = option(
@@ -47,6 +56,10 @@ class ExportOptions(SafetyOptions):
     )
     min_players: int = option(2, kinds.POSITIVE, "gnugo: players of a move.")
     by_results: bool = flag("gnugo: weigh popularity by results.")
+
+    @property
+    def side(self) -> int | None:
+        return None if self.colour is None else COLOUR_NAMES.index(self.colour.title())
 
     def check(self) -> None:
         for each in self.declarations():

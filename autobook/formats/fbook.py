@@ -3,8 +3,8 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from autobook.book.repertoire import Entry, Repertoire
@@ -17,6 +17,7 @@ from autobook.go.grid import PASS, Grid, Line
 from autobook.go.position import EMPTY, NO_KO, Key, Position
 from autobook.go.rules import CHINESE, RULES
 
+PACHI, FUEGO = "pachi", "fuego"
 #: Of the eight orientations Pachi tries only these: as written, two mirrors and a diagonal.
 PACHI_SYMMETRIES = (0, 1, 2, 4)
 #: Pachi loops for ever once its 2**20 slots are full, and a position takes up to eight.
@@ -29,6 +30,10 @@ _SKIPPED_SIZE = "99"
 _STATEMENT = re.compile(
     rf"\s*(?:{_SKIPPED_SIZE}\s+)?#\s*rules\s+(?P<rules>[\w-]+)"
     r"(?:\s+komi\s+(?P<komi>-?\d+(?:\.\d+)?))?(?:\s+size\s+(?P<size>\d{1,2}))?",
+    re.IGNORECASE,
+)
+_VARIETY = re.compile(
+    rf"\s*(?:{_SKIPPED_SIZE}\s+)?#\s*vary\s+as\s+({PACHI}|{FUEGO})\s+size\s+(\d{{1,2}})$",
     re.IGNORECASE,
 )
 _HEAD = re.compile(r"(\d{1,3})(?:/(\d))?")
@@ -48,71 +53,112 @@ def holds(settings: Settings, position: Position, move: int) -> bool:
     return after.board[move] != EMPTY and after.ko == NO_KO
 
 
-def _for_pachi_to_replay(repertoire: Repertoire) -> Iterator[tuple[Position, Entry]]:
-    settings = repertoire.settings
+@cache
+def weights(dialect: str, replies: int) -> tuple[float, ...]:
+    """How often the dialect's engine plays each of so many replies, beside the first."""
+    if dialect == FUEGO or replies == 1:
+        return (1.0,) * replies
+    # Pachi passes over each reply but the last on the toss of a coin.
+    return tuple([0.5 ** min(place, replies - 2) for place in range(replies)])
+
+
+def replies_to_list(dialect: str, wanted: Sequence[float]) -> int:
+    """How many of a book's moves, of these weights, make the engine choose most as the book does.
+
+    Of counts that do equally well it is the largest.
+    """
+    total, best = sum(wanted), (0.0, 0)
+    for replies in range(1, len(wanted) + 1):
+        played = weights(dialect, replies)
+        scale = total / sum(played)
+        overlap = sum(map(min, [scale * each for each in played], wanted))
+        best = max(best, (round(overlap, 9), replies))
+    return best[1]
+
+
+def _replayed(repertoire: Repertoire) -> Iterator[tuple[Position, Entry]]:
+    """Those whose lines have no pass and no suicide. Sorted lines share most of their work."""
+    play, line, path = repertoire.settings.ruleset.play, Line(), [repertoire.settings.start]
     for entry in repertoire:
-        position = settings.start
-        for move in entry.line:
-            position = settings.ruleset.play(position, move)
-            if move == PASS or position.board[move] == EMPTY:
+        shared = min(len(entry.line), len(path) - 1)
+        while entry.line[:shared] != line[:shared]:
+            shared -= 1
+        line, path[shared + 1 :] = entry.line, []
+        for move in line[shared:]:
+            if move == PASS or (position := play(path[-1], move)).board[move] == EMPTY:
                 break
+            path.append(position)
         else:
-            yield position, entry
+            yield path[-1], entry
 
 
-def _text(settings: Settings, entry: Entry) -> str:
-    names = settings.grid.names
-    words = [
-        str(settings.size),
-        *(names[m] for m in entry.line),
-        "|",
-        *(names[m] for m in entry.replies),
-    ]
-    return " ".join(words) + "\n"
-
-
-def _statement(settings: Settings, lines: Collection[str], prefix: str = "") -> str:
-    """The line that states the settings. A file without one is for its size's defaults."""
-    usual = Settings.choose(size=settings.size)
-    if not lines or (settings.rules, settings.komi) == (usual.rules, usual.komi):
-        return ""
-    counted = f" komi {settings.komi:g} size {settings.size}" if settings.ruleset.counted else ""
-    return f"{prefix}# rules {settings.rules}{counted}\n"
-
-
-def for_fuego(repertoire: Repertoire) -> str:
+def _fuego_entries(repertoire: Repertoire) -> Iterator[Entry]:
     """Fuego refuses a whole file for one position that is there twice, or one illegal move.
 
     It forbids suicide and repetition whatever the book's rules, in a line and in its replies.
     """
-    settings = repertoire.settings
-    lines: dict[Key, str] = {}
-    for entry in repertoire:
-        try:
-            game = Game(CHINESE, settings.start, entry.line)
-        except IllegalMoveError:
-            continue
-        replies = tuple(filter(game.allows, entry.replies))
-        if replies and PASS not in entry.line:
+    settings, kos = repertoire.settings, set[Key]()
+    for position, (line, replies, _) in _replayed(repertoire):
+        # Only a point that is played twice can repeat a position.
+        if len({*line, *replies}) == len(line) + len(replies):
+            legal = [move for move in replies if _is_no_suicide(position, move)]
+        else:
+            try:
+                legal = list(filter(Game(CHINESE, settings.start, line).allows, replies))
+            except IllegalMoveError:
+                continue
+        if legal and position.ko != NO_KO:
             # Fuego tells positions apart by stones and turn, not by ko.
-            key = game.position._replace(ko=NO_KO).key
-            lines.setdefault(key, _text(settings, Entry(entry.line, replies)))
-    return _statement(settings, lines.values(), f"{_SKIPPED_SIZE} ") + "".join(lines.values())
+            if (key := position._replace(ko=NO_KO).key) in repertoire or key in kos:
+                continue
+            kos.add(key)
+        if legal:
+            yield Entry(line, tuple(legal))
 
 
-def for_pachi(repertoire: Repertoire) -> str:
+def _is_no_suicide(position: Position, move: int) -> bool:
+    around = map(position.board.__getitem__, position.grid.neighbours[move])
+    return EMPTY in around or CHINESE.is_legal(position, move)
+
+
+def _pachi_entries(repertoire: Repertoire) -> Iterator[Entry]:
     """Each line in as many orientations as Pachi needs to find all eight."""
-    settings, lines = repertoire.settings, []
-    grid, found = settings.grid, set[bytes]()
-    for position, entry in _for_pachi_to_replay(repertoire):
+    grid, found = repertoire.settings.grid, set[bytes]()
+    for position, entry in _replayed(repertoire):
         for symmetry, board in zip(grid.symmetries, grid.images(position.board), strict=True):
             if board not in found:
                 images = grid.images(board)
                 found.update(images[index] for index in PACHI_SYMMETRIES)
                 line, replies = (tuple(symmetry[move] for move in part) for part in entry[:2])
-                turned = Entry(line, replies)
-                lines.append(_text(settings, turned))
-    return _statement(settings, lines) + "".join(lines)
+                yield Entry(line, replies)
+
+
+def write(dialect: str, repertoire: Repertoire) -> Iterator[str]:
+    """The lines of the file. There are none if the dialect can hold no entry."""
+    settings, varies = repertoire.settings, False
+    size, name = settings.size, settings.grid.names.__getitem__
+    remark = f"{_SKIPPED_SIZE} #" if dialect == FUEGO else "#"
+    entries = _fuego_entries(repertoire) if dialect == FUEGO else _pachi_entries(repertoire)
+    # A file that states nothing is for its size's defaults.
+    usual = Settings.choose(size=size)
+    is_stated = (settings.rules, settings.komi) == (usual.rules, usual.komi)
+    for line, replies, _ in entries:
+        if not is_stated:
+            counted = f" komi {settings.komi:g} size {size}" if settings.ruleset.counted else ""
+            yield f"{remark} rules {settings.rules}{counted}\n"
+            is_stated = True
+        varies = varies or len(replies) > 1
+        yield " ".join([str(size), *map(name, line), "|", *map(name, replies)]) + "\n"
+    if varies:
+        yield f"{remark} vary as {dialect} size {size}\n"
+
+
+def for_pachi(repertoire: Repertoire) -> str:
+    return "".join(write(PACHI, repertoire))
+
+
+def for_fuego(repertoire: Repertoire) -> str:
+    return "".join(write(FUEGO, repertoire))
 
 
 class Row(NamedTuple):
@@ -139,11 +185,23 @@ class Fbook:
             yield line if line.isprintable() else line.translate(_INVISIBLE)
 
     @cached_property
+    def _remarks(self) -> list[tuple[int, str]]:
+        """The numbered lines that state the settings or the variety."""
+        remarks = ((number, line) for number, line in enumerate(self._lines(), 1) if "#" in line)
+        return [each for each in remarks if _STATEMENT.match(each[1]) or _VARIETY.match(each[1])]
+
+    @cached_property
+    def _dialects(self) -> dict[int, str]:
+        """By board size, the engine whose way of choosing among replies the file asks for."""
+        said = (_VARIETY.match(line) for _, line in self._remarks)
+        return {int(each[2]): each[1].lower() for each in said if each}
+
+    @cached_property
     def _statements(self) -> dict[int | None, dict[str, Any]]:
         """By board size, since files get joined. None stands for every size."""
         found: dict[int | None, dict[str, Any]] = {}
-        for number, line in enumerate(self._lines(), 1):
-            if "#" in line and (said := _STATEMENT.match(line)) and said["rules"].lower() in RULES:
+        for number, line in self._remarks:
+            if (said := _STATEMENT.match(line)) and said["rules"].lower() in RULES:
                 stated = {"rules": said["rules"].lower()}
                 stated |= {"komi": float(said["komi"])} if said["komi"] else {}
                 if found.setdefault(int(said["size"]) if said["size"] else None, stated) != stated:
@@ -200,7 +258,9 @@ class Fbook:
             if len(row.moves) > MAX_DEPTH:
                 raise AutobookError(f"it is deeper than the limit of {MAX_DEPTH} moves")
             line, replies = _points(grid, row.moves), _points(grid, row.replies)
-            return replayer.key(line, replies), Entry(line, replies)
+            dialect = len(replies) > 1 and self._dialects.get(row.size)
+            entry = Entry(line, replies, weights(dialect, len(replies)) if dialect else ())
+            return replayer.key(line, replies), entry
         except AutobookError as error:
             raise AutobookError(f"{self.name} line {row.number}: {error}") from None
 

@@ -21,6 +21,7 @@ from autobook.go.game import Game
 from autobook.go.grid import COLOUR_NAMES, Line
 from autobook.go.rules import RULES, Rules
 from autobook.model.playing import Chooser
+from autobook.reading.books import is_fbook
 from autobook.reading.fbooks import stated_settings
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader
@@ -61,13 +62,14 @@ class BookFile:
 
     def read(self) -> Sequence[Book]:
         path, self.is_folder = self.path, self.path.is_dir()
+        only_moves = is_fbook(path)
         if self.is_folder:
             self.rules = Folder.open(path).settings.rules
-        elif path.is_file():
+        elif only_moves and path.is_file():
             self.rules = stated_settings(path).get("rules", self.rules)
             self.is_parsing = True
-        # Several BOOKDIRs differ on purpose, so the options then describe only the fbooks.
-        wanted = {} if self.is_folder and not self._alone else self._wanted
+        # Several books differ on purpose, so the options then describe only the fbooks.
+        wanted = self._wanted if only_moves or self._alone else {}
         books = open_for_play(path, wanted, vary=self._options.vary, safety=self._options.safety)
         if self._alone:
             books[0].settings.require(f"the book {path}", "this command", **wanted)
@@ -83,7 +85,7 @@ class BookFile:
         books = self.read()
         for book in books:
             say(f"{self.path} is for {book.settings.describe()}")
-            if self.is_folder and not _has_opening(book):
+            if isinstance(book, Chooser) and not _has_opening(book):
                 say(f"warning: {self.path} has no moves to play yet; `autobook export` says why")
         self.rules, self.books = books[0].settings.rules, books
 

@@ -18,8 +18,8 @@ from autobook.terminal.messages import say
 def gtp(books: tuple[Path, ...], engine: str, options: GtpOptions) -> None:
     """Be a GTP engine that plays from a BOOK, and otherwise asks ENGINE_CMD.
 
-    A BOOK is a BOOKDIR or an fbook. Each game uses those of its size, komi and handicap. An
-    fbook that does not state its komi is taken to be for --komi.
+    A BOOK is a BOOKDIR, a pack or an fbook. Each game uses those of its size, komi and handicap.
+    An fbook that does not state its komi is taken to be for --komi.
     """
     from autobook.front.books import book_files
     from autobook.front.relay import Controller

@@ -42,8 +42,8 @@ def open_session(
     player.check_books()
     if options.learn and all(file.is_folder is False for file in files):
         raise AutobookError(
-            "--learn needs a BOOKDIR, since an fbook cannot hold games; "
-            "`autobook import FBOOK BOOKDIR` makes one"
+            "--learn needs a BOOKDIR, since games cannot be added to a pack or an fbook; "
+            "`autobook merge PACK BOOKDIR` or `autobook import FBOOK BOOKDIR` makes one"
         )
     with contextlib.ExitStack() as stack:
         learner = None

@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from autobook.book.records import FBOOK, Opinion, Played, Record, content_id
-from autobook.book.repertoire import Entry
+from autobook.book.records import Played, Record
+from autobook.book.repertoire import suggestion
 from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
@@ -218,16 +218,8 @@ class Importer:
                 except AutobookError as error:
                     self._skip(where, RecordError("illegal fbook line", str(error)))
                 else:
-                    yield where, _suggestion(settings, entry)
+                    yield where, suggestion(settings, entry)
 
     def note_duplicate(self, where: str) -> None:
         self.counts.duplicates += 1
         self._report(f"{where}: duplicate")
-
-
-def _suggestion(settings: Settings, entry: Entry) -> Opinion:
-    line = settings.canonical(entry.line)
-    weights: dict[int, float] = {}
-    for rank, reply in enumerate(entry.replies):
-        weights.setdefault(settings.canonical((*entry.line, reply))[-1], round(0.9**rank, 6))
-    return Opinion(content_id(FBOOK, line, weights), line, FBOOK, weights)

@@ -77,8 +77,8 @@ def _summarise(result: "ImportResult") -> None:
 def review(book: Path, sources: tuple[Path, ...], options: ReviewOptions, as_json: bool) -> None:
     """Say where each game left BOOK, and which gaps and lines lost the most points.
 
-    BOOK is a BOOKDIR or an fbook, and is not changed. A SOURCE is an SGF file or collection, a
-    folder, or a .zip or .tar.gz archive.
+    BOOK is a BOOKDIR, a pack or an fbook, and is not changed. A SOURCE is an SGF file or
+    collection, a folder, or a .zip or .tar.gz archive.
     """
     from autobook.learning import review_text
     from autobook.learning.review import review_games

@@ -24,7 +24,7 @@ from autobook.learning.findings import ExitFinder, Review, ReviewedGame
 from autobook.learning.options import ReviewOptions
 from autobook.learning.review_text import ReviewReport, Skipped, skipped_lines
 from autobook.model.playing import Chooser
-from autobook.reading.books import Tick, load_one_size, reading
+from autobook.reading.books import Tick, is_fbook, load_one_size, reading
 from autobook.reading.fbooks import stated_settings
 from autobook.store.folder import no_progress
 
@@ -40,7 +40,7 @@ class _Book(NamedTuple):
 
 @contextlib.contextmanager
 def _opened(path: Path, options: ReviewOptions, warn: Warn, tick: Tick) -> Iterator[_Book]:
-    if path.is_dir():
+    if not is_fbook(path):
         with reading(path, warn, tick) as book:
             book.folder.require(options.settings)
             replies = Chooser(book, vary=options.vary, safety=options.safety).replies
@@ -59,7 +59,7 @@ def review_games(
     warn: Warn,
     tick: Tick = no_progress,
 ) -> ReviewReport:
-    """`path` is a BOOKDIR or an fbook. AutobookError if no game can be reviewed."""
+    """`path` is any kind of book. AutobookError if no game can be reviewed."""
     skipped: list[Skipped] = []
 
     def skip(where: str, error: RecordError) -> None:

@@ -2,8 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice
+from array import array
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from autobook.book.analysis import Weights
@@ -32,45 +33,79 @@ class Visit(NamedTuple):
     choice: Choice | None
 
 
-def walk(chooser: Chooser, depth: int | None = None, start: Line = ()) -> Iterator[Visit]:
+class _Fork(NamedTuple):
+    """A visited position, with the moves that the walk follows from it, likeliest first."""
+
+    side: int
+    line: Line
+    position: Position
+    moves: Line
+    #: The chance of the line with each move, negated for the heap.
+    ranks: "array[float]"
+    #: The moves after which `side` has a proven win, so that every answer is followed.
+    winning: Container[int]
+
+
+def walk(
+    chooser: Chooser, depth: int | None = None, start: Line = (), *, ends: bool = True
+) -> Iterator[Visit]:
     """Every position after `start` that the engine can meet while it keeps to the book.
 
-    `depth` is the most moves in a line, its last book move included.
+    `depth` is the most moves in a line, its last book move included. Without `ends`, it leaves
+    out the positions from which no move is followed, which are half of a large book.
     """
-    book, rules, order = chooser.book, chooser.settings.ruleset, count()
+    book, play, order = chooser.book, chooser.settings.ruleset.play, count(2)
     first = chooser.settings.position(start)
-    # An item is a move, with the line and the position that it shares with its siblings. The flag:
-    # `side` has a proven win, so every answer to it is followed, played or not.
-    todo: list[tuple[float, int, int, Line, Position, int | None, bool]] = [
-        (-1.0, next(order), side, start, first, None, False) for side in (BLACK, WHITE)
+    # Only the likeliest of a fork's remaining moves waits here, which keeps the heap small.
+    todo = [
+        (-1.0, side, 0, _Fork(side, start, first, (), array("d"), ())) for side in (BLACK, WHITE)
     ]
     seen: tuple[set[Key], set[Key]] = set(), set()
     while todo:
-        rank, _, side, line, position, move, won = heapq.heappop(todo)
-        if move is not None:
-            line, position = (*line, move), rules.play(position, move)
-        here = Oriented.of(position)
+        rank, number, place, fork = todo[0]
+        side, line, position, moves, ranks, winning = fork
+        if place + 1 < len(moves):
+            heapq.heapreplace(todo, (ranks[place + 1], number, place + 1, fork))
+        else:
+            heapq.heappop(todo)
+        if won := bool(moves):
+            move = moves[place]
+            line, position, won = (*line, move), play(position, move), move in winning
+        here = Oriented(position, *position.canonical())
         if here.key in seen[side] or len(line) == depth:
             continue
-        seen[side].add(here.key)
-        stats, choice = book.find(position), None
+        stats = book.find(position)
         won = stats.proof == side or (won and stats.proof is None)
-        if position.to_move != side:
-            onward = followed_replies(chooser, here, stats)
-            if won:
-                onward = dict.fromkeys(rules.legal_moves(position), 1.0)
-            followed = [(move, share, won) for move, share in onward.items()]
-        else:
+        if position.to_move == side:
             choice = chooser.choice(here, stats, MAX_REACH if won else 0)
-            won = choice.reason == Reason.PROVEN
-            others = [*map(here.actual, book.weighting.steering.towards_pins(here.key))]
-            if chooser.min_games and choice.moves and not won:
-                others += followed_replies(chooser, here, stats)
-            followed = [(m, max(share, UNEXPECTED), won) for m, share in choice.shares.items()]
-            followed += [(move, 1.0, False) for move in others if choice.moves]
-        yield Visit(line, here, stats, side, -rank, choice)
-        for move, share, still_won in followed:
-            heapq.heappush(todo, (rank * share, next(order), side, line, position, move, still_won))
+            onward = _own_moves(chooser, here, stats, choice)
+            winning = choice.moves if choice.reason == Reason.PROVEN else ()
+        elif won:
+            choice, winning = None, chooser.settings.ruleset.legal_moves(position)
+            onward = dict.fromkeys(winning, 1.0)
+        else:
+            choice, onward, winning = None, followed_replies(chooser, here, stats), ()
+        if onward or ends:
+            seen[side].add(here.key)
+            yield Visit(line, here, stats, side, -rank, choice)
+        if onward:
+            moves = tuple(sorted(onward, key=onward.__getitem__, reverse=True))
+            ranks = array("d", [rank * onward[move] for move in moves])
+            fork = _Fork(side, line, position, moves, ranks, winning)
+            heapq.heappush(todo, (ranks[0], next(order), 0, fork))
+
+
+def _own_moves(chooser: Chooser, here: Oriented, stats: PositionStats, choice: Choice) -> Weights:
+    """The engine's moves that the walk follows, each with its chance."""
+    if not choice.moves:
+        return {}
+    total, pairs = sum(choice.weights), zip(choice.moves, choice.weights, strict=False)
+    onward = {move: max(weight / total, UNEXPECTED) for move, weight in pairs}
+    for move in chooser.book.weighting.steering.towards_pins(here.key):
+        onward[here.actual(move)] = 1.0
+    if chooser.min_games and choice.reason != Reason.PROVEN:
+        onward |= dict.fromkeys(followed_replies(chooser, here, stats), 1.0)
+    return onward
 
 
 def followed_replies(chooser: Chooser, here: Oriented, stats: PositionStats) -> Weights:
@@ -109,10 +144,11 @@ def entries(
     """
     settings = chooser.settings
     found = Repertoire(settings)
-    visits = (visit for visit in walk(chooser, depth) if side in (None, visit.side))
-    chosen = ((v.here.key, v.line, v.choice) for v in visits if v.choice and v.choice.moves)
-    for key, line, choice in islice(chosen, most):
-        found.add(key, _entry(chooser, line, choice))
+    for line, here, _, colour, _, choice in walk(chooser, depth, ends=False):
+        if choice and side in (None, colour):
+            found.add(here.key, _entry(chooser, line, choice))
+            if most and len(found) == most:
+                break
     for line in sorted(imported, key=lambda line: (len(line), line)):
         if len(found) == most or (depth is not None and len(line) >= depth):
             break
@@ -128,7 +164,7 @@ def _entry(chooser: Chooser, line: Line, choice: Choice) -> Entry:
     symmetries = onto_canonical(chooser.settings.symmetries, line)
     replies = tuple([narrow(symmetries, move)[0] for move in choice.moves])
     weights = choice.weights if len(replies) > 1 else ()
-    return Entry(tuple([symmetries[0][move] for move in line]), replies, weights)
+    return Entry(tuple(map(symmetries[0].__getitem__, line)), replies, weights)
 
 
 def main_line(chooser: Chooser, start: Line = (), most: int = 8, first: int | None = None) -> Line:

@@ -15,14 +15,24 @@ from autobook.model.lines import entries
 from autobook.model.playing import Chooser
 from autobook.reading.fbooks import load_fbook
 from autobook.store.folder import Folder, no_progress
+from autobook.store.pack import Pack, is_pack
 from autobook.store.reader import Reader
 
 Tick = Callable[[], None]
 
 
+def is_fbook(path: Path) -> bool:
+    """Whether it has moves alone. Any other BOOK has figures, and `open_reader` opens it."""
+    return path.exists() and not path.is_dir() and not is_pack(path)
+
+
 def open_reader(path: Path, warn: Warn, tick: Tick = no_progress) -> Reader:
-    """The caller closes it. `tick` is called for each step, if the log must be replayed."""
-    reader = Reader(Folder.open(path), tick)
+    """A BOOKDIR or a pack. The caller closes it. `tick` is called for each step of long work."""
+    if is_fbook(path):
+        raise AutobookError(
+            f"{path} is not a folder or a pack; if it is an fbook, `autobook import` takes it in"
+        )
+    reader = Pack(path, tick) if is_pack(path) else Reader(Folder.open(path), tick)
     for warning in reader.warnings():
         warn(f"warning: {warning}")
     return reader
@@ -35,10 +45,14 @@ def reading(path: Path, warn: Warn, tick: Tick = no_progress) -> Iterator[Reader
 
 
 def chosen_entries(
-    book: Reader, chooser: Chooser, depth: int | None = None, most: int | None = None
+    book: Reader,
+    chooser: Chooser,
+    depth: int | None = None,
+    most: int | None = None,
+    side: int | None = None,
 ) -> Repertoire:
     imported = () if chooser.min_games else (opinion.moves for opinion in book.opinions(FBOOK))
-    return entries(chooser, depth, most=most, imported=imported)
+    return entries(chooser, depth, most=most, imported=imported, side=side)
 
 
 def load_repertoires(
@@ -50,10 +64,10 @@ def load_repertoires(
     vary: bool = False,
     safety: float = DEFAULT_SAFETY,
 ) -> list[Repertoire]:
-    """A folder's default export, or each size of an fbook: the wanted size first."""
+    """The export of a BOOKDIR or a pack, or each size of an fbook: the wanted size first."""
     if not path.exists():
         raise AutobookError(f"there is no book at {path}")
-    if not path.is_dir():
+    if is_fbook(path):
         return load_fbook(path, wanted)
     with reading(path, warn, tick) as book:
         book.folder.require(wanted)

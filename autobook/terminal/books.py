@@ -21,9 +21,9 @@ def reading(path: Path) -> Iterator[Reader]:
 def open_for_play(
     path: Path, wanted: dict[str, Any], *, vary: bool, safety: float
 ) -> list[Repertoire | Chooser]:
-    """A BOOKDIR stays open, and is looked up move by move."""
+    """A BOOKDIR or a pack stays open, and is looked up move by move."""
     with counting(f"reading {path}", "steps") as step:
-        if not path.is_dir():
+        if books.is_fbook(path) or not path.exists():
             return [*books.load_repertoires(path, wanted, say, step)]
         reader = books.open_reader(path, say, step)
     reader.folder.require(wanted)

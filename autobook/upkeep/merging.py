@@ -3,6 +3,7 @@
 A book's figures are a function of its log, so this is done by choosing which lines to write.
 """
 
+import contextlib
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -34,6 +35,8 @@ from autobook.store.codec import Logged
 from autobook.store.folder import Folder, Scan
 from autobook.store.index import DECLARATION, GAME
 from autobook.store.intake import Intake, intake
+from autobook.store.pack import Pack, is_pack
+from autobook.store.packing import contents
 from autobook.store.state import losses
 
 R = TypeVar("R", bound=Record)
@@ -41,7 +44,7 @@ R = TypeVar("R", bound=Record)
 
 def merge(sources: Sequence[Path], destination: Path, say: Warn, tick: Tick) -> int:
     """Returns the games that the destination then has."""
-    folders = [Folder.open(source) for source in sources]
+    folders = [_folder_of(source) for source in sources]
     first = Folder.find(destination) or folders[0]
     for folder in folders:
         theirs = folder.settings.as_dict()
@@ -52,15 +55,34 @@ def merge(sources: Sequence[Path], destination: Path, say: Warn, tick: Tick) -> 
         settings = dataclasses.replace(settings, depth=max(f.settings.depth for f in folders))
     with intake(destination, settings, say, tick) as book:
         for source in sources:
-            folder, scan = Folder.open(source), Scan()
-            lines = folder.standing(scan, book.tick)
+            lines, problems = _read(source, book)
             added = _Merge(book, lines, source, say).run()
             book.finish()
-            for problem in [*losses(folder), *folder.unseen_damage(scan.damage)[:1]]:
+            for problem in problems:
                 say(f"warning: {problem}")
             offered = games_in(line.record for line in lines.values())
             say(f"{source}: {added:,} new games of {offered:,}")
         return book.book.overview.games
+
+
+def _folder_of(source: Path) -> Folder:
+    """A damaged pack is refused here, before the destination is made."""
+    if not is_pack(source):
+        return Folder.open(source)
+    with contextlib.closing(Pack(source)) as pack:
+        pack.check()
+        return pack.folder
+
+
+def _read(source: Path, book: Intake) -> tuple[dict[str, Logged], list[object]]:
+    """Its lines by id, and what they lack."""
+    if not is_pack(source):
+        folder, scan = Folder.open(source), Scan()
+        lines = folder.standing(scan, book.tick)
+        return lines, [*losses(folder), *folder.unseen_damage(scan.damage)[:1]]
+    with contextlib.closing(Pack(source, book.tick)) as pack:
+        lack = f"{source} is a pack for play, so it gives values, replies and moves but no games"
+        return contents(pack, book.book), [] if pack.is_whole else [lack]
 
 
 class _Merge:

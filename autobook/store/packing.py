@@ -1,0 +1,243 @@
+"""What goes into a pack, and what comes out of one that is merged into a book."""
+
+import contextlib
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from autobook.book.paths import Oriented
+from autobook.book.records import (
+    ADVISOR,
+    FBOOK,
+    Opinion,
+    Proof,
+    Record,
+    Replies,
+    Role,
+    Transposition,
+    Unknown,
+    Voided,
+    content_id,
+)
+from autobook.book.repertoire import Repertoire, suggestion
+from autobook.book.sources import unlabelled
+from autobook.errors import IllegalMoveError
+from autobook.go.grid import Line
+from autobook.go.position import Key
+from autobook.model.estimate import MoveEstimate, estimate
+from autobook.model.graph import BookReader, Row, SingleVisit
+from autobook.model.lines import entries
+from autobook.model.playing import NARROW_VARIETY, VARIETY, Chooser, ranked
+from autobook.model.stats import BLANK, Edge, PositionStats
+from autobook.model.weighting import Weighting
+from autobook.store.codec import Logged, decode_record, encode_record
+from autobook.store.index import GAME, Index, translated
+from autobook.store.pack import Pack, PackWriter, declarations
+from autobook.store.reader import Reader
+
+T = TypeVar("T")
+Tick = Callable[[], None]
+
+
+def write_whole(book: Reader, path: Path, tick: Tick) -> None:
+    """Every record but voided games, which quote engines, and every position's figures."""
+    if isinstance(book, Pack):
+        book.check()
+        shutil.copyfile(book.path, path)
+        return
+    # A copy holds still while a build goes on, and keeps that build waiting only for a moment.
+    with translated(None), contextlib.closing(Index(book.folder, None, "rwc")) as copy:
+        book._read(lambda index: index.connection.backup(copy.connection))
+        copy.reload()
+        pack = PackWriter(path, book.settings, copy.graph.overview, whole=True)
+        with contextlib.closing(pack):
+            _copy(copy, pack, tick)
+
+
+def _copy(index: Index, pack: PackWriter, tick: Tick) -> None:
+    execute, grid = index.connection.execute, index.folder.settings.grid
+    numbers: dict[str, int] = {}
+
+    def texts(kind: str) -> Iterator[bytes]:
+        for (text,) in execute("SELECT text FROM records WHERE kind = ? ORDER BY number", (kind,)):
+            tick()
+            # Other kinds are all opinions or all declarations.
+            record = decode_record(grid, text).record if kind in (GAME, "") else None
+            if record and kind == GAME:
+                numbers[record.id] = len(numbers)
+            if not isinstance(record, Voided | Unknown):
+                yield text
+
+    def rows() -> Iterator[tuple[Key, Row]]:
+        for (key,) in execute("SELECT key FROM positions ORDER BY key"):
+            tick()
+            if isinstance(row := index.row(key), SingleVisit):
+                yield key, row._replace(game_id=str(numbers[row.game_id]))
+            elif row:
+                yield key, row
+
+    for (kind,) in execute("SELECT DISTINCT kind FROM records ORDER BY kind").fetchall():
+        pack.add_records(kind, texts(kind))
+    pack.add_positions(execute("SELECT count(*) FROM positions").fetchone()[0], rows())
+    pack.finish()
+
+
+def write_for_play(book: Reader, chosen: Repertoire, path: Path, tick: Tick) -> None:
+    """The chosen positions and those on the way to them, with what decides their moves."""
+    settings = book.settings
+    # An order holds in every pack, so the positions that it affects must have their figures.
+    ordered = [order.moves[:-1] for order in book.weighting.steering.orders]
+    positions = {settings.start.key: settings.start}
+    opponents_turns = set[Key]()
+    for line in chain((entry.line for entry in chosen), ordered):
+        tick()
+        position = settings.start
+        for ply, move in enumerate(line):
+            if (len(line) - ply) % 2:
+                opponents_turns.add(position.key)
+            position = settings.ruleset.play(position, move)
+            positions.setdefault(position.key, position)
+
+    def rows() -> Iterator[tuple[Key, Row]]:
+        for key in sorted(positions):
+            tick()
+            stats, here = book.find(positions[key]), Oriented.of(positions[key])
+            leads_on = {move for move in stats.edges if _key_after(book, here, move) in positions}
+            yield key, _trimmed(stats, book.weighting, leads_on, key in opponents_turns)
+
+    with contextlib.closing(PackWriter(path, settings, book.snapshot(), whole=False)) as pack:
+        # An imported book may have gaps, which only its own lines cross.
+        kept = (
+            each for each in book.opinions(FBOOK) if settings.position(each.moves).key in chosen
+        )
+        pack.add_records(FBOOK, (encode_record(settings.grid, each) for each in kept))
+        pack.add_positions(len(positions), rows())
+        pack.finish()
+
+
+def _key_after(book: Reader, here: Oriented, move: int) -> Key | None:
+    try:
+        return book.settings.ruleset.play(here.position, here.actual(move)).key
+    except IllegalMoveError:
+        return None
+
+
+def _trimmed(
+    stats: PositionStats, weighting: Weighting, leads_on: set[int], for_opponent: bool
+) -> PositionStats:
+    """Without the values of moves that have no games, leave the pack, and are never played.
+
+    Where the opponent is to move, all weights and replies stay, since its chances come from them.
+    """
+    author = weighting.author(stats)
+    # A line only breaks ties between played or proven moves. A summary is also in the parent.
+    has_ties = stats.counted or not weighting.settings.ruleset.counted
+    stats = replace(
+        stats, line=stats.line if has_ties else (), summary=BLANK if stats.line else stats.summary,
+        advice={author: stats.advice[author]} if author else {},
+    )  # fmt: skip
+    if not author:
+        return stats
+    advice, playable = stats.advice[author], _playable(stats, weighting)
+    kept = {*leads_on, *islice(advice.weights, 1), *(each.move for each in playable)}
+    kept.update(m for m, e in stats.edges.items() if e.counted or stats.after(m).proof is not None)
+    if not for_opponent:
+        weights = {move: each for move, each in advice.weights.items() if move in kept}
+        rates = {move: each for move, each in (advice.rates or {}).items() if move in kept}
+        advice = replace(advice, weights=weights, rates=rates or None)
+    for _ in range(2):
+        edges = {
+            move: edge if move in kept else Edge(asked=edge.asked)
+            for move, edge in stats.edges.items()
+            if move in kept or (for_opponent and edge.asked)
+        }
+        trimmed = replace(stats, advice={author: advice}, edges=edges)
+        if (now := _playable(trimmed, weighting)) == playable:
+            return trimmed
+        # Without its value, a move can look better than it is.
+        kept.update(each.move for each in now)
+    return stats
+
+
+def _playable(stats: PositionStats, weighting: Weighting) -> list[MoveEstimate]:
+    found = estimate(stats, weighting)
+    rivals = ranked(stats, weighting, found, 0.0)
+    return [found.think, *(each for each in rivals if _may_be_played(each, rivals, found.think))]
+
+
+def _may_be_played(move: MoveEstimate, rivals: Iterable[MoveEstimate], think: MoveEstimate) -> bool:
+    """Whether at one safety it beats thinking and is within the margin of variety of every rival.
+
+    Each condition is linear in the safety, so it cuts one end off the range from 0 to 1.
+    """
+    gaps = [(move.value - think.value, move.best_play - think.best_play)]
+    gaps += [
+        (move.value - rival.value + NARROW_VARIETY, move.best_play - rival.best_play + VARIETY)
+        for rival in rivals
+    ]
+    low, high = 0.0, 1.0
+    for at_0, at_1 in gaps:
+        if at_0 < 0 and at_1 < 0:
+            return False
+        if at_0 < 0:
+            low = max(low, at_0 / (at_0 - at_1))
+        elif at_1 < 0:
+            high = min(high, at_0 / (at_0 - at_1))
+    return low <= high
+
+
+def contents(pack: Pack, destination: BookReader) -> dict[str, Logged]:
+    """The records that a merge takes from a pack, by id."""
+    if pack.is_whole:
+        return {line.record.id: line for line in pack.lines()}
+    source = unlabelled(Role.IMPORT, "a pack for play")
+    evidence = list(_evidence(pack, destination, source.id))
+    records = [*declarations(pack.overview), *([source] if evidence else []), *evidence]
+    return {record.id: Logged.of(pack.settings.grid, record) for record in records}
+
+
+def _evidence(pack: Pack, destination: BookReader, source: str) -> Iterator[Record]:
+    """Records that stand for the figures of a pack for play, and for its moves, as an fbook's.
+
+    The destination may hold the records behind those figures, so its positions are left alone.
+    """
+    settings, imported = pack.settings, [each.moves for each in pack.opinions(FBOOK)]
+    chosen = entries(Chooser(pack), imported=imported)
+    todo, seen = deque([(), *imported]), set[Key]()
+    while todo:
+        here = Oriented.of(settings.position(line := todo.popleft()))
+        stats, known = pack.find(here.position), destination.find(here.position)
+        is_new = not (known.advice or known.suggestions or known.counted)
+        if here.key in seen:
+            if is_new:
+                yield Transposition(content_id("transposition", line), line)
+            continue
+        seen.add(here.key)
+        for move in stats.edges:
+            if (key := _key_after(pack, here, move)) is not None and pack.holds(key):
+                todo.append((*line, here.actual(move)))
+        if is_new:
+            yield from _records_of(stats, here, line, source)
+            if here.key in chosen:
+                yield replace(suggestion(settings, chosen.entry(here.key)), source=source)
+
+
+def _records_of(stats: PositionStats, here: Oriented, line: Line, source: str) -> Iterator[Record]:
+    def actual(by_move: Mapping[int, float]) -> dict[int, float]:
+        return {here.actual(move): figure for move, figure in by_move.items()}
+
+    for advisor, each in stats.advice.items():
+        yield Opinion(
+            content_id(advisor, line, each), line, ADVISOR, actual(each.weights), advisor,
+            each.win_rate, each.score, each.effort,
+            backed_up=bool(each.rates), rates=actual(each.rates or {}),
+        )  # fmt: skip
+    if answers := [here.actual(m) for m, edge in stats.edges.items() for _ in range(edge.asked)]:
+        yield Replies(content_id("replies", line, answers), line, tuple(answers), source)
+    if stats.proof is not None:
+        yield Proof(content_id("proof", line, stats.proof), line, stats.proof)
