@@ -1,7 +1,6 @@
 """Compare searches on the simulated engine: the true score of their books against games played.
 
 python -m tools.simulate --worlds 30 --games 250 500 1000 2000
-python -m tools.simulate --no-shell --tune warm_up=4 --tune warm_up=16,widening=1
 """
 
 import argparse
@@ -12,23 +11,18 @@ from collections.abc import Iterable
 
 from autobook.building.episodes import Episodes, Plan
 from autobook.building.policy import Policy, Shell, Thompson
-from autobook.model.estimate import Tuning
 from autobook.play.enrolment import Participants
 from tests.memory import MemoryStore
 from tests.support import appointed
-from tools.rivals import RIVALS
 from tools.simulated import SETTINGS, Style, World
 
 #: The shell original exports at 26 real games. It is scored at whichever of these suits it best.
 SHELL_THRESHOLDS = (5, 12, 26)
 
 
-def grow_books(
-    world: World, policy: Policy, stages: list[int], advisor: bool
-) -> Iterable[MemoryStore]:
-    engine, advising = appointed("engine"), appointed("advisor") if advisor else []
-    store = MemoryStore(SETTINGS, engine + advising)
-    participants = Participants([engine[0]] * 2, advising[0] if advisor else None)
+def grow_books(world: World, policy: Policy, stages: list[int]) -> Iterable[MemoryStore]:
+    engine = appointed("engine")
+    store, participants = MemoryStore(SETTINGS, engine), Participants([engine[0]] * 2)
     episodes = Episodes(Plan(policy, participants, seed=0), store, threading.Event(), print)
     for games in stages:
         while episodes.played < games:
@@ -36,19 +30,17 @@ def grow_books(
         yield store
 
 
-def scores(
-    policy: Policy, seeds: range, style: Style, stages: list[int], advisor: bool = False
-) -> list[list[float]]:
+def scores(policy: Policy, seeds: range, style: Style, stages: list[int]) -> list[list[float]]:
     """For each stage, the true score in each world."""
     exports = (
-        [{"tuning": policy.tuning}]
+        [{}]
         if isinstance(policy, Thompson)
         else [{"min_games": games} for games in SHELL_THRESHOLDS]
     )
     table: list[list[list[float]]] = [[[] for _ in exports] for _ in stages]
     for seed in seeds:
         world = World(seed, style)
-        for row, store in zip(table, grow_books(world, policy, stages, advisor), strict=True):
+        for row, store in zip(table, grow_books(world, policy, stages), strict=True):
             for cell, export in zip(row, exports, strict=True):
                 cell.append(world.true_score(store.export(**export)))
     return [max(row, key=statistics.mean) for row in table]
@@ -59,24 +51,19 @@ def main() -> None:
     parser.add_argument("--worlds", type=int, default=30)
     parser.add_argument("--first-world", type=int, default=1000, help="tune on others than these")
     parser.add_argument("--games", type=int, nargs="+", default=[250, 500, 1000, 2000])
-    parser.add_argument("--tune", action="append", metavar="NAME=VALUE,...")
     parser.add_argument("--style", default="", metavar="NAME=VALUE,...")
-    parser.add_argument("--advisor", action="store_true")
     parser.add_argument("--no-shell", action="store_true")
-    parser.add_argument("--rivals", action="store_true", help="also the rules in tools/rivals.py")
     arguments = parser.parse_args()
 
     def values(text: str) -> dict[str, float]:
         return {k: float(v) for k, v in (pair.split("=") for pair in text.split(",") if pair)}
 
     policies: dict[str, Policy] = {} if arguments.no_shell else {"shell": Shell()}
-    for tune in arguments.tune or [""]:
-        policies[tune or "default"] = Thompson(Tuning(**values(tune)))
-    policies |= RIVALS if arguments.rivals else {}
+    policies["default"] = Thompson()
     seeds = range(arguments.first_world, arguments.first_world + arguments.worlds)
     style = Style(**values(arguments.style))
     for name, policy in policies.items():
-        table = scores(policy, seeds, style, arguments.games, arguments.advisor)
+        table = scores(policy, seeds, style, arguments.games)
         cells = {
             games: [
                 round(statistics.mean(row), 4),

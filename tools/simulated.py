@@ -8,13 +8,12 @@ true score of any book is a finite sum.
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from autobook.book.analysis import Analysis, Weights
-from autobook.book.records import ADVISOR, WIN_RATES
+from autobook.book.analysis import Weights
+from autobook.book.records import WIN_RATES
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.candidates import SAMPLES
@@ -38,8 +37,6 @@ class Style:
     #: Higher is more random. At 0.5 a player's favourite move gets about half of its games.
     engine_temperature: float = 0.5
     opponent_temperature: float = 0.5
-    #: How well the advisor's view correlates with quality. The players' own is 0.5.
-    advisor_skill: float = 0.7
 
 
 class Spot(NamedTuple):
@@ -111,12 +108,6 @@ class World:
             rates = {SETTINGS.canonical((*line, move))[-1]: rate for move, rate in rates.items()}
             rates |= {m: 0.55 + scale * math.log(p / top) for m, p in liking.items()}
             weights = {move: rate + rng.gauss(0, 1.28 * scale) for move, rate in rates.items()}
-        elif source == ADVISOR:
-            fixed, skill = Random(hash((line, self._seed))), self._style.advisor_skill
-            weights = {
-                move: math.exp(2 * (skill * q + math.sqrt(1 - skill**2) * fixed.gauss(0, 1)))
-                for move, q in spot.quality.items()
-            }
         else:
             # As gogui-best_moves, a few times over: each search ranks five moves, with noise.
             weights = defaultdict(float)
@@ -126,9 +117,6 @@ class World:
                     weights[move] += RANK_DECAY**rank
         game = SETTINGS.game(moves)
         return {m: w for m, w in self._oriented(moves, weights).items() if game.allows(m)}
-
-    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
-        return [Analysis(self.evaluate(Pairing((0, 1), 0), line, ADVISOR)) for line, _ in requests]
 
     def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
         engine = pairing.players.index(0)
@@ -150,10 +138,14 @@ class World:
                 return chance
             if len(line) % 2 != engine:
                 options = self._spot(line).policies[1]
-            elif (move := book.reply(SETTINGS.game(line), Random(0))) is None:
+            elif not (moves := book.replies(game := SETTINGS.game(line))):
                 return chance
             else:
-                options = {SETTINGS.canonical((*line, move))[-1]: 1.0}
+                weights = book.entry(game.position.key).weights or (1.0,)
+                options = {
+                    SETTINGS.canonical((*line, move))[-1]: weight / sum(weights)
+                    for move, weight in zip(moves, weights, strict=False)
+                }
             game = SETTINGS.game(line)
             return sum(
                 p * score((*line, m), engine, self._after(line, m, engine, chance))

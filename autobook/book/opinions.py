@@ -1,7 +1,5 @@
 """Turning an engine's analysis into a record."""
 
-from itertools import islice
-
 from autobook.book.analysis import Analysis
 from autobook.book.paths import Oriented
 from autobook.book.records import WIN_RATES, Opinion, fresh_id
@@ -24,16 +22,20 @@ def opinion_of(
 ) -> Opinion:
     """`here` is the position after `line`. Weights become shares, unless they are win rates."""
     analysis = analysis.checked(len(here.position.board))
-    pooled = here.pooled(analysis.weights)
+    weights, total = analysis.weights, 1.0
+    if len(here.onto) > 1:
+        weights = {here.actual(move): weight for move, weight in here.pooled(weights).items()}
+    best = sorted(filter(weights.get, weights), key=weights.__getitem__, reverse=True)
     if kind != WIN_RATES:
-        total = sum(pooled.values())
-        shares = ((move, weight / total) for move, weight in islice(pooled.items(), most))
-        pooled = {move: share for move, share in shares if share >= LEAST_SHARE}
+        total = sum(weights.values())
+        best = [move for move in best[:most] if weights[move] >= LEAST_SHARE * total]
+    # Several times as fast as rounding to four places.
+    pooled = {move: round(weights[move] / total * 1e4) / 1e4 for move in best}
     return Opinion(
         fresh_id(),
         line,
         kind,
-        {here.actual(move): round(weight, 4) for move, weight in pooled.items()},
+        pooled,
         source,
         win_rate=None if analysis.win_rate is None else round(analysis.win_rate, 4),
         score=None if analysis.score is None else round(analysis.score, 2),

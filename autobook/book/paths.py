@@ -36,6 +36,10 @@ class Oriented(NamedTuple):
 
     def pooled(self, weights: Weights) -> Weights:
         """Canonical moves with their mirror images' weights added, best first."""
+        if len(self.onto) == 1:
+            onto = self.onto[0]
+            pairs = [(-weight, onto[actual]) for actual, weight in weights.items() if weight > 0]
+            return {move: -weight for weight, move in sorted(pairs)}
         sums: Weights = {}
         for actual, weight in weights.items():
             move = self.canonical(actual)

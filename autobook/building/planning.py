@@ -191,10 +191,7 @@ class Planner:
             return
         advice, is_ours = weighting.advice(stats), side == stats.to_move
         if advice is None:
-            if is_ours or not line or self._is_due(reach / OPPONENT_TURN):
-                self._ask(Question(place, here, self._round, effort=1, is_new=True))
-            else:
-                self._is_whole = False
+            self._ask(Question(place, here, self._round, effort=1, is_new=True))
             return
         if link and link not in stats.parents:
             self.transpositions.append(line)
@@ -202,6 +199,10 @@ class Planner:
             self._ask(Question(place, here, self._round, effort))
         room = settings.depth - len(line)
         if room <= (2 if is_ours else 1):
+            return
+        if is_ours and not stats.edges and not self._is_due(reach / OPPONENT_TURN):
+            # Most lines end like this, and need no estimate.
+            self._is_whole = False
             return
         if is_ours:
             shares = _engine_moves(stats, weighting, self._safety)
@@ -220,7 +221,10 @@ class Planner:
         for known, unknown, move in onward:
             if move == PASS:
                 continue
-            if (reach := known + unknown) >= threshold:
+            reach = known + unknown
+            if is_ours and not stats.after(move).outlooks:
+                reach /= OPPONENT_TURN
+            if reach >= threshold:
                 due.append((reach, move, known, unknown))
             elif reach > missed:
                 missed = reach

@@ -6,7 +6,6 @@ the formulas.
 
 import math
 from collections.abc import Container
-from typing import NamedTuple
 
 from autobook.book.analysis import Weights
 from autobook.go.grid import BLACK, PASS, WHITE
@@ -38,13 +37,8 @@ PROVEN = 8.0
 STEPS = 50
 
 
-class Prospect(NamedTuple):
-    """An outlook for one of the engine's moves, with its doubt taken off."""
-
-    expected: float
-    best_play: float
-    #: Book moves after this one.
-    length: float
+#: The figures of an `Outlook`, with any doubt taken off. A plain tuple: a build makes millions.
+Prospect = tuple[float, float, float]
 
 
 def supports_of(weights: Weights) -> Weights:
@@ -58,7 +52,7 @@ def own_prospect(advice: Advice | None, weighting: Weighting) -> Prospect:
     lead = advice.lead if advice else None
     loss = 0.0 if lead is None else weighting.calibration.mean_loss
     expected = (lead or 0.0) - loss - DOUBT * weighting.scale * (1 - math.sqrt(OWN_SUPPORT))
-    return Prospect(expected, expected - loss, 0.0)
+    return expected, expected - loss, 0.0
 
 
 def prospects(
@@ -89,7 +83,7 @@ def prospects(
             worst = POINTS_PER_LOG_ODDS * log_odds(min(rates.values())) - full_doubt
             known = min(worst, best_play) if rate is None else POINTS_PER_LOG_ODDS * log_odds(rate)
             best_play = known + doubt
-        found.append(Prospect(expected - doubt, best_play - doubt, length))
+        found.append((expected - doubt, best_play - doubt, length))
     return found
 
 
@@ -117,18 +111,20 @@ def _engine_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> 
     """The best of its moves, and of leaving the book."""
     weights, closed = advice.weights, weighting.closed_moves(stats)
     if (pinned := weighting.steering.pinned(stats.key)) is not None:
-        moves, options = [pinned], []
+        moves, options = [pinned], list[Prospect]()
     else:
-        moves = [move for move, edge in stats.edges.items() if edge.below and move not in closed]
-        moves = [move for move in moves if stats.after(move).outlooks]
+        edges = stats.edges.items()
+        moves = [m for m, e in edges if e.below and e.below.outlooks and m not in closed]
         # Of the moves that have no analysis, none can beat the advisor's first.
-        moves += [next((m for m in weights if m not in closed and m not in moves), PASS)]
-        options = [own_prospect(advice, weighting)._replace(length=-1.0)]
+        for move in weights:
+            if move not in moves and move not in closed:
+                moves.append(move)
+                break
+        options = [(*own_prospect(advice, weighting)[:2], -1.0)]
     top = next(iter(weights.values()), 1.0)
-    supports = {move: weights.get(move, 0.0) / top for move in moves if move != PASS or not options}
-    options += prospects(stats, advice, weighting, supports)
-    best = max(options)
-    return Prospect(best.expected, max([each.best_play for each in options]), 1 + best.length)
+    options += prospects(stats, advice, weighting, {m: weights.get(m, 0.0) / top for m in moves})
+    expected, _, length = max(options)
+    return expected, max([each[1] for each in options]), 1 + length
 
 
 def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> Prospect:
@@ -137,7 +133,7 @@ def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -
     lead, weights = -(advice.lead or 0.0), advice.weights
     analysed = {m: e.below for m, e in stats.edges.items() if e.below and e.below.outlooks}
     if not analysed:
-        return Prospect(lead, lead - fit.mean_loss, 0.0)
+        return lead, lead - fit.mean_loss, 0.0
     # A game's result says what came of its replies. Counted here too, a lost game could raise
     # the value of the move before a blunder.
     chances = reply_chances(stats, advice, weighting, games=False)
@@ -154,7 +150,7 @@ def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -
                 doubt = DOUBT * scale * (1 - math.sqrt(weights.get(move, 0.0) / top))
                 worst = min(worst, outlook.best_play + doubt / (1 + outlook.length))
     expected = scale * log_odds((1 + mean) / 2)
-    return Prospect(expected, min(expected, worst), length)
+    return expected, min(expected, worst), length
 
 
 def _outlook(stats: PositionStats, advice: Advice, side: int, weighting: Weighting) -> Outlook:

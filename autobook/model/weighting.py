@@ -62,6 +62,8 @@ class Weighting:
         return authors[0] if len(authors) == 1 else max(authors, key=merit, default=None)
 
     def advice(self, stats: PositionStats) -> Advice | None:
+        if len(stats.advice) == 1 and self.advisor in stats.advice:
+            return stats.advice[self.advisor]
         author = self.author(stats)
         return None if author is None else stats.advice[author]
 

@@ -31,7 +31,7 @@ INDEX_FILE = "index.sqlite"
 INDEX_VERSION = 4
 BUSY_SECONDS = 20.0
 #: Rows that a writer keeps decoded between transactions.
-CACHED_ROWS = 6000
+CACHED_ROWS = 30_000
 GAME, DECLARATION = "game", "declaration"
 
 # `game` is set where one game alone has been: then `ply` is its move number, and `stats` is null.
