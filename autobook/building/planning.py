@@ -22,14 +22,14 @@ from autobook.model.backup import reply_chances
 from autobook.model.estimate import estimate
 from autobook.model.graph import PositionGraph
 from autobook.model.playing import choose, ranked
-from autobook.model.stats import Advice, PositionStats
+from autobook.model.stats import NO_EDGE, Advice, PositionStats
 from autobook.model.weighting import Weighting
 
 #: Each pass lowers the threshold by this factor, or by its square while the book is ahead of it.
 STEP = 1.35
 #: The reach of a move that is as good as the book's own, and the gap in win rate that divides
 #: that by e.
-EXPLORATION, TOLERANCE = 0.3, 0.04
+EXPLORATION, TOLERANCE = 0.25, 0.03
 #: A move with a shorter book behind it is credited this share of what the missing moves gain.
 OPTIMISM = 0.6
 #: No move has less reach than this share of its position's, so that every move is tried in time.
@@ -181,7 +181,7 @@ class Planner:
         settings, weighting, link = book.settings, book.weighting, None
         self._visited += 1
         if line:
-            link = here.key, here.canonical(line[-1])
+            link = book.stats_at(here).edges.get(here.canonical(line[-1]), NO_EDGE)
             try:
                 here = Oriented.of(settings.ruleset.play(here.position, line[-1]))
             except IllegalMoveError:
@@ -193,7 +193,7 @@ class Planner:
         if advice is None:
             self._ask(Question(place, here, self._round, effort=1, is_new=True))
             return
-        if link and link not in stats.parents:
+        if link and not link.linked:
             self.transpositions.append(line)
         if effort := self._longer_look(stats, advice, reach):
             self._ask(Question(place, here, self._round, effort))
@@ -246,7 +246,9 @@ class Planner:
         # Efforts vary from search to search, so only a clear step up is worth asking for.
         if ours is None:
             return effort if 2 * effort * max(usual, 1) > standing.effort else 0
-        return effort if effort > 1 and effort * usual > 2 * standing.effort else 0
+        return (
+            effort if effort > 1 and effort * usual > 2 * max(standing.effort, ours.effort) else 0
+        )
 
     def _waits_for_replies(self, place: Place, here: Oriented, stats: PositionStats) -> bool:
         """A position with `n` times the threshold's reach gets about `2 sqrt(n)` replies."""

@@ -23,7 +23,7 @@ from autobook.model.weighting import Weighting
 #: In log-odds, how far a move that nobody suggests is marked down. The best of several noisy
 #: values is too high, and more so the less the advisor likes the move.
 DOUBT = 0.32
-#: The support of "let the engine think". A move that one imported game has won with stays below it.
+#: The support of "let the engine think". A move needs about this much to be worth a book.
 OWN_SUPPORT = 0.45
 #: The least support: the advisor's weights say nothing of differences below it.
 LEAST_SUPPORT = math.exp(-6)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from autobook.book.analysis import Weights
 from autobook.book.records import ENGINE, FBOOK
 from autobook.model.backup import OWN_SUPPORT, own_prospect, prospects, supports_of
-from autobook.model.stats import BLANK, GAME_KINDS, IMPORTED, Advice, PositionStats, Tally, chance
+from autobook.model.stats import BLANK, GAME_KINDS, Advice, PositionStats, Tally, chance
 from autobook.model.weighting import Weighting
 
 #: Stands for "let the engine think" among the moves.
@@ -30,8 +30,14 @@ PRIOR_GAMES, UNVALUED_GAMES = 20.0, 2.0
 GAME_WEIGHTS = (1.0, math.inf), (2.0, math.inf), (1.0, 32.0), (1.0, 10.0)
 #: In log-odds, the head start of an imported book's move: somebody has studied it.
 IMPORTED_MARGIN = 0.25
+#: The engine's own liking supports a move as much as this many wins. Wins give support because a
+#: move that has been played often has a book behind it, which its average does not yet show.
+LIKING_WINS = 8.0
 #: Where an advisor has spoken, other suggestions count for this much: a little above thinking.
 BESIDE_ADVICE = 0.5
+#: The share of a position's shift that applies to thinking. With all of it, the book would never
+#: leave its only move, however often that lost; with this, it does after a dozen losses.
+THINK_SHIFT = 0.9
 
 
 class MoveEstimate(NamedTuple):
@@ -49,7 +55,7 @@ class MoveEstimate(NamedTuple):
     #: The expected number of book moves, this one included.
     length: float
     support: float
-    #: Whether the book may play it. A move that only lost games have named does not.
+    #: Whether the book may play it. A move that only games have named needs two wins.
     competes: bool
 
     def score(self, safety: float) -> float:
@@ -92,21 +98,20 @@ def game_evidence(tally: Tally) -> tuple[float, float]:
 
 
 def _suggested(stats: PositionStats, advice: Advice | None) -> Weights:
-    """Each move's support: the most that any source gives it."""
+    """The support of each move that someone suggests, or that has won twice."""
     supports = supports_of(dict(islice(advice.weights.items(), CANDIDATES))) if advice else {}
     if not (stats.suggestions or stats.counted):
         return supports
-    # Only wins make an imported move popular, so that a loss cannot promote it. The two phantom
-    # wins keep a single game from making a book move.
-    wins = {move: edge.tally.points[IMPORTED] for move, edge in stats.edges.items()}
-    top = max(wins.values(), default=0.0) + 2
-    popular = {move: count / top for move, count in wins.items() if count}
-    for others in (popular, supports_of(stats.suggestions.get(ENGINE, {}))):
-        for move, support in others.items():
-            listed = advice.weights.get(move, 0.0) / max(advice.weights.values()) if advice else 0.0
-            supports[move] = max(
-                supports.get(move, listed), support * BESIDE_ADVICE ** bool(advice)
-            )
+    # Only wins make a move popular, so that a loss cannot promote it.
+    wins = {move: sum(edge.tally.points) for move, edge in stats.edges.items()}
+    liked = supports_of(stats.suggestions.get(ENGINE, {}))
+    weight, most = LIKING_WINS if liked else UNVALUED_GAMES, max(wins.values(), default=0.0)
+    for move in [*liked, *(move for move, count in wins.items() if count > 1)]:
+        support = (wins.get(move, 0.0) + weight * liked.get(move, 0.0)) / (most + weight)
+        if advice:
+            listed = advice.weights.get(move, 0.0) / max(advice.weights.values())
+            support = max(listed, BESIDE_ADVICE * support)
+        supports[move] = support
     return supports | dict.fromkeys(stats.suggestions.get(FBOOK, ()), 1.0)
 
 
@@ -122,8 +127,6 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
             competing.add(move)
         if edge.counted and (found := game_evidence(edge.counted))[0]:
             evidence[move] = found
-            if found[1]:
-                competing.add(move)
     top = next(iter(weights.values()), 1.0)
     for move in sorted({*competing, *evidence, *others}.difference(supports)):
         supports[move] = weights.get(move, 0.0) / top
@@ -162,11 +165,13 @@ def _with_games(before: Estimate, evidence: dict[int, tuple[float, float]]) -> E
         shift_games += share * games
     shift = surplus / shift_games
 
-    def corrected(each: MoveEstimate) -> MoveEstimate:
+    def corrected(each: MoveEstimate, shift: float) -> MoveEstimate:
         games, points = evidence.get(each.move, (0.0, 0.0))
         value = (each.prior_games * (each.prior + shift) + points) / (each.prior_games + games)
         best_play = each.best_play + value - each.prior
         return each._replace(value=value, best_play=best_play, games=games)
 
-    moves = [corrected(each) for each in before.moves]
-    return Estimate(moves, corrected(before.think), shift, shift_games, before.advice)
+    moves = [corrected(each, shift) for each in before.moves]
+    return Estimate(
+        moves, corrected(before.think, THINK_SHIFT * shift), shift, shift_games, before.advice
+    )

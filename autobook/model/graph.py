@@ -22,6 +22,7 @@ from autobook.book.records import (
     Record,
     Replies,
     Role,
+    Source,
     Steer,
     Transposition,
 )
@@ -32,7 +33,7 @@ from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.position import Key, Position
 from autobook.model.backup import affected_sides, summarise
 from autobook.model.overview import Overview
-from autobook.model.stats import Advice, PositionStats, Tally
+from autobook.model.stats import Advice, PositionStats, Summary, Tally
 from autobook.model.weighting import Weighting
 
 
@@ -102,11 +103,15 @@ class PositionGraph:
         overview, before = self.overview, self.weighting.sources
         if not (declarations := [each for each in records if isinstance(each, Declaration)]):
             return
+        # A game may come before the record that declares its engine.
+        roles = {each.id: each.role for each in overview.sources.values()}
+        roles |= {each.id: each.role for each in declarations if isinstance(each, Source)}
+        engines = [
+            each for each in overview.contributions if roles.get(each) in (None, Role.ENGINE)
+        ]
         for record in declarations:
             overview.declare(record)
         self.weighting = Weighting(self.settings, overview)
-        known = overview.sources.values()
-        engines = [s.id for s in known if s.role == Role.ENGINE and s.id in overview.contributions]
         if overview.contributions and (
             before.admission(engines) != self.weighting.sources.admission(engines)
         ):
@@ -217,7 +222,7 @@ class PositionGraph:
         for ply in range(known, len(line)):
             after = Oriented.of(self.settings.ruleset.play(here.position, line[ply]))
             if not self._is_linked(here, after, line[: ply + 1]):
-                self._stats(here, line[:ply]).edge(here.canonical(line[ply]))
+                self._stats(here, line[:ply]).edge(here.canonical(line[ply])).linked = True
                 _add_parent(self._stats(after, line[: ply + 1]), here, line[ply])
             here = self._linked[line[: ply + 1]] = after
         return here, self._stats(here, line)
@@ -229,6 +234,7 @@ class PositionGraph:
             isinstance(above, PositionStats)
             and isinstance(row, PositionStats)
             and move in above.edges
+            and above.edges[move].linked
             and (parent.key, move) in row.parents
             and (len(row.line), row.line) <= (len(line), line)
         )
@@ -269,6 +275,8 @@ class PositionGraph:
                     continue
                 edge = parent.edge(move)
                 below = stats.summary if len(parent.line) < len(stats.line) else None
+                if below and not edge.linked:
+                    below = Summary(below.distinct, below.proof)
                 if edge.below != below:
                     sides.setdefault(key, set()).update(affected_sides(edge.below, below))
                     edge.below = below

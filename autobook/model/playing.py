@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from autobook.book.paths import Oriented
-from autobook.book.records import ENGINE, FBOOK, best_first
+from autobook.book.records import FBOOK
 from autobook.book.repertoire import draw
 from autobook.book.settings import Settings
 from autobook.go.game import Game
@@ -81,7 +81,7 @@ def choose(
     if not moves or moves[0].score(safety) <= bar:
         if onward := weighting.steering.towards_pins(stats.key):
             return Choice((onward[0],), Reason.TOWARDS_PIN)
-        if moves and _own_move_is_closed(stats, weighting):
+        if moves and _own_move_is_closed(stats, weighting, found):
             return Choice((moves[0].move,), Reason.BEST)
         return Choice((), Reason.THINK)
     advice, best = found.advice, moves[0].score(safety)
@@ -111,10 +111,10 @@ def _forced(stats: PositionStats, weighting: Weighting) -> Choice | None:
     return Choice(_by_games(stats, weighting, wins)[:1], Reason.PROVEN) if wins else None
 
 
-def _own_move_is_closed(stats: PositionStats, weighting: Weighting) -> bool:
+def _own_move_is_closed(stats: PositionStats, weighting: Weighting, found: Estimate) -> bool:
     """Left to think, the engine might play a move that is banned or proven to lose."""
     own = [move for move, edge in stats.edges.items() if edge.tally.own]
-    own += best_first(stats.suggestions.get(ENGINE, {}))[:1]
+    own += [each.move for each in found.moves if each.support >= found.think.support]
     return not weighting.closed_moves(stats).isdisjoint(own)
 
 

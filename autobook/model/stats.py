@@ -146,6 +146,9 @@ class Edge(Struct, array_like=True, omit_defaults=True, gc=False):
     #: How often an opponent gave this reply when asked outside a game.
     asked: int = 0
     counted: Tally | None = None
+    #: Whether a record other than a game has this move in its line. Only then do the advisor's
+    #: values pass up it, or a lost game could raise its own move by transposing.
+    linked: bool = False
 
     @property
     def tally(self) -> Tally:

@@ -30,6 +30,14 @@ def _engine_seed(rng: Random) -> int:
     return rng.randrange(1, 1 << 30)
 
 
+def _announce(players: Sequence[Engine], result: str) -> None:
+    """As a server does, so that an engine which learns from its games hears every result."""
+    for player in players:
+        with contextlib.suppress(EngineError):
+            if player.knows("cgos-gameover"):
+                player.ask(f"cgos-gameover {result}")
+
+
 class LocalRunner(TimedRunner):
     """Any question may come at any time: engines are brought to the position as needed."""
 
@@ -150,6 +158,8 @@ class LocalRunner(TimedRunner):
             failure = error
         if timekeeper.ran_out_at(len(game.moves)):
             verdict = loss_on_time(game.position.to_move)
+        if verdict and not specs.twogtp:
+            _announce(players, verdict.result)
         return Outcome(
             tuple(game.moves), (players[0].name, players[1].name), verdict, failure,
             tuple(play.book_moves), play.opening_seconds(), timekeeper.totals(),

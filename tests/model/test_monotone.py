@@ -60,15 +60,6 @@ def standing(store, moves):
     return found.value, found.best_play, played
 
 
-def analysed_along(store, moves):
-    """Which of the moves are known to lead to an analysed position."""
-    steps = ((moves[:ply], move) for ply, move in enumerate(moves))
-    return [
-        bool(store.find(line).after(SETTINGS.position(line).identify(move)[1]).outlooks)
-        for line, move in steps
-    ]
-
-
 def changes(kind, advice, *, won):
     """For each move that the engine made in one more game: its standing before, and after."""
     for seed in range(8):
@@ -79,10 +70,7 @@ def changes(kind, advice, *, won):
             ends = range(side + 1, min(len(played.moves), SETTINGS.depth) + 1, 2)
             lines = [played.moves[:end] for end in ends]
             before = [standing(store, moves) for moves in lines]
-            known = analysed_along(store, played.moves)
             store.add([played])
-            if analysed_along(store, played.moves) != known:
-                continue
             for moves, old in zip(lines, before, strict=True):
                 yield old, standing(store, moves), f"seed {seed}: {SETTINGS.grid.spell(moves)}"
 
@@ -110,7 +98,6 @@ def test_a_win_never_lowers_a_move(kind, advice):
     assert rose > 30
 
 
-@pytest.mark.xfail(reason="a game joins the two orders of moves, and so brings in a value")
 def test_a_lost_game_that_transposes_does_not_promote_its_move():
     store = advised_book([valued("E5 C3", 0, F6=1), valued("G7 C3 E5", -8, F6=1)])
     before = store.estimate(line("E5 C3 G7")).value
@@ -119,7 +106,6 @@ def test_a_lost_game_that_transposes_does_not_promote_its_move():
     assert store.plays("E5 C3") == "F6"
 
 
-@pytest.mark.xfail(reason="no recount follows the declaration of a former engine")
 def test_a_game_may_come_before_the_declaration_of_its_engine():
     records = [Played("early", line("E5"), "B+R", engine=BLACK, source=FORMER[0].id)]
     store = advised_book(records)

@@ -55,7 +55,6 @@ def test_199_different_losses_in_one_line_change_the_export(prepared):
     assert store.plays("E5 C4") != "D3"
 
 
-@pytest.mark.xfail(reason="the losses lower the value of thinking still more")
 def test_an_imported_move_that_keeps_losing_is_left_to_the_engine():
     store = MemoryStore(NINE, [Opinion("i", (), FBOOK, {line("E5")[0]: 1})])
     assert store.plays() == "E5"
