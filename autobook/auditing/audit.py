@@ -1,6 +1,7 @@
 """`audit`: the search for mistakes, then the rival, then the files that were asked for."""
 
 import contextlib
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -13,16 +14,17 @@ from autobook.auditing.findings import AuditResult, RivalResult, conclude
 from autobook.auditing.inquiry import Inquiry
 from autobook.auditing.options import AuditOptions
 from autobook.auditing.report import as_sgf
-from autobook.auditing.rival import LocalStop, play_rival, prepare_counter_book, specs_of
+from autobook.auditing.rival import LocalStop, play_rival, prepare_counter_book
 from autobook.auditing.survey import Subject
 from autobook.auditing.workspace import Timesheet, Values
 from autobook.book.records import ADVISOR, FBOOK, content_id
 from autobook.book.repertoire import Repertoire
 from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.formats import fbook
-from autobook.matches.result import Rating
+from autobook.matches.result import Performance, Rating
 from autobook.model.playing import Chooser
 from autobook.play.backend import GameRunner, open_backend, run_workers
+from autobook.play.runner import EngineSpecs
 from autobook.rating.scores import difference
 from autobook.reading import books
 from autobook.store.folder import Folder
@@ -89,6 +91,11 @@ class _Audit:
             self._subject = Subject(self._export, lines, vary=options.vary)
             state = list(self._export)
         self._settings = self._subject.settings
+        self._specs = EngineSpecs(
+            self._settings, (options.engine,) if options.engine else (), options.move_timeout,
+            options.referee, options.advisor, vary_book=options.vary, gtp_log=options.gtp_log,
+            clock=options.clock,
+        )  # fmt: skip
         #: It changes with the book, so that another book gets the whole of the time.
         self._edition = content_id(self._settings.describe(), state, options.vary)
         named = path if path.name not in ("", "..") else path.resolve()
@@ -118,7 +125,7 @@ class _Audit:
     def search(self) -> tuple[AuditResult, Values]:
         options, over = self._options, LocalStop(self._stop)
         backend = open_backend(
-            specs_of(self._settings, options), options.placement._replace(workers=1), over,
+            self._specs, options.placement._replace(workers=1), over,
             self._warn,
         )  # fmt: skip
         with contextlib.closing(backend):
@@ -164,59 +171,62 @@ class _Audit:
     def rival(self, engines: str) -> RivalResult:
         """The control is prepared first, and the other counter-book gets as many values."""
         options, empty = self._options, Repertoire(self._settings)
-        names = [
-            content_id(engines, self._settings.describe(), edition)[:8]
+        played_with = engines, self._settings.describe(), options.seed, str(options.clock)
+        paths = [
+            self.folder / f"counter-book-{content_id(*played_with, edition)[:8]}"
             for edition in ("", self._edition)
         ]
-        with self._times.timing(names[0]) as clock:
-            spent = [clock()]
+        over = LocalStop(self._stop)
+        budget = math.inf if options.rival_values else COUNTER_BOOK * options.seconds
+        with self._times.timing(paths[0].name) as clock:
+            # A limit of one value only counts those that are there.
+            most = options.rival_values if clock() < budget else 1
 
-            def is_enough(values: int) -> bool:
-                if options.rival_values:
-                    return values >= options.rival_values
-                return values > 1 and spent[0] >= COUNTER_BOOK * options.seconds
+            def tick(values: int) -> None:
+                if values and clock() >= budget:
+                    over.set()
 
-            sizes = [self._prepare(names[0], empty, is_enough, lambda: spent.insert(0, clock()))]
-        sizes.append(self._prepare(names[1], self._export, lambda values: values >= sizes[0]))
-        control, with_book = (
-            play_rival(
-                self.folder / f"rival-{name}", target, options,
-                self.folder / f"games-{name}-{size}", warn=self._warn, stop=self._stop,
-                on_progress=lambda games, label=label: self._on_progress(  # type: ignore[misc]
-                    self._answers, f"{games:,} of {options.games:,} games {label}"
-                ),
-            ).performance
-            for name, target, size, label in zip(
-                names, (empty, self._export), sizes, ("with no book", "with the book"), strict=True
-            )
-        )  # fmt: skip
-        if self._stop.is_set():
-            raise StoppedError
-        gain = Rating(
-            difference(with_book.score, control.score), difference(with_book.elo, control.elo)
+            sizes = [self._prepare(paths[0], empty, most, over, tick)]
+        sizes.append(self._prepare(paths[1], self._export, sizes[0], self._stop, lambda _: None))
+        control, with_book = map(self._play, paths, sizes, (empty, self._export))
+        score, elo = (
+            difference(with_book.score, control.score),
+            difference(with_book.elo, control.elo),
         )
-        return RivalResult(sizes[1], sizes[0], with_book, control, gain)
+        return RivalResult(sizes[1], sizes[0], with_book, control, Rating(score, elo))
 
     def _prepare(
         self,
-        name: str,
+        path: Path,
         target: Repertoire,
-        is_enough: Callable[[int], bool],
-        tick: Callable[[], None] = lambda: None,
+        most_values: int | None,
+        stop: threading.Event,
+        tick: Callable[[int], None],
     ) -> int:
         def show(values: int) -> None:
-            tick()
+            tick(values)
             whose = "the book" if target else "the engine alone"
             self._on_progress(self._answers + values, f"preparing the rival against {whose}")
 
         values = prepare_counter_book(
-            self.folder / f"rival-{name}", target, self._options, is_enough,
-            warn=self._warn, stop=self._stop, on_progress=show,
+            path, self._specs, self._options, target, most_values,
+            warn=self._warn, stop=stop, on_progress=show,
         )  # fmt: skip
         if self._stop.is_set():
             raise StoppedError
         self._answers += values
         return values
+
+    def _play(self, path: Path, values: int, target: Repertoire) -> Performance:
+        games, how = self._options.games, "with the book" if target else "with no book"
+        performance = play_rival(
+            path, values, self._specs, self._options, target, games,
+            warn=self._warn, stop=self._stop,
+            on_progress=lambda n: self._on_progress(self._answers, f"{n} of {games} games {how}"),
+        )  # fmt: skip
+        if self._stop.is_set():
+            raise StoppedError
+        return performance
 
     def mend(self, target: Path, result: AuditResult, values: Values) -> None:
         old = self._path

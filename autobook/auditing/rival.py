@@ -1,13 +1,14 @@
 """The rival: the book's own engine, with a counter-book that was prepared against its opponent."""
 
 import contextlib
+import math
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import cast
 
-from autobook.auditing.options import AuditOptions
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.building.focus import starts_after
@@ -15,9 +16,9 @@ from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.errors import Warn
 from autobook.go.grid import Line
 from autobook.matches.options import MatchOptions
-from autobook.matches.result import MatchResult
+from autobook.matches.result import Performance
 from autobook.matches.running import run_match
-from autobook.options.groups import PlayingOptions, RefereeOptions
+from autobook.options.groups import PlayingOptions
 from autobook.play.backend import GameRunner, open_backend, run_workers
 from autobook.play.enrolment import enrol_advisor
 from autobook.play.runner import EngineSpecs
@@ -49,40 +50,33 @@ class _WithBook:
         return [next(own) if move is None else move for move in moves]
 
 
-def specs_of(settings: Settings, options: AuditOptions) -> EngineSpecs:
-    return EngineSpecs(
-        settings, (options.engine,) if options.engine else (), options.move_timeout,
-        advisor=options.advisor, gtp_log=options.gtp_log, clock=options.clock,
-    )  # fmt: skip
-
-
 def prepare_counter_book(
     path: Path,
+    specs: EngineSpecs,
+    options: PlayingOptions,
     target: Repertoire,
-    options: AuditOptions,
-    is_enough: Callable[[int], bool],
+    most_values: int | None,
     *,
     warn: Warn,
     stop: threading.Event,
     on_progress: Callable[[int], None],
 ) -> int:
-    """Against the engine with the `target` book, which may be empty. Returns its count of values.
+    """Against the one player of `specs` with the `target` book, which may be empty.
 
-    `is_enough` and `on_progress` are given that count.
+    It returns, and gives `on_progress`, the count of the advisor's values, earlier ones included.
     """
-    settings, over = (
-        Settings.choose(**target.settings.as_dict() | {"depth": None}),
-        LocalStop(stop),
-    )
+    settings, over = replace(specs.settings, depth=Settings.depth), LocalStop(stop)
     with contextlib.ExitStack() as stack:
-        backend = open_backend(specs_of(settings, options), options.placement, over, lambda _: None)
+        # Whoever started these engines first has passed on their warnings.
+        backend = open_backend(
+            replace(specs, referee=None), options.placement, over, lambda _: None
+        )
         roster = stack.enter_context(contextlib.closing(backend)).open()
+        roster = roster._replace(advisor=roster.advisor or roster.players[0])
         writer = stack.enter_context(Writer(path, settings, warn))
         advisor, [engine] = enrol_advisor(writer, roster, warn, vouch=True)
-        before, starts = (
-            writer.book.overview.contribution(advisor.id).opinions,
-            starts_after(settings),
-        )
+        before = writer.book.overview.contribution(advisor.id).opinions
+        starts = starts_after(settings)
         preparation = Preparation(
             writer, advisor, backend.advisor().analyse, {0: engine}, lambda: starts, warn,
             safety=0.0, seed=options.seed,
@@ -91,13 +85,16 @@ def prepare_counter_book(
         def values() -> int:
             return before + preparation.analyses
 
+        def is_over() -> bool:
+            return values() >= (most_values or math.inf) or preparation.is_exhausted
+
         def advise() -> int:
-            return 0 if is_enough(values()) else preparation.ask_advisor()
+            return 0 if is_over() else preparation.ask_advisor()
 
         def work(runner: GameRunner) -> bool:
-            if is_enough(values()) or preparation.is_exhausted:
+            if is_over():
                 return False
-            opponent = cast(GameRunner, _WithBook(runner, target, vary=options.vary))
+            opponent = cast(GameRunner, _WithBook(runner, target, vary=specs.vary_book))
             if not (preparation.ask_opponents(opponent) or (not threads and advise())):
                 preparation.wait()
             return True
@@ -110,22 +107,24 @@ def prepare_counter_book(
 
 def play_rival(
     counter_book: Path,
+    values: int,
+    specs: EngineSpecs,
+    options: PlayingOptions,
     target: Repertoire,
-    options: AuditOptions,
-    out: Path,
+    games: int,
     *,
     warn: Warn,
     stop: threading.Event,
     on_progress: Callable[[int], None],
-) -> MatchResult:
-    """The result is the target's. `on_progress` is given the count of games."""
-    assert options.engine
-    names = [each.name for kind in (PlayingOptions, RefereeOptions) for each in kind.declarations()]
+) -> Performance:
+    """The target's. The games lie beside the counter-book, and are new whenever that has grown."""
+    playing = {each.name: getattr(options, each.name) for each in PlayingOptions.declarations()}
+    out = counter_book.with_name(f"{counter_book.name}-games-{values}")
     match = MatchOptions(
-        **{name: getattr(options, name) for name in names},
-        book_for=((2, counter_book),), safety=0.0, vary=options.vary, games=options.games, out=out,
+        **playing, referee=specs.referee, book_for=((2, counter_book),), safety=0.0,
+        vary=specs.vary_book, games=games, out=out,
     )  # fmt: skip
     return run_match(
-        (options.engine, options.engine), match, book=target or None, warn=warn, stop=stop,
+        specs.players * 2, match, book=target or None, warn=warn, stop=stop,
         on_progress=lambda now: on_progress(now.played),
-    )  # fmt: skip
+    ).performance  # fmt: skip

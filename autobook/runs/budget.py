@@ -13,6 +13,11 @@ FEWEST_CHECK_GAMES = 30
 #: Shares of the time. The final figure takes the second only to reach ENOUGH_GAMES.
 FINAL_SHARE, MOST_FINAL_SHARE, CHECKS_SHARE = 0.15, 0.35, 0.1
 MOST_CHECKS = 3
+#: The rival's share of the time. Half of it goes to three matches, which must each have so many
+#: games to be worth playing.
+RIVAL_SHARE, RIVAL_MATCHES, FEWEST_RIVAL_GAMES = 0.1, 3, 30
+#: A counter-book or a match needs this many times as long as its engines take to start.
+RIVAL_STARTS = 10
 
 
 class Costs(NamedTuple):
@@ -47,9 +52,12 @@ class Budget(NamedTuple):
     #: The seconds of building after which the book is checked. Each is twice the one before.
     checks: tuple[float, ...]
     building: float
+    #: The seconds for counter-books and the games against them; 0 if there are none.
+    rival: float
 
     @classmethod
-    def of(cls, seconds: float, costs: Costs) -> "Budget":
+    def of(cls, seconds: float, costs: Costs, *, has_values: bool) -> "Budget":
+        """A rival can prepare only where the advisor or the engine gives values."""
         opponents = len(costs.games)
         none = [0] * opponents
         enough = 2 * -(-ENOUGH_GAMES // (2 * opponents))
@@ -64,8 +72,13 @@ class Budget(NamedTuple):
             if each * opponents >= FEWEST_CHECK_GAMES:
                 checks, games = count, each
         measuring = 2 * costs.to_reach(final, none) + checks * costs.to_reach(games, none)
-        building = max(0.0, seconds - measuring)
-        return cls(final, games, tuple(building / 2**n for n in range(checks, 0, -1)), building)
+        rival = RIVAL_SHARE * seconds
+        step = max(FEWEST_RIVAL_GAMES * sum(costs.games) / opponents, RIVAL_STARTS * costs.start)
+        if not has_values or 2 * RIVAL_MATCHES * step > rival:
+            rival = 0.0
+        building = max(0.0, seconds - measuring - rival)
+        due = tuple(building / 2**n for n in range(checks, 0, -1))
+        return cls(final, games, due, building, rival)
 
 
 def seconds_for_enough_games(costs: Costs) -> float:

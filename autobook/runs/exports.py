@@ -21,6 +21,7 @@ from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
 from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
+from autobook.runs.rival import cost_of_safety
 from autobook.runs.state import EXPLORER, FBOOK, RunFolder
 from autobook.store.reader import Reader
 from autobook.text import scrubbed
@@ -54,6 +55,8 @@ class Exports:
     #: For the terminal: the whole command that plays from the book.
     command: str | None = None
     warnings: list[str] = field(default_factory=list)
+    #: The score that the run's safety gives up against the opponents that the book has met.
+    cost_of_safety: float = 0.0
 
 
 def write_exports(
@@ -93,6 +96,7 @@ def write_exports(
         else (),
         command=whole_command(config.engine, config.book, safety) if lines else None,
         warnings=warnings,
+        cost_of_safety=cost_of_safety(Chooser(book, safety=safety)),
     )
 
 

@@ -15,6 +15,7 @@ from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
 from autobook.matches.result import Performance, Rating, Score
+from autobook.model import DEFAULT_SAFETY
 from autobook.options.config_file import Config
 from autobook.play.runner import Roster
 from autobook.rating.scores import Z95, Estimate, difference, elo
@@ -27,6 +28,8 @@ from autobook.runs.state import Stage, State
 FEWEST_TO_JUDGE = 10
 #: More time has stopped paying once it is known to bring less Elo than this.
 WORTHWHILE = 30.0
+#: The rival also plays the book at this safety.
+SAFEST = 1.0
 _Z_POWER = NormalDist().inv_cdf(0.9)
 
 
@@ -104,6 +107,7 @@ class Activity(StrEnum):
     TRYING = "trying the engines"
     BUILDING = "building"
     CHECKING = "measuring"
+    FACING_RIVAL = "measuring against a rival"
     JUDGING = "measuring the final book"
 
 
@@ -142,6 +146,7 @@ class Tryout:
     seconds_needed: float
     #: As `--clock` takes it.
     clock: str | None
+    safety: float
 
     @classmethod
     def of(
@@ -173,6 +178,7 @@ class Tryout:
             budget=budget,
             seconds_needed=state.spent_before + seconds_for_enough_games(state.costs),
             clock=str(options.clock) if options.clock else None,
+            safety=options.safety,
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -260,6 +266,28 @@ class OpponentResult:
 
 
 @dataclass(frozen=True)
+class RivalResult:
+    """The book at one safety, and no book, each against a counter-book of so many values."""
+
+    safety: float
+    values: int
+    gain: Gain
+
+    @classmethod
+    def all_of(cls, stage: Stage) -> "tuple[RivalResult, ...]":
+        games = {each.safety: each for each in stage.rival or ()}
+        control = games[None].performance if None in games else None
+        return tuple(
+            cls(safety, each.values, gain)
+            for safety, each in games.items()
+            if safety is not None and (gain := Gain.of([each.performance], [control]))
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"gain": self.gain.as_json()}
+
+
+@dataclass(frozen=True)
 class RunResult:
     tryout: Tryout
     seconds: float
@@ -270,6 +298,8 @@ class RunResult:
     exports: Exports
     book: Path
     report: Path
+    #: The lowest safety first. Empty if it was not measured.
+    rival: tuple[RivalResult, ...]
 
     @classmethod
     def of(
@@ -284,8 +314,10 @@ class RunResult:
             for each, met, after, before in rows
         )
         measurements = tuple(Measurement.of(stage, state) for stage in state.stages)
-        growth = Growth.of(state)
-        return cls(tryout, state.spent, measurements, opponents, growth, exports, book, report)
+        growth, rival = Growth.of(state), RivalResult.all_of(state.stages[-1])
+        return cls(
+            tryout, state.spent, measurements, opponents, growth, exports, book, report, rival
+        )
 
     @property
     def final(self) -> Measurement:
@@ -295,6 +327,18 @@ class RunResult:
     def verdict(self) -> Verdict:
         """One test, of the final book against all opponents together."""
         return self.final.gain.verdict if self.final.gain else Verdict.UNCLEAR
+
+    @property
+    def safety_gain(self) -> Gain | None:
+        """Against the rival, of the safest play over that at the run's safety."""
+        scores = [[each.gain.after] for each in self.rival]
+        return Gain.of(scores[1], scores[0]) if len(scores) == 2 else None
+
+    @property
+    def server_safety(self) -> float:
+        """The higher of the default and the run's, unless games show the safest to be better."""
+        is_better = self.safety_gain and self.safety_gain.verdict is Verdict.GAIN
+        return SAFEST if is_better else max(DEFAULT_SAFETY, self.tryout.safety)
 
     def as_json(self) -> dict[str, Any]:
         """What `autobook run --json` prints."""
@@ -311,6 +355,12 @@ class RunResult:
             "opponents": [each.as_json() for each in self.opponents],
             "measurements": [each.as_json() for each in self.measurements],
             "growth": self.growth and self.growth.as_json(),
+            "rival": [each.as_json() for each in self.rival],
+            "safety": {
+                "fixed_opponent": 0.0,
+                "estimated_cost": exports.cost_of_safety,
+                "public_server": self.server_safety,
+            },
             "lines": [self.tryout.settings.grid.spell(line) for line in exports.lines],
             "command": exports.usage[0].text if exports.usage else None,
             "warnings": exports.warnings,

@@ -4,7 +4,7 @@ import contextlib
 import math
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -14,7 +14,8 @@ from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.building.build import BuildResult, run_build
 from autobook.building.options import BuildOptions
-from autobook.errors import AutobookError, Warn
+from autobook.engines.spec import EngineSpec
+from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.matches.options import MatchOptions
 from autobook.matches.running import MatchProgress, run_match
 from autobook.model.playing import Chooser
@@ -29,6 +30,7 @@ from autobook.runs.options import RunOptions
 from autobook.runs.report import to_html
 from autobook.runs.result import (
     FEWEST_TO_JUDGE,
+    SAFEST,
     Activity,
     Growth,
     Measurement,
@@ -36,10 +38,12 @@ from autobook.runs.result import (
     RunResult,
     Tryout,
 )
+from autobook.runs.rival import face_rival
 from autobook.runs.state import (
     EXPLORER,
     FBOOK,
     REPORT,
+    RivalGames,
     RunFolder,
     Stage,
     State,
@@ -128,14 +132,17 @@ class Sitting:
             self._said.add(message)
             self._listener.warn(message)
 
-    def _start_engines(self, deadline: float) -> tuple[Roster, int]:
-        """What they say of themselves, and how many games can be played at once."""
+    def _specs(self, opponents: Sequence[EngineSpec]) -> EngineSpecs:
         config, options = self._config, self._options
-        specs = EngineSpecs(
-            self._settings, (config.engine, *config.all_opponents), options.move_timeout,
+        return EngineSpecs(
+            self._settings, (config.engine, *opponents), options.move_timeout,
             referee=config.referee, advisor=config.advisor, gtp_log=options.gtp_log,
             clock=options.clock,
         )  # fmt: skip
+
+    def _start_engines(self, deadline: float) -> tuple[Roster, int]:
+        """What they say of themselves, and how many games can be played at once."""
+        specs, options = self._specs(self._config.all_opponents), self._options
         with (
             self._watch.until(deadline) as stop,
             contextlib.closing(open_backend(specs, options.placement, stop, self._warn)) as backend,
@@ -198,7 +205,9 @@ class Sitting:
 
     @property
     def _budget(self) -> Budget:
-        return Budget.of(self._options.seconds - self.state.spent_before, self.state.costs)
+        seconds, roster = self._options.seconds - self.state.spent_before, self._roster
+        has_values = (roster.advisor or roster.players[0]).gives_values
+        return Budget.of(seconds, self.state.costs, has_values=has_values)
 
     def tryout(self) -> Tryout:
         return Tryout.of(
@@ -230,6 +239,7 @@ class Sitting:
             due = next((each for each in budget.checks if each > after), math.inf)
             exporting = max(self._options.seconds / 100, EXPORT_FACTOR * state.reading_seconds)
             end = self._deadline - JUDGING_FACTOR * self._judging_seconds(budget) - exporting
+            end -= budget.rival
             left = end - self._watch.now()
             is_last = LEAST_GROWTH * due > built + left
             if self._build(left if is_last else due - built, end) and not is_last:
@@ -298,6 +308,9 @@ class Sitting:
             if late > closing_margin(self._options.seconds):
                 self._warn(f"to keep its final games, the run ends {spell_duration(late)} late")
         deadline = self._deadline - state.start_seconds
+        if stage.rival is None:
+            spare = deadline - JUDGING_FACTOR * owed - self._watch.now()
+            stage.rival = self._face_rival(book, spare)
         for share in FINAL_ROUNDS:
             seconds = share * (deadline - self._watch.now())
             played = games_played(stage.performances), games_played(state.baselines)
@@ -307,6 +320,30 @@ class Sitting:
             self._require_same_engines()
         stage.complete = state.finished = True
         return exports
+
+    def _face_rival(self, book: Repertoire, spare: float) -> list[RivalGames]:
+        """Only with time that the final figure can `spare`. It never costs the run that figure."""
+        config, options, planned = self._config, self._options, self._budget.rival
+        if not (book and planned) or spare < planned / 2:
+            return []
+        deadline, books = self._watch.now() + min(spare, planned), {options.safety: book}
+        self._activity = Activity.FACING_RIVAL
+        if options.safety < SAFEST:
+            with reading(config.book, self._warn) as reader:
+                safest = chosen_entries(reader, Chooser(reader, safety=SAFEST))
+            books |= {SAFEST: safest} if safest and list(safest) != list(book) else {}
+        try:
+            return face_rival(
+                self._games_folder / "rival", self._specs(()), options, books, self._watch,
+                deadline, warn=self._warn, tick=lambda: self._report(0),
+            )  # fmt: skip
+        except StoppedError:
+            raise
+        except AutobookError as error:
+            self._warn(f"warning: the rival could not be measured: {error}")
+            return []
+        finally:
+            self._activity = Activity.JUDGING
 
     def export_again(self) -> Exports:
         """A finished run's files follow the book, which a `ban` or a `build` may have changed."""

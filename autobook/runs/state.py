@@ -42,6 +42,15 @@ class Series(msgspec.Struct):
     baselines: Performances
 
 
+class RivalGames(msgspec.Struct):
+    """The engine's games against a counter-book of so many values, which was made against it."""
+
+    #: Of the engine's book; None for the control, in which it has none.
+    safety: float | None
+    values: int
+    performance: Performance
+
+
 class Stage(msgspec.Struct):
     """The book as it stood at one time, and the fresh games that were played with it."""
 
@@ -53,6 +62,8 @@ class Stage(msgspec.Struct):
     series: int
     performances: Performances
     complete: bool = False
+    #: The control first. None until the rival has had its time.
+    rival: list[RivalGames] | None = None
 
 
 class Timing(msgspec.Struct):

@@ -7,6 +7,7 @@ from autobook.reading.status import LOPSIDED
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.result import (
     FEWEST_TO_JUDGE,
+    SAFEST,
     Growth,
     Measurement,
     Opponent,
@@ -109,6 +110,8 @@ def tryout_text(tryout: Tryout) -> str:
         f"build for about {spell_duration(budget.building)} of {spell_duration(tryout.seconds)}, "
         f"and judge the book on about {games:,} games with it and as many without"
     )
+    if budget.rival:
+        plan += f"; a rival gets {spell_duration(budget.rival)}"
     lines = [f"{name:<10} {text}" for name, text in [*rows, ("plan", plan)]]
     warnings = _all_pairing_problems(tryout)
     if games < ENOUGH_GAMES:
@@ -194,8 +197,45 @@ def advice_title(result: RunResult) -> str:
     return "Warnings" if result.verdict is Verdict.GAIN else "What to try"
 
 
+def rival_evidence(result: RunResult) -> list[str]:
+    if not result.tryout.has_values:
+        return ["The book was not measured against a rival, who needs an advisor with values."]
+    if not result.rival:
+        return [
+            "The book was not measured against a rival. A longer --time leaves room for that, "
+            "and `autobook audit --engine` does it alone."
+        ]
+    return [
+        f"Against a rival who has prepared for it, the book at safety {each.safety:g} is worth "
+        f"{elo_text(each.gain.elo)}: the engine scores {each.gain.after.score.value:.1%} with it "
+        f"({games_text(each.gain.after)}) and {each.gain.before.score.value:.1%} without "
+        f"({games_text(each.gain.before)})."
+        for each in result.rival
+    ]
+
+
+def safety_advice(result: RunResult) -> list[str]:
+    own, cost, gain = result.tryout.safety, result.exports.cost_of_safety, result.safety_gain
+    fixed = "For a fixed test opponent that the build has met, use --safety 0"
+    if own:
+        fixed += (
+            f": the book estimates that it scores {cost:.1%} of the games more than at {own:g}, "
+            "but no game has measured that"
+        )
+    server = f"For a public server, use --safety {result.server_safety:g}"
+    if gain:
+        server += f": against the rival, safety {SAFEST:g} differs from {own:g} by "
+        server += elo_text(gain.elo)
+        server += "" if gain.verdict is Verdict.GAIN else ", so it was not shown to be better"
+    else:
+        server += "; this is general advice, since the run compared no two safeties"
+    return [f"{fixed}.", f"{server}."]
+
+
 def result_text(result: RunResult) -> str:
     lines = [f"{headline(result)}.", evidence(result)]
+    if result.final.positions:
+        lines += ["", *rival_evidence(result), *safety_advice(result)]
     if tips := advice(result):
         lines += ["", f"{advice_title(result)}:", *(f"- {tip}" for tip in tips)]
     lines.append("")

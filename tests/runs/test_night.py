@@ -14,9 +14,11 @@ from playwright.sync_api import sync_playwright
 
 from autobook.book.analysis import Identity
 from autobook.book.records import Steer
+from autobook.book.repertoire import Entry, Repertoire
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, StoppedError
 from autobook.matches.running import MatchProgress
+from autobook.model import DEFAULT_SAFETY
 from autobook.options.config_file import read_config
 from autobook.play.runner import Roster
 from autobook.runs import exports
@@ -46,12 +48,16 @@ class Night:
         monkeypatch.setattr("autobook.runs.run.Sitting._start_engines", self._start_engines)
         monkeypatch.setattr("autobook.runs.run.run_match", self._match)
         monkeypatch.setattr("autobook.runs.run.run_build", self._build)
+        monkeypatch.setattr("autobook.runs.rival.prepare_counter_book", self._counter_book)
+        monkeypatch.setattr("autobook.runs.rival.play_rival", self._rival_games)
+        #: The scores against the counter-books, in their order. None is a run with no values.
+        self.against_rival = None
 
     def _start_engines(self, _):
         if self.recompiled_at is not None and self.now > self.recompiled_at:
             self.fingerprint = "second"
         players = [Identity(NAME, "1", label, fingerprint=self.fingerprint) for label in "abc"]
-        return Roster(players, None, []), 1
+        return Roster(players, Identity("advisor", "1", "", bool(self.against_rival)), []), 1
 
     def _pass(self, seconds):
         self.now += seconds
@@ -90,6 +96,16 @@ class Night:
             self.building += options.seconds / 10
             on_progress(result)
         return result
+
+    def _counter_book(self, path, specs, options, target, most_values, **_):
+        self._pass(600)
+        return most_values or 1000
+
+    def _rival_games(self, *_, **__):
+        self._pass(300)
+        if isinstance(score := self.against_rival.pop(0), Exception):
+            raise score
+        return match_result([(n, float(n < 200 * score)) for n in range(200)]).performance
 
     def run(self, hours, *, late=0, **options):
         self.stop, self.deadline = threading.Event(), self.now + (hours + late) * HOUR - 30
@@ -257,6 +273,33 @@ def test_with_no_gain_it_says_so_first_and_what_to_try(night, changes, phrases):
     assert result_text(result).startswith("No gain was shown")
     for phrase in ["what to try", *phrases]:
         assert phrase in page.lower()
+
+
+@pytest.mark.parametrize(("safest", "advised"), [(0.12, DEFAULT_SAFETY), (0.4, 1)])
+def test_the_rival_decides_a_servers_safety_only_beyond_doubt(night, monkeypatch, safest, advised):
+    def entries(reader, chooser):
+        return Repertoire(NINE, [Entry((), line("E5 D4")[: 1 + int(chooser.safety)])])
+
+    monkeypatch.setattr("autobook.runs.run.chosen_entries", entries)
+    night.game_seconds, night.against_rival = 2, [0.2, 0.1, safest, None]
+    result = night.run(8)
+    assert 0.95 * 8 * HOUR < night.now <= 8 * HOUR
+    assert result.final.gain.after.games >= ENOUGH_GAMES
+    report = result.as_json()
+    assert [each["gain"]["score"] for each in report["rival"]] == pytest.approx(
+        [-0.1, safest - 0.2]
+    )
+    assert report["safety"]["public_server"] == advised
+    assert f"public server, use --safety {advised}" in result.report.read_text()
+    assert night.run(8).rival == result.rival
+
+
+@pytest.mark.parametrize(("hours", "scores"), [(1, [None]), (8, [AutobookError("it broke"), None])])
+def test_a_rival_that_cannot_be_measured_costs_no_verdict_and_gets_no_figure(night, hours, scores):
+    night.against_rival, night.with_book = scores, 0.9
+    result = night.run(hours)
+    assert (result.rival, result.verdict) == ((), Verdict.GAIN)
+    assert "general advice" in result_text(result)
 
 
 def test_a_dry_run_leaves_nothing(night):
