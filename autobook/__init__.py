@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from autobook.errors import AutobookError
 
 if TYPE_CHECKING:
-    from autobook.api import Book, Move, Position, build, extend, match, open_book, run
+    from autobook.api import Book, Move, Position, audit, build, extend, match, open_book, run
+    from autobook.auditing.findings import AuditResult
     from autobook.building.build import BuildResult
     from autobook.building.extend import ExtendResult
     from autobook.matches.result import MatchResult
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "AuditResult",
     "AutobookError",
     "Book",
     "BuildResult",
@@ -25,6 +27,7 @@ __all__ = [
     "Move",
     "Position",
     "RunResult",
+    "audit",
     "build",
     "extend",
     "match",

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from autobook.auditing.audit import run_audit
+from autobook.auditing.findings import AuditResult
+from autobook.auditing.options import AuditOptions
 from autobook.building.build import BuildResult, run_build
 from autobook.building.extend import ExtendResult, run_extend
 from autobook.building.options import BuildOptions, ExtendOptions
@@ -163,6 +166,14 @@ def match(
     """As `autobook match`. `book` is a book's folder or an fbook, and `engine` plays from it."""
     players = engine, opponent, *others
     return run_match(players, _checked(MatchOptions, options), warn=_log.info, stop=stop)
+
+
+def audit(
+    book: PathLike, advisor: str, *, stop: threading.Event | None = None, **options: Any
+) -> AuditResult:
+    """As `autobook audit`. Setting `stop` returns the findings so far."""
+    chosen = _checked(AuditOptions, options, advisor=advisor)
+    return run_audit(Path(book), chosen, warn=_log.info, stop=stop or threading.Event())
 
 
 def run(

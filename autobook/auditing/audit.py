@@ -28,6 +28,8 @@ from autobook.play.runner import EngineSpecs
 from autobook.rating.scores import difference
 from autobook.reading import books
 from autobook.store.folder import Folder
+from autobook.store.pack import SUFFIX as PACK_SUFFIX
+from autobook.store.pack import is_pack
 from autobook.store.writer import Writer
 from autobook.terminal.outputs import deliver, require_free
 
@@ -79,7 +81,7 @@ class _Audit:
         self._path, self._options, self._stack = path, options, stack
         self._warn, self._stop, self._on_progress, self._answers = warn, stop, on_progress, 0
         self._reader = None
-        if path.is_dir():
+        if not books.is_fbook(path) and path.exists():
             self._reader = stack.enter_context(books.reading(path, warn))
             self._reader.folder.require(options.settings)
             self._chooser = Chooser(self._reader, vary=options.vary, safety=options.safety)
@@ -115,6 +117,8 @@ class _Audit:
         if mend and mend.is_dir():
             wanted = self._settings.as_dict() | {"depth": None}
             Folder.open(mend).require(wanted)
+        if mend and (is_pack(mend) or mend.suffix.lower() == PACK_SUFFIX):
+            raise AutobookError("a pack cannot be mended; give --mend a BOOKDIR or an fbook")
         for file in filter(None, [sgf, None if mend and mend.is_dir() else mend]):
             require_free(file, [self._path])
             if str(file) == "-" or file.is_dir() or not file.parent.is_dir():

@@ -41,7 +41,7 @@ def audit(book: Path, options: AuditOptions, as_json: bool) -> None:
 def diff(old: Path, new: Path, options: DiffOptions, as_json: bool) -> None:
     """List the moves that differ between two books, the likeliest first.
 
-    Each is a BOOKDIR or an fbook. Mirror images and transpositions are not changes.
+    Each is a BOOKDIR, a pack or an fbook. Mirror images and transpositions are not changes.
     """
     from autobook.auditing import diff_text as view
     from autobook.auditing.diff import diff_books

@@ -11,20 +11,20 @@ from autobook.auditing.diff_text import DiffReport
 from autobook.errors import AutobookError, Warn
 from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
-from autobook.reading.books import Tick, chosen_entries, load_one_size, reading
+from autobook.reading.books import Tick, chosen_entries, is_fbook, load_one_size, reading
 from autobook.store.folder import no_progress
 
 
 def diff_books(
     old: Path, new: Path, wanted: Mapping[str, Any], warn: Warn, tick: Tick = no_progress
 ) -> DiffReport:
-    """Each is a BOOKDIR or an fbook. `wanted` holds arguments of `Settings.choose`."""
+    """Each is a BOOKDIR, a pack or an fbook. `wanted` holds arguments of `Settings.choose`."""
     editions: dict[Path, Edition] = {}
     with contextlib.ExitStack() as stack:
         # An fbook has no settings of its own, so it takes those of the book that is read first.
         assumed = wanted
-        for path in sorted(dict.fromkeys((new, old)), key=lambda path: not path.is_dir()):
-            if path.is_dir():
+        for path in sorted(dict.fromkeys((new, old)), key=is_fbook):
+            if path.exists() and not is_fbook(path):
                 book = stack.enter_context(reading(path, warn, tick))
                 book.folder.require(wanted)
                 chooser = Chooser(book)

@@ -9,6 +9,7 @@ from random import Random
 import pytest
 from sgfmill import sgf
 
+import autobook
 from autobook.auditing.findings import conclude
 from autobook.auditing.inquiry import Inquiry
 from autobook.auditing.survey import Looks, Subject
@@ -95,16 +96,15 @@ def test_a_bookdir_changes_only_when_it_is_mended():
     Path("old.fbook").write_text(f"9 | {WORST}\n9 {BEST} | {SECOND}\n")
     run("import", "old.fbook", "book")
     before = snapshot(Path("book"))
-    assert found(audit("book", "--mend", "copy.fbook"))[0][0] == ""
+    run("export", "book", "--format", "pack", "-o", "book.pack")
+    [mistake] = autobook.audit("book.pack", valuer(), mend="copy.fbook").mistakes
+    assert found(audit("book")) == [("", mistake.move)]
     assert snapshot(Path("book")) == before
     shutil.copytree("book", "pinned")
-    for _ in range(2):
-        audit("book", "--mend", "book")
-        assert_sound(Path("book"))
-        if not Path("before.fbook").exists():
-            shutil.copy("book.audit/before-mending.fbook", "before.fbook")
-    for mended in ("book", "copy.fbook"):
-        changed = run_json("diff", "before.fbook", mended)["changed"]
+    audit("book", "--mend", "book")
+    assert_sound(Path("book"))
+    for books in (("book.audit/before-mending.fbook", "book"), ("book.pack", "copy.fbook")):
+        changed = run_json("diff", *books)["changed"]
         assert [each["new"] in NAMES[:8] for each in changed if not each["line"]] == [True]
     run("pin", "pinned", WORST)
     assert "is pinned" in run("audit", "pinned", "--advisor", valuer(), "--mend", "pinned").stderr
