@@ -35,9 +35,9 @@ IMPORTED_MARGIN = 0.25
 LIKING_WINS = 8.0
 #: Where an advisor has spoken, other suggestions count for this much: a little above thinking.
 BESIDE_ADVICE = 0.5
-#: The share of a position's shift that applies to thinking. With all of it, the book would never
-#: leave its only move, however often that lost; with this, it does after a dozen losses.
-THINK_SHIFT = 0.9
+#: Games with other moves take the value of thinking no nearer than this to 0 or 1. So the book
+#: leaves its only move if that always loses, and keeps it if it always wins.
+THINK_LIMIT = 0.05
 
 
 class MoveEstimate(NamedTuple):
@@ -172,6 +172,6 @@ def _with_games(before: Estimate, evidence: dict[int, tuple[float, float]]) -> E
         return each._replace(value=value, best_play=best_play, games=games)
 
     moves = [corrected(each, shift) for each in before.moves]
-    return Estimate(
-        moves, corrected(before.think, THINK_SHIFT * shift), shift, shift_games, before.advice
-    )
+    prior = before.think.prior
+    limited = max(min(0.0, THINK_LIMIT - prior), min(shift, max(0.0, 1 - THINK_LIMIT - prior)))
+    return Estimate(moves, corrected(before.think, limited), shift, shift_games, before.advice)
