@@ -1,30 +1,35 @@
-"""How results changed as games were added. Each chart has one line, so that none hides another."""
+"""How a book changed as it was built. Each chart has one line, so that none hides another."""
 
 import heapq
+import math
 from collections.abc import Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from autobook.book.records import Played
-from autobook.book.settings import Settings
+from autobook.book.records import Milestone, Played
 from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE
 from autobook.rating.scores import wilson
 from autobook.reading.report import PositionReport
+from autobook.store.reader import Reader
+from autobook.store.sense import MAX_TIME
 
 #: Sample games and the charts of single moves come from this many of the latest games.
 RECENT_GAMES = 3000
 #: A chart needs this many games, and so does each step of the book's progress.
 MIN_GAMES = 8
-MAX_POINTS = 20
+MAX_POINTS, MAX_MILESTONES = 20, 200
 CHARTED_MOVES = 3
+_PLAYED = "games played"
 
 
 class Chart(Struct, omit_defaults=True):
     #: `{n}` stands for the canonical move n.
     title: str
-    #: Games so far and the figure. A win rate is followed by the ends of its 95% interval.
+    #: What the points' first figures count.
+    axis: str
+    #: A win rate in games is followed by the ends of its 95% interval.
     points: list[tuple[float, ...]]
     is_rate: bool = True
 
@@ -59,11 +64,12 @@ class _Outcome(NamedTuple):
     book_moves: int
 
 
-def history_of(settings: Settings, games: Iterable[Played]) -> History:
+def history_of(book: Reader) -> History:
+    settings = book.settings
     outcomes: list[_Outcome] = []
     latest: list[tuple[tuple[object, ...], Played]] = []
     count = 0
-    for game in games:
+    for game in book.games():
         count += 1
         heapq.heappush(latest, (_age(game), game))
         if count > RECENT_GAMES:
@@ -72,10 +78,42 @@ def history_of(settings: Settings, games: Iterable[Played]) -> History:
             chosen = sum(settings.mover(ply) == game.engine for ply in game.forced)
             outcomes.append(_Outcome(game.time, game.id, game.engine, points, chosen))
     recent = [game for _, game in sorted(latest)]
-    return History(_progress(sorted(outcomes)), recent, count <= RECENT_GAMES)
+    milestones = (each for each in book.records("") if isinstance(each, Milestone))
+    progress = preparation_charts(milestones) + _game_charts(sorted(outcomes))
+    return History(progress, recent, count <= RECENT_GAMES)
 
 
-def _progress(outcomes: list[_Outcome]) -> list[Chart]:
+def preparation_charts(milestones: Iterable[Milestone]) -> list[Chart]:
+    """Against build time, which leaves out the pauses between runs and counts no second twice."""
+    timed, built, last = list[tuple[float, Milestone]](), 0.0, -math.inf
+    for each in sorted(filter(_is_sound, milestones), key=lambda each: (each.time, each.id)):
+        built, last = built + min(each.seconds, each.time - last), each.time
+        timed.append((built, each))
+    if len(timed) < 2 or not built:
+        return []
+    timed = timed[:: -math.ceil(len(timed) / MAX_MILESTONES)][::-1]
+    unit, name = (
+        (3600, "hours") if built > 18_000 else (60, "minutes") if built > 300 else (1, "seconds")
+    )
+
+    def chart(title: str, figure: str) -> Chart:
+        points = [(round(at / unit, 3), getattr(each, figure)) for at, each in timed]
+        return Chart(title, f"{name} of building", [*points], is_rate=figure != "book_moves")
+
+    return [
+        chart("Value", "value"),
+        chart("Best play", "best_play"),
+        chart("Book moves expected in a game", "book_moves"),
+    ]
+
+
+def _is_sound(milestone: Milestone) -> bool:
+    sizes = milestone.time, milestone.seconds, milestone.book_moves
+    rates = milestone.value, milestone.best_play
+    return all(0 <= size <= MAX_TIME for size in sizes) and all(0 <= rate <= 1 for rate in rates)
+
+
+def _game_charts(outcomes: list[_Outcome]) -> list[Chart]:
     """Each point is for the games since the one before."""
     if len(outcomes) < 2 * MIN_GAMES:
         return []
@@ -87,18 +125,19 @@ def _progress(outcomes: list[_Outcome]) -> list[Chart]:
     for colour in (BLACK, WHITE):
         results = [(end, [o.points for o in step if o.engine == colour]) for end, step in steps]
         if points := [_rate(end, sum(each), len(each)) for end, each in results if each]:
-            charts.append(Chart(f"The engine's win rate as {COLOUR_NAMES[colour]}", points))
+            charts.append(
+                Chart(f"The engine's win rate as {COLOUR_NAMES[colour]}", _PLAYED, points)
+            )
     lengths: list[tuple[float, ...]] = [
         (end, round(sum(each.book_moves for each in step) / len(step), 2)) for end, step in steps
     ]
-    return [*charts, Chart("Book moves in a game", lengths, is_rate=False)]
+    return [*charts, Chart("Book moves played in a game", _PLAYED, lengths, is_rate=False)]
 
 
-def move_charts(
-    report: PositionReport, by_move: Mapping[int, list[Played]], *, engine_only: bool
-) -> list[Chart]:
+def move_charts(report: PositionReport, by_move: Mapping[int, list[Played]]) -> list[Chart]:
     """The running win rate of the leading moves. `by_move` is by canonical move, oldest first."""
     mover, charts = report.position.to_move, list[Chart]()
+    engine_only = report.stats.total.games[mover] > 0
     for row in report.ranked:
         games = (g for g in by_move.get(row.canonical, ()) if not engine_only or g.engine == mover)
         shares = [share for game in games if (share := game.share(mover)) is not None]
@@ -106,5 +145,7 @@ def move_charts(
             wins = list(accumulate(shares))
             points = [_rate(end, wins[end - 1], end) for end in _stops(len(shares), 2)[1:]]
             who = "the engine" if engine_only else COLOUR_NAMES[mover]
-            charts.append(Chart(f"{{{row.canonical}}}: {who}'s win rate", points))
+            charts.append(
+                Chart(f"{{{row.canonical}}}: {who}'s win rate", "games with the move", points)
+            )
     return charts

@@ -127,7 +127,7 @@ def serve(bookdir: Path, options: ServeOptions) -> None:
         starting = False
     with (
         contextlib.closing(book),
-        BookServer(book, options.port) as server,
+        BookServer(book, options) as server,
         stop_on_signals() as stop,
     ):
         emit(f"{server.url}\n")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from autobook.book.settings import Settings
 from autobook.exploring import wording
-from autobook.exploring.branches import Branch
+from autobook.exploring.tree import Branch
 from autobook.go.grid import COLOUR_NAMES
 from autobook.text import one_line
 

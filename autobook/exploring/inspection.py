@@ -56,7 +56,7 @@ def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict
             "effort": advice.effort,
             "in_use": not chooser.book.weighting.is_misled,
         },
-        "moves": [_move(report, row, explorer.main_line(line, row)) for row in report.rows],
+        "moves": [_move(report, row, explorer.main_line(line, report, row)) for row in report.rows],
     }  # fmt: skip
 
 

@@ -89,5 +89,8 @@ class ShowOptions(SafetyOptions, GameOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServeOptions(Options):
+class ServeOptions(SafetyOptions):
+    audit: Path | None = option(
+        None, kinds.PATH, "Mark the findings that `audit --json` wrote here.", metavar="FILE"
+    )
     port: int = option(8361, click.IntRange(0, 65535), "0 takes any free one.")

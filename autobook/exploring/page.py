@@ -1,29 +1,174 @@
-"""One self-contained HTML page, joined from the files in `web/` and a book's data."""
+"""One self-contained HTML page, joined from the files in `web/` and a book's data.
+
+`web/book.js` reads the data. Positions go by their key, and moves are in canonical orientation.
+"""
 
 import base64
 import hashlib
 import json
 import zlib
+from collections.abc import Mapping
 from importlib.resources import files
+from itertools import pairwise
 
 import jinja2
 import msgspec
+from msgspec import Struct, field
 
+from autobook.book.game_lists import GameList
+from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.exploring import wording
-from autobook.exploring.answers import Answers
-from autobook.exploring.charts import Chart
-from autobook.exploring.selection import Coverage
+from autobook.exploring.charts import Chart, move_charts
+from autobook.exploring.findings import Finding
+from autobook.exploring.tree import Coverage
+from autobook.formats.sgf_write import record_header
 from autobook.go.grid import Line, split_hashes
+from autobook.go.position import Key
 from autobook.go.rules import Ko
+from autobook.model.estimate import THINK, MoveEstimate
+from autobook.model.lines import followed_replies
 from autobook.model.overview import Overview, commonest_first
+from autobook.reading.report import MAIN_LINE, Explorer, MoveReport, PositionReport
 from autobook.text import one_line
 
 #: They share one scope, and each may use those before it.
 SCRIPTS = "dom", "rules", "records", "book", "board", "table", "charts", "panels", "main"
 
 
-class About(msgspec.Struct):
+def safeties_with(safety: float) -> list[float]:
+    """The settings of the page's control."""
+    return sorted({safety, *(tenths / 10 for tenths in range(11))})
+
+
+class Row(Struct, omit_defaults=True):
+    move: int
+    #: Those that depend on safety are left for the page to fill.
+    cells: list[str]
+    #: The value, best play, and the ends of the interval.
+    figures: tuple[float, ...]
+    marks: list[str] = []
+    competes: bool = False
+    #: Whether an analysis or a game is behind its value.
+    tested: bool = False
+    #: For the board: a small figure below the score, and the replies of an untested move.
+    detail: str = ""
+    replies: int = 0
+
+
+class Decision(Struct, array_like=True):
+    """What the book does at one safety."""
+
+    moves: Line
+    shares: list[str]
+    #: In both, `{n}` stands for the move n, and `{n%}` for its score.
+    why: str = ""
+    gap: str = ""
+
+
+class Answer(Struct, omit_defaults=True):
+    #: One for each safety. None repeats the one before.
+    decisions: list[Decision | None]
+    #: Most played first. None if only the export's moves are held.
+    rows: list[Row] | None = None
+    think: Row | None = None
+    #: The opponent's likeliest move, or several if they tie.
+    likeliest: Line = ()
+    games: int = 0
+    #: Indexes into `wording.COLUMNS`.
+    columns: list[int] = []
+    proof: int | None = None
+    finished: bool = False
+    advice: str = ""
+    charts: list[Chart] = []
+    sample: str | None = None
+
+
+class Sample(Struct):
+    root: str
+    moves: Line
+    about: str
+
+
+class _Placeholders(wording.Speller):
+    def name(self, row: MoveReport) -> str:
+        return f"{{{row.canonical}}}"
+
+    def score(self, move: MoveEstimate) -> str:
+        return f"{{{move.move}%}}"
+
+
+def _figures(report: PositionReport, move: MoveEstimate) -> tuple[float, ...]:
+    low, high = report.estimate.interval(move)
+    return round(move.value, 6), round(move.best_play, 6), round(low, 2), round(high, 2)
+
+
+def _row(report: PositionReport, row: MoveReport, columns: list[wording.Column]) -> Row:
+    by_safety = wording.PLAYS, wording.SCORE
+    cells = ["" if column in by_safety else column.cell(report, row) for column in columns]
+    trials = sum(row.tally.trials)
+    games = wording.compact(trials) if trials else ""
+    detail = wording.LEAD.cell(report, row) if wording.LEAD in columns else games
+    tested = bool(trials or row.lead is not None)
+    figures = _figures(report, row.estimate)
+    return Row(row.canonical, cells, figures, row.marks, row.competes, tested, detail, row.replies)
+
+
+class Answers(Struct):
+    safeties: list[float]
+    positions: dict[str, Answer] = field(default_factory=dict)
+    samples: dict[str, Sample] = field(default_factory=dict)
+
+    def add(
+        self, explorer: Explorer, report: PositionReport, lists: Mapping[Key, GameList]
+    ) -> None:
+        key, weighting = report.here.key, explorer.book.weighting
+        columns = [wording.PLAYS, *(c for c in wording.columns_of(report) if c != wording.PLAYS)]
+        think, thinking = report.estimate.think, wording.thinking_cells(report, columns)
+        replies = followed_replies(explorer.chooser, report.here, report.stats)
+        likeliest = [move for move, chance in replies.items() if chance == max(replies.values())]
+        by_move = lists[key].games if key in lists else {}
+        decisions = [_decision(explorer, report, safety) for safety in self.safeties]
+        self.positions[str(key)] = Answer(
+            [each if each != last else None for last, each in pairwise([None, *decisions])],
+            [_row(report, row, columns) for row in report.rows],
+            Row(THINK, thinking, _figures(report, think), competes=True) if thinking else None,
+            tuple(map(report.here.canonical, likeliest)),
+            games=report.games,
+            columns=list(map(wording.COLUMNS.index, columns)),
+            proof=report.proof,
+            finished=report.finished,
+            advice=wording.advice_note(report, weighting),
+            charts=move_charts(report, by_move),
+            sample=self._sample(explorer.settings, report, by_move),
+        )
+
+    def add_moves(self, key: Key, moves: Line) -> None:
+        """Only what the export plays, for a position whose figures do not fit."""
+        self.positions.setdefault(str(key), Answer([Decision(moves, [])]))
+
+    def _sample(
+        self, settings: Settings, report: PositionReport, by_move: Mapping[int, list[Played]]
+    ) -> str | None:
+        """A game with the first move that has one; one that is already held, if possible."""
+        games = next((by_move[r.canonical] for r in report.ranked if r.canonical in by_move), None)
+        if not games:
+            return None
+        game = next((game for game in games if game.id in self.samples), games[-1])
+        if game.id not in self.samples:
+            about = f"{game.black or 'Black'} v {game.white or 'White'}, {game.result}"
+            self.samples[game.id] = Sample(record_header(settings, game), game.moves, about)
+        return game.id
+
+
+def _decision(explorer: Explorer, report: PositionReport, safety: float) -> Decision:
+    report = explorer.at_safety(report, safety)
+    spell, shares = _Placeholders(report), [f"{s:.0%}" for s in report.choice.shares.values()]
+    gap = wording.gap_note(spell, explorer.book.weighting)
+    return Decision(report.choice.moves, shares, wording.verdict(spell)[1], gap)
+
+
+class About(Struct):
     """The book as a whole. It changes while a build runs."""
 
     title: str
@@ -46,9 +191,13 @@ class About(msgspec.Struct):
         return cls(one_line(title), one_line("; ".join([*parts, settings.describe()])))
 
 
-class Contents(msgspec.Struct):
+class Contents(Struct):
     about: About
     answers: Answers
+    #: Where the control starts.
+    safety: float
+    #: None without an audit.
+    findings: list[Finding] | None
     coverage: Coverage = Coverage.WHOLE
     #: Where the page opens.
     start: Line = ()
@@ -89,8 +238,14 @@ def _read(name: str) -> str:
 
 
 def to_html(settings: Settings, contents: Contents) -> str:
-    headings = [[each.heading, each.meaning, "the value", "the lead"] for each in wording.COLUMNS]
-    data = as_json({"board": _board(settings), "columns": headings, "contents": contents})
+    data = as_json({
+        "board": _board(settings),
+        "columns": [[each.heading, each.meaning] for each in wording.COLUMNS],
+        "words": {"afterPass": wording.AFTER_PASS, "repeats": wording.REPEATS},
+        "safeties": safeties_with(contents.safety),
+        "longestLine": MAIN_LINE,
+        "contents": contents,
+    })  # fmt: skip
     script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in SCRIPTS)
     templates = jinja2.Environment(autoescape=True, keep_trailing_newline=True)
     return templates.from_string(_read("page.html")).render(

@@ -8,21 +8,23 @@ import time
 from collections.abc import Iterator
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from typing import NamedTuple
-from urllib.parse import parse_qs
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 from cachetools import LRUCache, TLRUCache, cached
 
 from autobook.book.game_lists import GameList, game_lists
 from autobook.errors import AutobookError
-from autobook.exploring.answers import Answers
 from autobook.exploring.charts import Chart, history_of
+from autobook.exploring.findings import read_findings
 from autobook.exploring.inspection import games_in_play
-from autobook.exploring.page import About, Contents, as_json, to_html
+from autobook.exploring.options import ServeOptions
+from autobook.exploring.page import About, Answers, Contents, as_json, to_html
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.overview import Overview
 from autobook.model.playing import Chooser
+from autobook.options.groups import SafetyOptions
 from autobook.reading.report import Explorer, PositionReport
 from autobook.store.reader import Reader
 
@@ -48,45 +50,57 @@ def _next_reading(_: object, games: _Games, now: float) -> float:
 class LiveBook:
     """Threads may share it."""
 
-    def __init__(self, book: Reader) -> None:
-        self.settings, self._book = book.settings, book
+    def __init__(self, book: Reader, options: ServeOptions) -> None:
+        self.settings, self.safety, self._book = book.settings, options.safety, book
+        self._findings = read_findings(options.audit, book.settings)
+        # One chooser serves every request, so that its solver keeps what it has found.
         self._chooser, self._lock = Chooser(book), threading.Lock()
-        # The games are read again only once they have changed, and the last reading is old.
+        # The log is read again only once it has changed, and the last reading is old.
         if_changed = cached(LRUCache(1), key=_version)(self._read_games)
         self._games = cached(TLRUCache(1, _next_reading), key=lambda _: ())(if_changed)
 
-    def contents(self, line: Line | None = None) -> Contents:
+    def contents(self, line: Line | None, safety: float) -> Contents:
         """As the book is now, with the positions along `line` if one is given."""
         with self._lock:
             self._book.refresh()
-            overview, answers = self._book.snapshot(), Answers()
+            overview, answers = self._book.snapshot(), Answers([safety])
             about = About.of(self.settings, overview)
-            if line is not None:
-                games = self._games(overview)
-                about.progress = games.progress
-                for report in self._along(line):
-                    answers.add(self._book, report, games.lists)
-            return Contents(about, answers, live=True)
+            if line is None:
+                return Contents(about, answers, safety, self._findings, live=True)
+            games, self._chooser.safety = self._games(overview), safety
+            explorer = Explorer(self._chooser, games_in_play(self._book))
+            about.progress = games.progress
+            for report in self._along(explorer, line):
+                if not report.is_blank and str(report.here.key) not in answers.positions:
+                    answers.add(explorer, report, games.lists)
+            return Contents(about, answers, safety, None, live=True)
 
-    def _along(self, line: Line) -> Iterator[PositionReport]:
-        explorer, last_known = Explorer(self._chooser, games_in_play(self._book)), 0
-        for ply in range(len(line) + 1):
+    def _along(self, explorer: Explorer, line: Line) -> Iterator[PositionReport]:
+        """The last position, those before it, and those of its moves' main lines."""
+        yield (last := explorer.for_key(line))
+        last_known = 0
+        for ply in range(len(line)):
             # A game may be hundreds of moves long, so its middle is skipped once the book ends.
-            if max(self.settings.depth, last_known + 2) < ply < len(line):
-                continue
-            if not (report := explorer.follow(line[:ply])).is_blank and report.position.passes < 2:
-                last_known = ply
-                yield report
+            if ply > max(self.settings.depth, last_known + 2):
+                break
+            yield (report := explorer.for_key(line[:ply]))
+            last_known = last_known if report.is_blank else ply
+        for row in last.rows:
+            position = last.position
+            for move in explorer.main_line(line, last, row)[:-1]:
+                position = self.settings.ruleset.play(position, move)
+                yield explorer.look(position._replace(passes=0), last.recorded_proof)
 
     def _read_games(self, _: Overview) -> _Games:
         started = time.monotonic()
-        history = history_of(self.settings, self._book.games())
+        history = history_of(self._book)
         lists = game_lists(self.settings, history.recent)
         return _Games(history.progress, lists, time.monotonic() - started)
 
 
-def _version(overview: Overview) -> tuple[int, int]:
-    return overview.games, len(overview.decisions)
+def _version(overview: Overview) -> tuple[int, ...]:
+    values = sum(each.values for each in overview.contributions.values())
+    return overview.games, values, len(overview.decisions)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -106,20 +120,20 @@ class _Handler(BaseHTTPRequestHandler):
         elif path not in ("/", "/position"):
             self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here but the book, at /")
         else:
-            words = parse_qs(query).get("moves", [""])[0]
-            self._answer(path, words.replace(",", " ").split())
+            self._answer(path, dict(parse_qsl(query)))
 
-    def _answer(self, path: str, moves: list[str]) -> None:
-        book = self.server.book
+    def _answer(self, path: str, query: dict[str, Any]) -> None:
+        book, moves = self.server.book, query.get("moves", "").replace(",", " ").split()
         try:
             # A loaded record may repeat a position, so superko is left to the page.
             line = tuple(map(book.settings.grid.parse, moves))
             book.settings.position(line)
+            safety = SafetyOptions(safety=query.get("safety", book.safety)).safety
         except AutobookError as error:
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
             return
         try:
-            contents = book.contents(None if path == "/" else line)
+            contents = book.contents(None if path == "/" else line, safety)
         except (AutobookError, OSError) as error:
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"the book cannot be read: {error}")
             return
@@ -150,8 +164,8 @@ class BookServer(socketserver.ThreadingTCPServer):
 
     allow_reuse_address = daemon_threads = True
 
-    def __init__(self, book: Reader, port: int) -> None:
-        self.book = LiveBook(book)
+    def __init__(self, book: Reader, options: ServeOptions) -> None:
+        self.book, port = LiveBook(book, options), options.port
         try:
             super().__init__((ADDRESS, port), _Handler)
         except OSError as error:

@@ -68,7 +68,7 @@ def render(explorer: Explorer, line: Line) -> Group:
     notes = [] if report.proof is None else [f"Proven: {COLOUR_NAMES[report.proof]} wins."]
     notes.append(": ".join(wording.verdict(spell)))
     if pick := report.pick:
-        if len(main_line := explorer.main_line(line, pick)) > 1:
+        if len(main_line := explorer.main_line(line, report, pick)) > 1:
             notes.append(f"Main line: {settings.grid.spell(main_line)}.")
         notes.append(_export_note(explorer, line, report.position, pick.move))
     notes += wording.advice_note(report, weighting), wording.gap_note(spell, weighting)

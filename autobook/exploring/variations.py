@@ -2,7 +2,7 @@
 
 from autobook.book.settings import Settings
 from autobook.exploring import wording
-from autobook.exploring.branches import Branch
+from autobook.exploring.tree import Branch
 from autobook.formats.sgf_write import move_node, point, prop, root_node
 from autobook.go.grid import PASS
 from autobook.reading.report import MoveReport

@@ -1,14 +1,17 @@
 """The exports for people: the page, the graph and SGF variations."""
 
+from pathlib import Path
+
 from autobook.book.game_lists import game_lists
 from autobook.book.paths import Oriented
 from autobook.errors import AutobookError
-from autobook.exploring import branches, graph, page, variations
-from autobook.exploring.answers import Answers
+from autobook.exploring import graph, page, tree, variations
 from autobook.exploring.charts import history_of
-from autobook.exploring.selection import Coverage, select
+from autobook.exploring.findings import Finding, read_findings
+from autobook.exploring.tree import Coverage
 from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.model import DEFAULT_SAFETY
 from autobook.model.playing import Chooser
 from autobook.reading.books import chosen_entries, parse_line
 from autobook.reading.report import Explorer
@@ -23,10 +26,16 @@ PAGE_POSITIONS, PAGE_MOVES = 6000, 200_000
 
 
 def view_of(
-    book: Reader, kind: str, moves: str, depth: int | None, min_games: int | None
+    book: Reader,
+    kind: str,
+    moves: str,
+    depth: int | None,
+    min_games: int | None,
+    safety: float = DEFAULT_SAFETY,
+    audit: Path | None = None,
 ) -> tuple[str, str]:
     """The text, and a few words that say what it is."""
-    settings, chooser = book.settings, Chooser(book)
+    settings, chooser = book.settings, Chooser(book, safety=safety)
     line = parse_line(settings, moves)
     most = MAX_GRAPH_POSITIONS if min_games else GRAPH_POSITIONS
     explorer = Explorer(chooser)
@@ -34,10 +43,10 @@ def view_of(
         where = f"after {settings.grid.spell(line)}; `build --line` plays some" if line else "yet"
         raise AutobookError(f"nothing to export: the book has no games {where}")
     if kind == "html":
-        return _page(book, explorer, line, depth, min_games)
+        return _page(book, explorer, line, depth, min_games, read_findings(audit, settings))
     least = min_games or (1 if book.overview.games <= SMALL_BOOK else 2)
-    top, left_out = branches.cut(
-        explorer, line, depth, branches.Filter(least, prepared=not min_games),
+    top, left_out = tree.cut(
+        explorer, line, depth, tree.Filter(least, prepared=not min_games),
         MAX_SGF_POSITIONS if kind == "sgf" else most,
     )  # fmt: skip
     summary = f"a tree, without {left_out:,} less likely branches," if left_out else "a tree"
@@ -58,23 +67,33 @@ def _exported(book: Reader, chooser: Chooser, depth: int | None) -> dict[Key, Li
 
 
 def _page(
-    book: Reader, explorer: Explorer, line: Line, depth: int | None, min_games: int | None
+    book: Reader,
+    explorer: Explorer,
+    line: Line,
+    depth: int | None,
+    min_games: int | None,
+    findings: list[Finding] | None,
 ) -> tuple[str, str]:
-    settings, answers = book.settings, Answers()
-    about, history = page.About.of(settings, book.overview), history_of(settings, book.games())
+    settings, safety = book.settings, explorer.chooser.safety
+    answers = page.Answers(page.safeties_with(safety))
+    about, history = page.About.of(settings, book.overview), history_of(book)
     about.progress = history.progress
     all_games = history.recent if history.is_whole else None
-    reports, coverage = select(explorer, line, depth, min_games, all_games, PAGE_POSITIONS)
+    reports, coverage = tree.select(explorer, line, depth, min_games, all_games, PAGE_POSITIONS)
+    on_the_way = [line[:ply] for ply in range(len(line))]
+    for moves in on_the_way + [finding.line for finding in findings or ()]:
+        if not (report := explorer.for_key(moves)).is_blank:
+            reports.setdefault(report.here.key, report)
     lists = game_lists(settings, history.recent, reports)
     for report in reports.values():
-        answers.add(book, report, lists)
+        answers.add(explorer, report, lists)
     if coverage is Coverage.PART:
         exported = _exported(book, explorer.chooser, depth and len(line) + depth)
         for key, moves in exported.items():
             answers.add_moves(key, moves)
         if not depth and len(exported) < PAGE_MOVES:
             coverage = Coverage.EXPORT
-    text = page.to_html(settings, page.Contents(about, answers, coverage, line))
+    text = page.to_html(settings, page.Contents(about, answers, safety, findings, coverage, line))
     summary = f"a page of {len(answers.positions):,} positions ({len(text) / 1e6:.1f} MB)"
     if coverage in (Coverage.EXPORT, Coverage.PART):
         summary += ", which is part of what `autobook serve` shows,"

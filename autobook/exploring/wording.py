@@ -12,6 +12,9 @@ from autobook.reading.report import MoveReport, PositionReport, clamped
 
 #: A value that is this far from the advisor's own win rate is explained.
 NOTABLE_GAP = 0.08
+#: What a game's history does to the book's choice. The page applies these itself.
+AFTER_PASS = "after a pass it always lets the engine think."
+REPEATS = "its best move would repeat a position of this game."
 
 
 def compact(count: int) -> str:
@@ -105,7 +108,7 @@ COLUMNS = PLAYS, SCORE, VALUE, INTERVAL, IN_PLAY, BEST_PLAY, LEAD, VISITS, GAMES
 
 def columns_of(report: PositionReport) -> list[Column]:
     """Those that have something to say. Without an advisor's values, best play is the value."""
-    is_valued = any(row.estimate.best_play != row.estimate.value for row in report.rows)
+    is_valued = any(abs(row.estimate.best_play - row.estimate.value) > 1e-9 for row in report.rows)
     return [
         column
         for column in COLUMNS
@@ -168,6 +171,8 @@ def _why_best(spell: Speller, pick: MoveReport) -> str:
     if report.proof == 1 - pick.mover:
         return "every move is proven to lose, and it has the best score."
     rivals = [row for row in report.ranked if row.competes and row is not pick]
+    if rivals and rivals[0].estimate.score(report.safety) > pick.estimate.score(report.safety):
+        return REPEATS
     bolder = max(rivals, key=lambda row: row.value, default=pick)
     if round(bolder.value, 3) > round(pick.value, 3):
         return (
@@ -182,15 +187,16 @@ def _why_best(spell: Speller, pick: MoveReport) -> str:
 def _why_none(spell: Speller) -> str:
     report = spell.report
     if report.position.passes:
-        return "after a pass it always lets the engine think."
+        return AFTER_PASS
     if report.reason in (Reason.CANNOT_HOLD, Reason.FEW_GAMES):
         return _PLAIN[report.reason]
     if report.reason != Reason.THINK:
-        return "its move would repeat a position of this game."
+        return REPEATS
     if report.proof == report.position.to_move:
         return "no build has recorded this proof."
     if not (best := next((row for row in report.ranked if row.competes), None)):
-        return "each move is banned, or is proven to lose, or has no win or suggestion behind it."
+        other = "other " if any(row.marks for row in report.rows) else ""
+        return f"no {other}move here has won a game, or been suggested."
     return (
         f"letting the engine think scores {spell.score(report.estimate.think)}, and the best "
         f"move, {spell.name(best)}, {spell.score(best.estimate)}."
@@ -206,14 +212,14 @@ def gap_note(spell: Speller, weighting: Weighting) -> str:
     if pick.proof is not None or abs(pick.value - advice.win_rate) < NOTABLE_GAP:
         return ""
     level = chance(fit.offsets[pick.mover] + advice.lead / fit.scale)
-    steps = [(f"a lead of {advice.lead:+z.1f} is worth", level)]
-    steps.append((f"the lines after {spell.name(pick)} make that", pick.estimate.prior))
-    steps.append(("the games make it", pick.value))
-    texts = [f"{words} {figure:.0%}" for words, figure in steps]
-    moved = [i for i in (1, 2) if f"{steps[i][1]:.0%}" != f"{steps[i - 1][1]:.0%}"]
+    steps, prior = [f"a lead of {advice.lead:+z.1f} is worth {level:.0%}"], pick.estimate.prior
+    if f"{prior:.0%}" != f"{level:.0%}":
+        steps.append(f"the lines after {spell.name(pick)} make that {prior:.0%}")
+    if f"{pick.value:.0%}" != f"{prior:.0%}":
+        steps.append(f"the games make it {pick.value:.0%}")
     return (
-        f"The advisor's {advice.win_rate:.1%} is for two players as strong as itself. For this "
-        f"engine and its opponents {'; '.join(texts[i] for i in (0, *moved))}."
+        f"The advisor's win rate, {advice.win_rate:.1%}, is for two players as strong as itself. "
+        f"For this engine and its opponents, {'; '.join(steps)}."
     )
 
 

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autobook.book.paths import Oriented
 from autobook.front.books import Book, Found
 from autobook.go.game import Game
 from autobook.go.grid import PASS, Line
-from autobook.model.estimate import estimate
-from autobook.model.lines import main_line
 from autobook.model.playing import Chooser
+from autobook.reading.report import Explorer
 
 #: Of the moves of a position, apart from mirror images, and of each one's main line.
 MAX_ROWS, MAX_LINE = 12, 12
@@ -36,26 +34,24 @@ def rows_of(book: Book, game: Game) -> list[Row]:
 
     This is the only place where the front reads a book's figures.
     """
-    chosen = book.replies(game)
     if not isinstance(book, Chooser):
+        chosen = book.replies(game)
         return [
             Row(move, None, LEAST_VISITS * (len(chosen) - rank), 1 / len(chosen), None, line)
             for rank, move in enumerate(chosen[:MAX_ROWS])
             for line in [_main_line(book, game, move)]
         ]
-    here, stats = Oriented.of(game.position), book.book.find(game.position)
-    found, rows = estimate(stats, book.book.weighting, map(here.canonical, chosen)), list[Row]()
-    order = {here.canonical(move): rank for rank, move in enumerate(chosen)}
-    total = sum(each.support for each in found.moves) or 1
-    for each in sorted(found.moves, key=lambda m: (order.get(m.move, len(order)), -m.value)):
-        move, after, games = here.actual(each.move), stats.after(each.move), stats.tally(each.move)
+    explorer, rows = Explorer(book), list[Row]()
+    report = explorer.in_game(game, solve=False)
+    for row in report.ranked:
         # One game is no preparation.
-        is_known = each.move in order or after.outlooks or games.all_games > 1
-        if is_known and len(rows) < MAX_ROWS and move != PASS and game.allows(move):
-            line = main_line(book, tuple(game.moves), MAX_LINE, first=move)
-            rate, lead = min(1.0, max(0.0, each.value)), after.lead and -after.lead
-            visits = round(after.effort) + games.all_games
-            rows.append(Row(move, rate, visits, each.support / total, lead, line))
+        is_known = (
+            report.share(row) is not None or row.visits or row.games > 1 or row.proof is not None
+        )
+        if is_known and len(rows) < MAX_ROWS and row.move != PASS and game.allows(row.move):
+            line = explorer.main_line(tuple(game.moves), report, row, MAX_LINE)
+            rate = row.value if row.proof is None else float(row.proof == row.mover)
+            rows.append(Row(row.move, rate, row.visits + row.games, row.support, row.lead, line))
     return rows
 
 

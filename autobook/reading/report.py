@@ -1,5 +1,6 @@
 """The one report on a position, which `show`, the page, the graph, SGF and the GUIs all draw."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from autobook.book.paths import Oriented, positions_along
 from autobook.book.records import Source
+from autobook.errors import IllegalMoveError
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.position import Key, Position
@@ -152,13 +154,13 @@ class Explorer:
             for move, here in zip(line, positions_along(self.settings, line), strict=False)
         )
 
-    def in_game(self, game: Game) -> PositionReport:
+    def in_game(self, game: Game, *, solve: bool = True) -> PositionReport:
         """With the choice that `gtp` makes, which the game's history may narrow."""
-        report = self.follow(tuple(game.moves))
+        report = self.follow(tuple(game.moves), solve=solve)
         return report._replace(choice=_canonical(report.here, self.chooser.in_game(game)))
 
-    def follow(self, line: Line) -> PositionReport:
-        """After these moves. It also solves a small ending that no build has recorded."""
+    def follow(self, line: Line, *, solve: bool = True) -> PositionReport:
+        """After these moves. `solve` settles every move of a small ending, recorded or not."""
         path = list(accumulate(line, self.settings.ruleset.play, initial=self.settings.start))
         solver, recorded, winner = self.chooser.solver, None, None
         if solver.applies:
@@ -166,7 +168,12 @@ class Explorer:
             recorded = next((each for each in reversed(proofs) if each is not None), None)
             if recorded is not None and proofs[-1] is None and solver.in_reach(path[-1], MAX_REACH):
                 winner = solver.winner(path[-1])
-        return self.look(path[-1], recorded, winner, solve=True)
+        return self.look(path[-1], recorded, winner, solve=solve)
+
+    def for_key(self, line: Line) -> PositionReport:
+        """As if the line did not end with a pass: a position's key does not say so."""
+        report = self.follow(line)
+        return self.look(report.position._replace(passes=0)) if report.position.passes else report
 
     def after(self, report: PositionReport, row: MoveReport) -> PositionReport:
         position = self.settings.ruleset.play(report.position, row.move)
@@ -218,11 +225,16 @@ class Explorer:
             choice = _canonical(report.here, chooser.choice(report.here, report.stats))
         return report._replace(safety=safety, choice=choice)
 
-    def main_line(self, line: Line, row: MoveReport, most: int = MAIN_LINE) -> Line:
-        """The move, and then the likeliest replies with the book's answers."""
-        if not (row.leads_on and self.settings.game(line).allows(row.move)):
-            return (row.move,)
-        return main_line(self.chooser, line, most, first=row.move)
+    def main_line(
+        self, line: Line, report: PositionReport, row: MoveReport, most: int = MAIN_LINE
+    ) -> Line:
+        """After `line`: the move, and then the likeliest replies with the book's answers."""
+        # A record that breaks the book's rule on repetition has no main line.
+        with contextlib.suppress(IllegalMoveError):
+            after = self.settings.ruleset.play(report.position, row.move)
+            if row.leads_on or self.book.find(after).edges:
+                return main_line(self.chooser, line, most, first=row.move)
+        return (row.move,)
 
     def _rows(
         self, here: Oriented, stats: PositionStats, proofs: dict[int, int | None]

@@ -23,6 +23,9 @@ READ = """() => {
     cells: rows.map((row) => [...row.cells].slice(1).map((cell) => cell.textContent)),
     stones: [all(".stone0").length, all(".stone1").length],
     review: all("#review:not([hidden]) li").map((item) => item.textContent),
+    mainLines: rows.map((row) => row.nextElementSibling?.matches(".rest")
+      ? row.nextElementSibling.textContent.split("Main line ")[1] ?? "" : ""),
+    findings: all("#audit li").map((item) => item.textContent),
     coverage: text("#coverage"),
   };
 }"""
@@ -68,6 +71,10 @@ class Visitor:
         self.page.keyboard.press(key)
         return self.read()
 
+    def set_safety(self, tenths):
+        self.page.fill("#safety", str(tenths))
+        return self.read()
+
     def is_on_screen(self, selector):
         box = self.page.locator(selector).bounding_box()
         return -1 < box["y"] < self.page.viewport_size["height"] - box["height"] + 1
@@ -79,6 +86,25 @@ class Visitor:
 
 def address(settings, moves):
     return "#" + (settings.grid.spell(moves).replace(" ", "-") or "start")
+
+
+def assert_agrees(seen, shown):
+    """What a visitor read, with what `show --json` gives."""
+    rows = {row["move"]: row for row in shown["moves"]}
+    verdict = f"plays {shown['pick']}" if shown["pick"] else "ends here"
+    if rows and not shown["pick"]:
+        verdict = f"has no move for {'Black' if shown['to_move'] == 'B' else 'White'}"
+    assert seen["verdict"] == f"The book {verdict}: {shown['explanation']}", shown["line"]
+    assert len(seen["moves"]) in (len(rows), 10)
+    scores = []
+    for move, cells, main_line in zip(seen["moves"], seen["cells"], seen["mainLines"], strict=True):
+        row, cell = rows[move], dict(zip(seen["headings"][1:], cells, strict=True))
+        assert (cell["Plays"] or "0%") == f"{row['plays']:.0%}", shown["line"]
+        assert (main_line or move).split() == row["main_line"], shown["line"]
+        if cell.get("Score"):
+            scores.append(float(cell["Score"].rstrip("%")) / 100)
+            assert abs(scores[-1] - row["score"]) < 0.000502
+    assert scores[1:] == sorted(scores[1:], reverse=True)
 
 
 def exported(book, kind, **options):
@@ -110,6 +136,13 @@ RISKY = [
     valued("C3 E5", -5, "G7"),
     Replies("replies", line("C3"), line("A1") * 40, "opponent"),
 ]
+AUDIT = {
+    "mistakes": [
+        {"line": [], "move": "G7", "better": "E5", "loss": 5, "loss_interval": [3.5, 6.5]}
+        | {"refutation": ["E5", "C3"], "chance": 0.25}
+    ],
+    "holes": [{"line": ["G7", "E5", "C3"], "move": "D7", "answer": "F4", "loss": None}],
+}
 
 
 def mixed_records(settings, rng):

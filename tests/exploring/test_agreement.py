@@ -3,19 +3,18 @@
 from random import Random
 
 import pytest
-from autobook.exploring.explorer import Explorer
 from sgfmill import sgf
 
 from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError
 from autobook.exploring import viewing
-from autobook.exploring.inspection import look
-from autobook.exploring.table import as_json
-from autobook.go.grid import COLOUR_NAMES, PASS
+from autobook.exploring.inspection import describe
+from autobook.go.grid import PASS
 from autobook.model.playing import Chooser
 from autobook.reading.books import load_repertoires, reading
-from tests.exploring.support import address, exported, mixed_records, page_of
+from autobook.reading.report import Explorer
+from tests.exploring.support import address, assert_agrees, exported, mixed_records, page_of
 from tests.support import FIVE, games_after, random_line, run, write_book
 
 #: Follows each row of each position on the page.
@@ -95,23 +94,16 @@ def test_the_page_show_and_the_export_agree(desktop, book, settings):
     with reading(book, print) as reader:
         ends = [each["line"] for each in desktop.page.evaluate(EVERY_ROW) if each["gap"]]
         assert ends
-        assert all(look(reader, tuple(line)).is_blank for line in ends)
-    lines, seen = assert_the_page_plays_the_export(desktop, book, rng, 16)
+        assert all(Explorer(Chooser(reader)).follow(tuple(line)).is_blank for line in ends)
+    lines, _ = assert_the_page_plays_the_export(desktop, book, rng, 16)
     others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(16)]
-    others = [disguised(settings, line, rng) for line in others]
-    seen += desktop.tour([address(settings, line) for line in others])
+    lines = lines[:10] + [disguised(settings, line, rng) for line in others] + [(*lines[0], PASS)]
     with reading(book, print) as reader:
-        for line, each in zip(lines + others, seen, strict=True):
-            shown = as_json(settings, line, report := look(reader, line))
-            assert sorted(each["moves"]) == sorted(row["move"] for row in shown["moves"]), line
-            verdict = f"plays {shown['pick']}" if shown["pick"] else "ends here"
-            if shown["moves"] and not shown["pick"]:
-                verdict = f"has no move for {COLOUR_NAMES[report.position.to_move]}"
-            words = f"The book {verdict}: {shown['explanation']}"
-            if report.is_blank:
-                words = "The book ends here: it has nothing on this position."
-            assert each["verdict"] == words, line
-            assert f"{shown['games']} game" in each["turn"] or not shown["games"]
+        for tenths in (0, 4, 10):
+            desktop.set_safety(tenths)
+            seen = desktop.tour([address(settings, line) for line in lines])
+            for line, each in zip(lines, seen, strict=True):
+                assert_agrees(each, describe(Chooser(reader, safety=tenths / 10), line))
 
 
 def test_a_page_too_small_for_the_figures_still_has_the_export(desktop, book, monkeypatch):
@@ -122,6 +114,10 @@ def test_a_page_too_small_for_the_figures_still_has_the_export(desktop, book, mo
     _, seen = assert_the_page_plays_the_export(desktop, book, Random(2), 20)
     assert any("figures are left out" in each["verdict"] for each in seen)
     assert_sgf_holds_the_export(book)
+    # Those bare moves are for the export's safety alone.
+    bare = next(each["address"] for each in seen if "left out" in each["verdict"])
+    desktop.set_safety(10)
+    assert desktop.tour([bare])[0]["verdict"].startswith("This file ends here, but")
 
 
 def test_every_row_of_a_proof_can_be_followed_to_the_end_of_the_game(desktop, book):

@@ -1,13 +1,14 @@
 """The page as people use it, on a desktop and on a phone."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 from sgfmill import sgf
 
-from autobook.book.records import Played
+from autobook.book.records import Played, Steer
 from autobook.book.settings import Settings
 from autobook.exploring import viewing
 from tests.exploring.support import page_of
@@ -26,6 +27,7 @@ def folder(tmp_path_factory):
         records += games_after(name, 1, 0, engine=None)
     # Two games that meet, though each is alone on its way.
     records += [Played(text, line(text), "B+R") for text in ("A1 C7 H2 D5 E9", "A1 D5 H2 C7 E9")]
+    records += [Steer(text, line(text), "pin", 1) for text in ("C4", "C4 E5", "C4 G6 F3")]
     return write_book(tmp_path_factory.mktemp("page") / "book", NINE, records)
 
 
@@ -86,18 +88,24 @@ def test_bad_addresses_are_refused(desktop, url):
     ]
 
 
-def test_the_figures_that_decide_come_first(phone, url):
-    seen = phone.open(url, "#start")
-    assert "D3: the engine chooses it by itself, and won 70% of 20 games" in seen["verdict"]
-    assert (seen["headings"][:2], seen["cells"][0][0]) == (["Move", "Engine"], "70% of 20")
-    expect(phone.page.locator(".candidate.played:not(.mirror) text")).to_have_text(["70", "20"])
-    key = phone.page.locator("#column-key dt").all_text_contents()
-    assert set(seen["headings"][1:]) <= set(key)
+def test_a_move_shows_its_value_its_interval_and_its_evidence(phone, url):
+    seen, page = phone.open(url, "#start"), phone.page
+    assert seen["headings"][:4] == ["Move", "Plays", "Value", "Interval"]
+    value, low, high = map(float, re.findall(r"[\d.]+", " ".join(seen["cells"][0][1:3])))
+    track, band, dot = (
+        page.locator(f"tbody {part}").first.bounding_box() for part in (".range", ".band", ".dot")
+    )
+    drawn = band["x"], dot["x"] + dot["width"] / 2, band["x"] + band["width"]
+    assert [100 * (x - track["x"]) / track["width"] for x in drawn] == pytest.approx(
+        [low, value, high], abs=1
+    )
+    expect(page.locator(".rest").first).to_contain_text("Black wins 70% of 20")
+    expect(page.locator(".candidate.played:not(.mirror) text")).to_have_text([f"{value:.0f}", "20"])
+    assert set(seen["headings"][1:]) <= set(page.locator("#column-key dt").all_text_contents())
     for figure in ("#move-charts", "#progress"):
-        charts = phone.page.locator(f"{figure} svg")
-        assert charts.count() == phone.page.locator(f"{figure} polyline").count() > 1
+        charts = page.locator(f"{figure} svg")
+        assert charts.count() == page.locator(f"{figure} polyline").count() > 1
         assert {"0%", "100%", "0"} <= set(charts.first.locator("text").all_text_contents())
-    assert phone.open(url, "#A1-B1")["headings"] == ["Move", "Games", "Black wins", "95%"]
 
 
 def test_handling(user, url):
@@ -110,9 +118,9 @@ def test_handling(user, url):
     user.open(url, "#C4-G6-F3")
     user.click("#back")
     assert user.press("Enter")["address"] == "#C4-G6-F3"
-    assert user.press("Home")["address"] == "#start"
+    second = user.press("Home")["moves"][1]
     user.press("ArrowDown")
-    assert user.press("ArrowRight")["address"] == "#E5"
+    assert user.press("ArrowRight")["address"] == f"#{second}"
     page.go_back()
     assert user.click("tr[data-move=D3] td:nth-child(2)", times=2)["address"] == "#D3"
 
@@ -123,15 +131,12 @@ def test_the_table_hides_nothing_silently(user, url):
     expect(page.locator("#more-rows")).to_have_text("Show 5 more moves")
     seen = user.click("#more-rows")
     assert len(seen["moves"]) == 15
-    if page.is_visible("#more-columns"):
-        user.click("#more-columns")
-        expect(page.locator(".rest").first).to_contain_text("Black wins: 43.8%")
-    else:
-        assert "43.8%" in seen["cells"][0]
+    expect(page.locator("#moves tbody")).to_contain_text("70% of 20")
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-    user.click("th button:text('Engine')")
-    assert user.click("th button:text('Engine')")["moves"][:2] == ["E5", "D3"]
-    assert user.click("th button:text('Engine')")["moves"] == seen["moves"]
+    for descending in (True, False):
+        values = [float(cells[1][:-1]) for cells in user.click("th button:text('Value')")["cells"]]
+        assert values == sorted(values, reverse=descending)
+    assert user.click("th button:text('Value')")["moves"] == seen["moves"]
 
 
 def test_names_stay_text_and_name_the_download(desktop, url):
@@ -166,11 +171,12 @@ def test_a_pasted_game_shows_where_it_leaves_the_book(phone, url):
 def test_the_keyboard_keeps_its_focus(desktop, url):
     page = desktop.page
     desktop.open(url, "#start")
-    page.focus("th button:text('Engine')")
-    assert [desktop.press("Enter")["focus"] for _ in range(3)] == ["Engine"] * 3
+    page.focus("th button:text('Value')")
+    assert [desktop.press("Enter")["focus"] for _ in range(3)] == ["Value"] * 3
     page.focus("#more-rows")
     assert desktop.press("Enter")["focus"] == "D3"
-    assert desktop.press("Tab")["focus"] == "E5"
+    seen = desktop.press("Tab")
+    assert seen["focus"] == seen["moves"][1]
     assert desktop.press("ArrowUp")["focus"] == "D3"
     seen = desktop.press("Enter")
     assert (seen["address"], seen["focus"]) == ("#D3", seen["moves"][0])

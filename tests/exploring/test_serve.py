@@ -1,3 +1,4 @@
+import contextlib
 import http.client
 import json
 import signal
@@ -9,14 +10,25 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from autobook.book.records import Steer
+from autobook.exploring.inspection import describe
+from autobook.model.playing import Chooser
+from autobook.reading.books import reading
 from autobook.store.writer import Writer
+from tests.exploring.support import AUDIT, RISKY, assert_agrees
 from tests.support import NINE, games_after, line, run, snapshot, start, write_book
 
 
 @pytest.fixture
 def server(book):
     write_book(book, NINE, games_after("C4 G6", 3, 1))
-    with start("serve", book, "--port", 0, stdout=subprocess.PIPE) as process:
+    with serving(book) as found:
+        yield found
+
+
+@contextlib.contextmanager
+def serving(book, *options):
+    with start("serve", book, "--port", 0, *options, stdout=subprocess.PIPE) as process:
         try:
             yield SimpleNamespace(process=process, url=process.stdout.readline().strip())
         finally:
@@ -35,7 +47,8 @@ def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
     assert server.url == f"http://127.0.0.1:{port}/"
     status, text = ask(server, "/position?moves=c4", Host=f"localhost:{port}")
     answers = json.loads(text)["answers"]["positions"].values()
-    assert (status, [answer["games"] for answer in answers]) == (200, [4, 4])
+    assert (status, {answer["games"] for answer in answers}) == (200, {4})
+    assert ask(server, "/position?safety=nan")[0] == 400
     for host in ("other.example", f"localhost.other.example:{port}", ""):
         assert ask(server, "/", Host=host)[0] == ask(server, "/position", Host=host)[0] == 403
     assert {ask(server, path)[0] for path in ("/book.json", "/games/", "/../book/stats")} == {404}
@@ -48,6 +61,18 @@ def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
     assert snapshot(book) == before
 
 
+def test_safety_and_an_audit_work_under_serve(desktop, book, tmp_path):
+    write_book(book, NINE, RISKY)
+    (audit := tmp_path / "audit.json").write_text(json.dumps(AUDIT))
+    with serving(book, "--safety", 0, "--audit", audit) as server, reading(book, print) as reader:
+        bold, safe = desktop.open(server.url), desktop.set_safety(10)
+        assert (bold["moves"][0], safe["moves"][0]) == ("C3", "E5")
+        for seen, safety in ((bold, 0), (safe, 1)):
+            assert_agrees(seen, describe(Chooser(reader, safety=safety), ()))
+        assert "The book's G7 loses" in safe["findings"][0]
+        desktop.page.goto("about:blank")
+
+
 def test_the_page_follows_a_build_and_says_when_the_server_hangs_or_stops(phone, server, book):
     page, notice = phone.page, phone.page.locator("#notice")
     assert phone.open(server.url, "#G6")["turn"] == "White to play · 4 games"
@@ -57,8 +82,8 @@ def test_the_page_follows_a_build_and_says_when_the_server_hangs_or_stops(phone,
     assert phone.open(server.url, "#E5")["verdict"].startswith("The book ends here")
     with Writer(book, NINE) as writer:
         writer.reserve(line("E5 C3"))
-        writer.add(games_after("E5 C3", 2, 0, engine=1))
-        expect(page.locator("#column-key")).to_contain_text("In play", timeout=60_000)
+        writer.add([*games_after("E5 C3", 2, 0, engine=1), Steer("pin", line("E5 C3"), "pin", 1)])
+        expect(page.locator("#moves")).to_contain_text("In play", timeout=60_000)
         expect(page.locator("#verdict")).to_contain_text("The book plays C3", timeout=60_000)
         expect(page.locator("#review")).to_contain_text("White does not leave the book.")
 

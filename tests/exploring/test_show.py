@@ -29,7 +29,7 @@ def test_safety_trades_value_for_best_play(book):
     assert f"C3 has a higher value, {moves['C3']['value']:.1%}, but only" in safe["explanation"]
     text = shown(book, "--safety", 0)
     assert "The book plays C3: it has the best score" in text
-    assert "The advisor's 10.0% is for two players as strong as itself" in text
+    assert "The advisor's win rate, 10.0%, is for two players as strong as itself" in text
     assert f"the lines after C3 make that {moves['C3']['value']:.0%}." in text
 
 

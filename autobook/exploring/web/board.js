@@ -48,7 +48,7 @@ const square = ({ cx, cy }, half) => ({ x: cx - half, y: cy - half, width: 2 * h
 function drawCandidate(svg, row, move, isSelected, { at, leastText }) {
   const mirror = move !== row.move, { cx, cy } = at(move);
   const group = add(svg, "g", { class: classes({ candidate: true, mirror, played: row.played, selected: isSelected && !mirror }) });
-  const small = mirror || !(row.label || row.others || row.played), crowded = leastText > CROWDED;
+  const small = mirror || !(row.label || row.replies > 1 || row.played), crowded = leastText > CROWDED;
   // Squares, so that no candidate is taken for a stone.
   add(group, "rect", { ...square({ cx, cy }, small ? 0.15 : crowded ? 0.47 : 0.43), fill: shade(row.lean) });
   if (small) return;
@@ -56,9 +56,9 @@ function drawCandidate(svg, row, move, isSelected, { at, leastText }) {
     const squeezed = font * text.length > 1.3 ? { textLength: 0.8, lengthAdjust: "spacingAndGlyphs" } : {};
     add(group, "text", { ...attributes, ...squeezed, x: cx, "font-size": font }, text);
   };
-  const detail = crowded ? "" : row.detail, font = Math.max(detail ? 0.34 : 0.38, 1.05 * leastText);
+  const detail = crowded || !row.label ? "" : row.detail, font = Math.max(detail ? 0.34 : 0.38, 1.05 * leastText);
   if (row.label) write({ class: "label", y: cy - (detail ? 0.14 : 0) }, row.label, font);
-  else if (row.others) write({ y: cy }, `${row.others}×`, Math.max(0.26, leastText));
+  else if (row.replies) write({ y: cy }, `${row.replies}×`, Math.max(0.26, leastText));
   if (detail) write({ y: cy + 0.2 }, detail, Math.max(0.23, leastText));
 }
 
@@ -76,6 +76,12 @@ function drawBoard(rules, { position, line, answer, selected, aim }, next) {
   for (const row of [...answer.rows].reverse()) {
     for (const move of row.moves.filter((each) => each !== PASS)) drawCandidate(svg, row, move, row === selected, frame);
   }
+  for (const { move } of answer.findings.filter((each) => each.move !== PASS)) {
+    const { cx, cy } = at(move), badge = add(svg, "g", { class: "found" });
+    add(badge, "circle", { cx, cy, r: 0.56, class: "ring" });
+    add(badge, "circle", { cx: cx + 0.4, cy: cy - 0.4, r: 0.2 });
+    add(badge, "text", { x: cx + 0.4, y: cy - 0.4, "font-size": 0.32 }, "!");
+  }
   if (next !== PASS) add(svg, "circle", { class: "next", ...at(next), r: 0.56 });
   if (aim !== null) drawAim(svg, rules, at(aim), position.toMove);
   position.points.forEach((colour, point) => {
@@ -86,14 +92,15 @@ function drawBoard(rules, { position, line, answer, selected, aim }, next) {
     : `Tap ${rules.name(aim)} again to play it, or tap another point.`;
 }
 
-function boardKey({ basis, rows }, { leastText }, hasNext) {
-  const parts = [];
-  if (basis) {
-    const hasDetail = leastText <= CROWDED && rows.some((row) => row.detail), [label, detail] = basis.captions;
-    parts.push(`Squares show ${label} in percent${hasDetail ? `, and below it ${detail}` : ""}.`);
+function boardKey({ columns, rows, findings }, { leastText }, hasNext) {
+  const parts = [], has = (name) => columns.some(({ heading }) => heading === name);
+  if (has("Value") && rows.some((row) => row.label)) {
+    const detail = leastText <= CROWDED && rows.some((row) => row.detail) ? `, and below it the ${has("Lead") ? "lead" : "games"}` : "";
+    parts.push(`Squares show the ${has("Score") ? "score" : "value"} in percent${detail}.`);
   }
-  if (rows.some((row) => row.others && !row.label)) parts.push("A count with × is of other players' games.");
-  if (rows.some((row) => row.played)) parts.push("Green border: the book's move.");
+  if (rows.some((row) => row.replies > 1 && !row.label)) parts.push("A count with × is of replies.");
+  if (rows.some((row) => row.played)) parts.push("Green border: the book plays it.");
+  if (findings.length) parts.push("Red ring: the audit's finding.");
   if (hasNext) parts.push("Dashed ring: the game's next move.");
   return parts.join(" ");
 }

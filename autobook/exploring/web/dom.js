@@ -34,6 +34,8 @@ function keepingFocus(redraw, fallbacks) {
 /** The names whose flags are set, as a class attribute. */
 const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const clamped = (chance) => Math.max(0, Math.min(1, chance));
+const percent = (chance) => `${(100 * clamped(chance)).toFixed(1)}%`;
 
 /** A fault in what the user gave, or in reaching the book. The page shows its message. */
 class Problem extends Error {}

@@ -12,6 +12,8 @@ let wanted = [], requests = 0;
 const notices = { trouble: "", fault: "" };
 /** Whether the last press on the board came from a finger. */
 let isTouch = false;
+/** The audit's finding that was last stepped to. */
+let findingIndex = -1;
 
 const startsWith = (moves, line) => line.every((move, ply) => moves[ply] === move);
 const gameGoesOn = () => Boolean(game) && startsWith(game.moves, wanted) && wanted.length < game.moves.length;
@@ -46,13 +48,14 @@ function draw() {
   const { line, answer, answers } = view, isInGame = game && startsWith(game.moves, line);
   keepingFocus(() => {
     drawHeadings(book, view);
+    drawAudit(book, answer, findingIndex);
     drawVerdict(rules, view);
     drawLine(rules, isInGame ? game.moves : line, isInGame ? game.answers : answers, line.length);
     drawReview(rules, game);
     drawPlay();
     drawTable(rules, view);
-    drawCharts("#move-charts", answer.charts, "games with the move");
-    drawCharts("#progress", book.about.progress, "games played");
+    drawCharts("#move-charts", answer.charts);
+    drawCharts("#progress", book.about.progress);
   }, FOCUS_FALLBACKS);
 }
 
@@ -104,13 +107,13 @@ async function loadFile(file) {
   await load(readSgf(rules, text));
 }
 
-/** Asks again about the position on view and the loaded game, and draws if a build has changed them. */
+/** Asks again about the position on view and the loaded game, and draws if they have changed. */
 async function refresh() {
-  const request = requests, loaded = game, state = () => JSON.stringify([view.answers, game?.answers, book.about]);
+  const request = requests, loaded = game, { safety } = book, state = () => JSON.stringify([view.answers, game?.answers, book.about]);
   const before = state();
   const answers = await book.along(view.line, view.path), answer = answers.at(-1);
   const gameAnswers = loaded && (await book.along(loaded.moves, loaded.path));
-  if (request !== requests || loaded !== game) return;
+  if (request !== requests || loaded !== game || safety !== book.safety) return;
   if (game) game.answers = gameAnswers;
   view.answers = answers;
   if (before === state()) return;
@@ -129,6 +132,21 @@ async function keepRefreshing() {
 
 const play = (move) => show([...view.line, move]);
 const back = () => show(wanted.slice(0, -1));
+
+function stepFinding(direction) {
+  findingIndex += direction;
+  return show(book.findings[findingIndex].line);
+}
+
+async function setSafety() {
+  book.safety = book.safeties[$("#safety").value];
+  drawSafety(book);
+  if (view?.line !== wanted) return show(wanted);
+  document.body.ariaBusy = true;
+  const { safety } = book;
+  await refresh();
+  if (safety === book.safety) document.body.ariaBusy = false;
+}
 
 function forward() {
   if (view.aim !== null) return play(view.aim);
@@ -171,7 +189,8 @@ const CLICKS = {
   "#play-pass": () => play(PASS),
   "#dismiss": () => notify({ trouble: "", fault: "" }),
   "#more-rows": () => changing(tableOptions, { allRows: true }),
-  "#more-columns": () => changing(tableOptions, { allColumns: !tableOptions.allColumns }),
+  "#previous-finding": () => stepFinding(-1),
+  "#next-finding": () => stepFinding(1),
   "#download": () => downloadSample(book, view),
   "#choose-file": () => $("#file").click(),
   "#close-game"() {
@@ -211,7 +230,8 @@ function listen() {
     drawPlay();
   });
   // After a click with the mouse, Enter should play a move, and not press that control again.
-  on(window, "click", (event) => event.detail && event.target.closest("a, button, summary")?.blur());
+  on(window, "click", (event) => event.detail && event.target.closest("a, button, summary, #safety")?.blur());
+  on($("#safety"), "input", setSafety);
   on(window, "hashchange", showAddress);
   on(window, "resize", () => view && draw());
   on(window, "keydown", (event) => {
@@ -244,6 +264,7 @@ reporting(async () => {
   book.onTrouble = (trouble) => notify({ trouble });
   $("#play-pass").hidden = rules.noGo;
   drawCoverage(book);
+  drawSafety(book);
   listen();
   if (book.live) setTimeout(keepRefreshing, REFRESH_MILLISECONDS);
   await showAddress();

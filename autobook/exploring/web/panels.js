@@ -27,7 +27,7 @@ function drawHeadings(book, { line, position, answer }) {
   const turn = answer.finished ? "The game is over" : `${COLOURS[position.toMove]} to play`;
   $("#turn").textContent = answer.games ? `${turn} · ${counted(answer.games, "game")}` : turn;
   $("#turn").className = answer.finished ? "" : `to-play${position.toMove}`;
-  $("#replies").textContent = answer.replies;
+  $("#gap-note").textContent = answer.gapNote;
   $("#advice").textContent = answer.advice;
   $("#sample").hidden = !answer.sample;
   $("#sample span").textContent = answer.sample?.about ?? "";
@@ -58,6 +58,27 @@ function drawVerdict(rules, { position, answer: { gap, rows, pick, proof, why } 
   if (proof !== null) verdict.append(`Proven: ${COLOURS[proof]} wins. `);
   if (!pick) return say(rows.length ? `The book has no move for ${COLOURS[position.toMove]}` : "The book ends here", `: ${why}`);
   return say(`The book plays ${rules.name(pick.move)}`, why ? `: ${why}` : `. Its figures are left out of this file: ${SERVE}`);
+}
+
+function drawSafety({ safety, safeties }) {
+  Object.assign($("#safety"), { max: safeties.length - 1, value: safeties.indexOf(safety), ariaValueText: safety });
+  $("#dial output").textContent = safety;
+}
+
+/** `index` is the finding that was last stepped to, or -1. */
+function drawAudit({ findings }, answer, index) {
+  $("#audit").hidden = !findings;
+  if (!findings) return;
+  const count = (kind) => counted(findings.filter((each) => each.kind === kind).length, kind);
+  $("#audit b").textContent = `Audit: ${count("mistake")}, ${count("hole")}`;
+  setAvailable("#previous-finding", index > 0);
+  setAvailable("#next-finding", index < findings.length - 1);
+  const list = emptied("#audit ul");
+  for (const each of answer.findings) {
+    const item = add(list, "li", { "aria-current": each.index === index });
+    add(item, "span", { class: "mark found" }, `${each.index + 1} of ${findings.length}: ${each.kind}`);
+    item.append(` ${each.text}`);
+  }
 }
 
 /** `moves` may go on past the position on view, which is after `ply` of them. */

@@ -59,6 +59,15 @@ class Rules {
     return { points, toMove, ko: isKo ? captured[0] : NO_KO, passes: 0, previous: position };
   }
 
+  allows(position, move) {
+    try {
+      return Boolean(this.play(position, move));
+    } catch (error) {
+      if (error instanceof Problem) return false;
+      throw error;
+    }
+  }
+
   /**
    * The positions along a line, from the start, as far as it is legal; and what ended it.
    * `recorded` is the moves of a game record, which the line may follow.

@@ -1,8 +1,8 @@
-// The table of moves. Nothing is hidden without a button that says so.
+// The table of moves. Figures that do not fit go on a line below their move.
 
 const FIRST_ROWS = 10;
 /** `sorting` is null for the book's own order. */
-const tableOptions = { sorting: null, allRows: false, allColumns: false };
+const tableOptions = { sorting: null, allRows: false };
 
 function sortedRows({ rows, columns }) {
   const { sorting } = tableOptions;
@@ -20,29 +20,49 @@ function sortBy(heading) {
   else tableOptions.sorting = sorting.descending ? { heading, descending: false } : null;
 }
 
-/** The first `width` columns get cells. With `allColumns` the rest go on a line below. */
-function fillTable(rules, { line, answer }, rows, width) {
-  const head = emptied("#moves thead tr"), body = emptied("#moves tbody");
-  const { sorting, allColumns } = tableOptions, style = (index) => classes({ minor: index >= answer.leading });
-  add(head, "th", {}, "Move");
-  answer.columns.slice(0, width).forEach(({ heading, meaning }, index) => {
-    const order = sorting?.heading !== heading ? "none" : sorting.descending ? "descending" : "ascending";
-    add(add(head, "th", { class: style(index), "aria-sort": order }), "button", { title: meaning, "data-focus": `column ${heading}` }, heading);
+/** From 0 to 100%: the interval as a band, the value as a dot, and best play as a triangle. */
+function drawRange(cell, { value, bestPlay, low, high }, hasBestPlay) {
+  const range = add(cell, "span", { class: "range", "aria-hidden": true }), at = (chance) => `${100 * clamped(chance)}%`;
+  add(range, "i", { class: "band", style: `left: ${at(low)}; width: ${at(high - low)}` });
+  if (hasBestPlay) add(range, "i", { class: "best-play", style: `left: ${at(bestPlay)}` });
+  add(range, "i", { class: "dot", style: `left: ${at(value)}` });
+}
+
+function addCells(tr, row, columns, width) {
+  row.cells.slice(0, width).forEach((text, index) => {
+    const { heading } = columns[index], cell = add(tr, "td", { "data-column": heading }, text);
+    if (text && heading === "Interval") drawRange(cell, row, columns.some((column) => column.heading === "Best play"));
   });
+}
+
+/** The first `width` columns get cells. */
+function fillTable(rules, { line, answer: { columns, think, findings } }, rows, width) {
+  const head = emptied("#moves thead tr"), body = emptied("#moves tbody"), foot = emptied("#moves tfoot");
+  const { sorting } = tableOptions;
+  add(head, "th", {}, "Move");
+  for (const { heading, meaning } of columns.slice(0, width)) {
+    const order = sorting?.heading !== heading ? "none" : sorting.descending ? "descending" : "ascending";
+    add(add(head, "th", { "aria-sort": order, "data-column": heading }), "button", { title: meaning, "data-focus": `column ${heading}` }, heading);
+  }
   for (const row of rows) {
     const attributes = { "data-move": rules.name(row.move) };
-    const tr = add(body, "tr", attributes), first = add(tr, "td");
+    const tr = add(body, "tr", { ...attributes, class: classes({ played: row.played }) }), first = add(tr, "td");
     const link = add(first, "a", { href: addressOf(rules, [...line, row.move]) });
     add(link, "span", { class: "swatch" }).style.background = shade(row.lean);
     link.append(rules.name(row.move));
-    for (const mark of row.marks) add(first, "span", { class: classes({ mark: true, book: mark === "book move" }) }, mark);
-    row.cells.slice(0, width).forEach((cell, index) => add(tr, "td", { class: style(index) }, cell || "–"));
-    if (!allColumns || width >= row.cells.length) continue;
-    const rest = add(add(body, "tr", { ...attributes, class: "rest" }), "td", { class: "minor", colspan: width + 1 });
-    row.cells.forEach((cell, index) => {
-      if (cell && index >= width) add(rest, "span", {}, `${answer.columns[index].heading}: ${cell}`);
-    });
+    for (const mark of row.marks) add(first, "span", { class: "mark" }, mark);
+    for (const { kind } of findings.filter(({ move }) => row.moves.includes(move))) add(first, "span", { class: "mark found" }, kind);
+    addCells(tr, row, columns, width);
+    const more = row.cells.flatMap((cell, index) => (cell && index >= width ? [[columns[index].heading, cell]] : []));
+    if (row.mainLine.length > 1) more.push(["Main line", row.mainLine.map((move) => rules.name(move)).join(" ")]);
+    if (!more.length) continue;
+    const rest = add(add(body, "tr", { ...attributes, class: "rest" }), "td", { colspan: width + 1 });
+    for (const [heading, cell] of more) add(add(rest, "span", {}, `${heading} `), "b", {}, cell);
   }
+  if (!think) return;
+  const tr = add(foot, "tr");
+  add(tr, "td", { title: "Letting the engine think. A book move must score better." }, "think");
+  addCells(tr, think, columns, width);
 }
 
 /** The rows stay as they are, so that a click or the focus on one is not lost. */
@@ -61,8 +81,6 @@ function drawTable(rules, view) {
   markSelected(rules, view);
   $("#more-rows").hidden = !isCut;
   $("#more-rows").textContent = `Show ${rows.length - FIRST_ROWS} more moves`;
-  $("#more-columns").hidden = width === columns.length;
-  $("#more-columns").textContent = tableOptions.allColumns ? "Fewer figures" : `Show ${counted(columns.length - width, "more figure")}`;
   const key = emptied("#column-key");
   for (const { heading, meaning } of columns) {
     add(key, "dt", {}, heading);
