@@ -144,7 +144,7 @@ class Planner:
                 self._todo.append(question.place)
 
     def _begin_pass(self) -> None:
-        self.is_complete = self._is_whole and not self._pending
+        self.is_complete = self._is_whole
         step = STEP if 8 * self._asked >= self._visited else STEP**2
         # Answers that are still to come may raise questions above the present threshold.
         lowest = self._threshold / step
@@ -169,6 +169,8 @@ class Planner:
 
     def _ask(self, question: Question) -> None:
         name = question.key, bool(question.replies)
+        if question.is_new and question.key not in self.failed:
+            self._is_whole = False
         if name not in self._pending and question.key not in self.failed:
             self._pending.add(name)
             self._pending_rounds[question.round] += 1

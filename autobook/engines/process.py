@@ -26,6 +26,8 @@ POLL_MS = 100
 CHUNK_BYTES = 1 << 16
 #: With this many chunks unread we stop reading, so that a babbling engine fills no memory.
 MAX_CHUNKS = 256
+#: After a small read, more replies are left to gather: for so long each, and at most.
+SMALL_CHUNK_BYTES, GATHER_SECONDS, MAX_GATHER_SECONDS = 4096, 0.00005, 0.01
 QUIT_SECONDS = 1.0
 _MISSING_DLL = 0xC0000135
 #: Follows an analysis command, which Pachi leaves unterminated when it has nothing to say.
@@ -129,6 +131,9 @@ class Process:
             while data := pipe.read(CHUNK_BYTES):
                 self._note(traffic.STDOUT, data)
                 self._unread.put(data)
+                # Engines flush every reply, and waking for each was a third of a build's own CPU.
+                if len(data) < SMALL_CHUNK_BYTES and (due := self._sent - self._answered) > 4:
+                    time.sleep(min(MAX_GATHER_SECONDS, due * GATHER_SECONDS))
                 while self._unread.qsize() > MAX_CHUNKS and not self._closed:
                     time.sleep(POLL_MS / 10_000)
         self._unread.put(b"")
