@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from autobook.auditing import mending
 from autobook.auditing.findings import AuditResult, RivalResult, conclude
@@ -38,8 +39,16 @@ COUNTER_BOOK = 0.25
 #: In the audit's folder: the export of a BOOKDIR before it was mended.
 BEFORE_MENDING = "before-mending.fbook"
 
-#: Is given the advisor's answers in this sitting, and a note.
-Progress = Callable[[int, str], None]
+
+class AuditProgress(NamedTuple):
+    #: The advisor's answers in this sitting.
+    values: int
+    note: str
+    #: What was left of the time limit when this sitting began.
+    seconds: float
+
+
+Progress = Callable[[AuditProgress], None]
 
 
 def run_audit(
@@ -80,7 +89,7 @@ class _Audit:
     ) -> None:
         self._path, self._options, self._stack = path, options, stack
         self._warn, self._stop, self._on_progress, self._answers = warn, stop, on_progress, 0
-        self._reader = None
+        self._reader, self._seconds = None, options.seconds
         if not books.is_fbook(path) and path.exists():
             self._reader = stack.enter_context(books.reading(path, warn))
             self._reader.folder.require(options.settings)
@@ -111,6 +120,9 @@ class _Audit:
             return books.load_one_size(self._path, self._options.settings, self._warn)
         return books.chosen_entries(self._reader, self._chooser)
 
+    def _report(self, note: str, more_answers: int = 0) -> None:
+        self._on_progress(AuditProgress(self._answers + more_answers, note, self._seconds))
+
     def check_outputs(self) -> None:
         """Before the long work, so that a refusal comes at once."""
         sgf, mend = self._options.sgf, self._options.mend
@@ -128,10 +140,7 @@ class _Audit:
 
     def search(self) -> tuple[AuditResult, Values]:
         options, over = self._options, LocalStop(self._stop)
-        backend = open_backend(
-            self._specs, options.placement._replace(workers=1), over,
-            self._warn,
-        )  # fmt: skip
+        backend = open_backend(self._specs, options.placement._replace(workers=1), over, self._warn)
         with contextlib.closing(backend):
             roster = backend.open()
             assert roster.advisor
@@ -146,6 +155,7 @@ class _Audit:
             self._warn(
                 f"auditing {self._path} with {roster.advisor.title} in {self.folder}{resumed}"
             )
+            self._seconds -= min(spent, budget)
             with self._times.timing(part) as clock:
                 values = Values(self.folder, self._settings, roster, self._warn)
                 self._stack.enter_context(values.writer)
@@ -161,7 +171,7 @@ class _Audit:
 
                 def tick() -> None:
                     self._answers = values.looks.count - before
-                    self._on_progress(self._answers, f"{len(inquiry.cases):,} moves checked")
+                    self._report(f"{len(inquiry.cases):,} moves checked")
                     if clock() >= budget:
                         over.set()
 
@@ -210,7 +220,7 @@ class _Audit:
         def show(values: int) -> None:
             tick(values)
             whose = "the book" if target else "the engine alone"
-            self._on_progress(self._answers + values, f"preparing the rival against {whose}")
+            self._report(f"preparing the rival against {whose}", values)
 
         values = prepare_counter_book(
             path, self._specs, self._options, target, most_values,
@@ -226,7 +236,7 @@ class _Audit:
         performance = play_rival(
             path, values, self._specs, self._options, target, games,
             warn=self._warn, stop=self._stop,
-            on_progress=lambda n: self._on_progress(self._answers, f"{n} of {games} games {how}"),
+            on_progress=lambda n: self._report(f"{n} of {games} games {how}"),
         )  # fmt: skip
         if self._stop.is_set():
             raise StoppedError

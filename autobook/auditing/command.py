@@ -1,5 +1,6 @@
 """`autobook audit` and `autobook diff`."""
 
+import contextlib
 from pathlib import Path
 
 import click
@@ -21,12 +22,19 @@ def audit(book: Path, options: AuditOptions, as_json: bool) -> None:
     BOOK is a BOOKDIR, a pack or an fbook, and only --mend changes it. Run the same command again
     to resume, or with a longer --time to look further.
     """
-    from autobook.auditing.audit import run_audit
+    from autobook.auditing.audit import AuditProgress, run_audit
     from autobook.auditing.report import as_text
     from autobook.terminal.signals import stop_on_signals
 
-    with stop_on_signals() as stop, progress(None, options.seconds, "values") as update:
-        result = run_audit(book, options, warn=say, stop=stop, on_progress=update)
+    update = None
+
+    def show(now: AuditProgress) -> None:
+        nonlocal update
+        update = update or stack.enter_context(progress(None, now.seconds, "values"))
+        update(now.values, now.note)
+
+    with stop_on_signals() as stop, contextlib.ExitStack() as stack:
+        result = run_audit(book, options, warn=say, stop=stop, on_progress=show)
     if as_json:
         emit_json(result.as_json(options.limit))
     else:

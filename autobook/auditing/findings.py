@@ -223,8 +223,10 @@ def conclude(inquiry: Inquiry, advisor: str) -> AuditResult:
     found = verdicts(inquiry.cases, inquiry.tolerance)
     in_book = [each for each in found if each.case.node.plays]
     mistakes = [_mistake(each, inquiry) for each in in_book if each.is_mistake]
-    unseen, start = survey.unseen, looks.longest(survey.roots[0].place)
-    coverage = max(0.0, 1 - sum(node.chance for node in unseen) / len(survey.roots))
+    failed = [case.chance for case in inquiry.cases if case.node.plays and not case.readings]
+    unseen = [*(node.chance for node in survey.unseen), *failed]
+    coverage = max(0.0, 1 - sum(unseen) / len(survey.roots))
+    start = looks.longest(survey.roots[0].place)
     # A hole that lies behind a mistake goes when the mistake does.
     survey.update_chances({(each.case.node, each.case.move) for each in found if each.is_mistake})
     own = [each for each in found if not each.case.node.plays and each.case.chance]

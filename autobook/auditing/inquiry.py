@@ -10,6 +10,7 @@ from autobook.auditing.survey import (
     OWN_MOVES,
     Looks,
     Node,
+    Place,
     Question,
     Subject,
     Survey,
@@ -100,32 +101,37 @@ class Inquiry:
         for node in self.survey.nodes.values():
             for move, (_, child) in node.children.items():
                 is_exit = child.is_ours and not child.plays and child.chance >= LEAST_HOLE
-                if is_exit and child not in found and self._is_good(node, child):
+                if is_exit and child not in found and self._is_good(node.place, child.place):
                     found.add(child)
                     yield node, move, child
 
-    def _is_good(self, node: Node, child: Node) -> bool:
-        before, after = (self.looks.longest(each.place).lead for each in (node, child))
-        return before is not None and after is not None and before + after <= self.tolerance
+    def _is_good(self, before: Place, after: Place) -> bool:
+        """Whether the reply between them loses no more than the tolerance."""
+        theirs, ours = (self.looks.longest(each).lead for each in (before, after))
+        return theirs is not None and ours is not None and theirs + ours <= self.tolerance
 
     def _holes(self) -> Task:
         exits, done, todo = self.survey.exits, 0, list[Node]()
         while True:
             todo += [node for node in exits[done:] if node.chance >= LEAST_HOLE]
-            done = len(exits)
-            if not todo:
-                yield []
-                continue
-            todo.remove(node := max(todo, key=lambda each: each.chance))
-            place = node.place
-            yield [Question(place, 1)]
-            if place.before and self._is_good(
-                self.survey.nodes[node.side, place.before.here.key], node
-            ):
-                yield [Question(place, LONG_LOOK)]
-            if self.has_engine:
-                yield [Question(place, OWN_MOVES)]
-                own = {m: s for m, s in self.looks.own_moves[place.here.key].items() if m != PASS}
-                if afters := [after for move in own if (after := place.after(move))]:
-                    yield [Question(after, 1) for after in afters]
-                self._open_cases(node, own)
+            needs, done = {node: self._questions_at_exit(node) for node in todo}, len(exits)
+            for node in (node for node in todo if not needs[node]):
+                self._open_cases(node, self._own_moves(node))
+            todo = [node for node in todo if needs[node]]
+            yield needs[max(todo, key=lambda node: node.chance)] if todo else []
+
+    def _own_moves(self, node: Node) -> Weights:
+        own = self.looks.own_moves.get(node.place.here.key, {})
+        return {move: share for move, share in own.items() if move != PASS}
+
+    def _questions_at_exit(self, node: Node) -> list[Question]:
+        """Those that are still open. Their answers may raise more."""
+        place = node.place
+        questions = [Question(place, 1)]
+        if place.before and self._is_good(place.before, place):
+            questions.append(Question(place, LONG_LOOK))
+        if self.has_engine:
+            questions.append(Question(place, OWN_MOVES))
+            afters = filter(None, map(place.after, self._own_moves(node)))
+            questions += [Question(after, 1) for after in afters]
+        return [question for question in questions if not self.looks.has(question)]

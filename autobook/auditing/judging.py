@@ -173,7 +173,9 @@ def longer_looks(cases: Sequence[Case], looks: Looks, tolerance: float) -> Task:
                 break
             batch.append(each.case)
             room -= each.case.next_effort
-        for _ in range(2):
+        yield [question for case in batch for question in case.questions()]
+        if batch:
+            # These answers name the other moves.
             yield [question for case in batch for question in case.questions()]
         for case in batch:
             effort = case.next_effort

@@ -61,7 +61,9 @@ def _additions(book: Repertoire, corrections: dict[Key, Correction]) -> list[Ent
 def corrected_export(book: Repertoire, result: AuditResult) -> str:
     corrections, entries = _corrections(result), []
     for key, entry in book.items():
-        replies = _replies(book, entry, corrections[key]) if key in corrections else entry.replies
+        count = fbook.replies_to_list(fbook.PACHI, entry.weights or (1.0,))
+        listed = Entry(entry.line, entry.replies[:count])
+        replies = _replies(book, listed, corrections[key]) if key in corrections else listed.replies
         entries += [Entry(entry.line, replies)] if replies else []
     return fbook.for_pachi(Repertoire(book.settings, entries + _additions(book, corrections)))
 

@@ -61,7 +61,7 @@ def _mistakes(result: AuditResult, limit: int) -> list[str]:
     lines = _table("Mistakes, the costliest first", rows, "><<<<<<", limit) or ["Mistakes: none"]
     if result.suspects:
         lines.append(
-            f"Moves that may lose more than {result.tolerance:g}, but not beyond doubt: "
+            "Moves that seem to lose more than the tolerance, but not beyond doubt: "
             f"{result.suspects:,}. A longer --time settles more of them."
         )
     return lines

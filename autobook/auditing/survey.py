@@ -161,11 +161,12 @@ class Subject:
             return shares, choice.reason == Reason.PROVEN
         if here.key not in book or here.position.passes:
             return {}, False
-        line, replies, _ = book.entry(here.key)
-        moves = dict.fromkeys(map(Oriented.of(self.settings.position(line)).canonical, replies))
-        if self._vary:
-            return dict.fromkeys(moves, 1 / len(moves)), False
-        return {move: float(not rank) for rank, move in enumerate(moves)}, False
+        line, replies, weights = book.entry(here.key)
+        weights = weights or (1.0, *[float(self._vary)] * (len(replies) - 1))
+        written, shares = Oriented.of(self.settings.position(line)), Weights()
+        for move, weight in zip(map(written.canonical, replies), weights, strict=True):
+            shares[move] = shares.get(move, 0.0) + weight / sum(weights)
+        return shares, False
 
     def onward(self, here: Oriented) -> list[int]:
         return sorted(self._onward.get(here.key, ()))

@@ -3,8 +3,10 @@
 import json
 import shutil
 import signal
+import sys
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from sgfmill import sgf
@@ -12,14 +14,19 @@ from sgfmill import sgf
 import autobook
 from autobook.auditing.findings import conclude
 from autobook.auditing.inquiry import Inquiry
+from autobook.auditing.mending import corrected_file
 from autobook.auditing.survey import Looks, Subject
 from autobook.book.repertoire import Entry, Repertoire
+from autobook.formats import fbook
 from autobook.go.grid import BLACK
 from autobook.model.stats import Advice
 from tests.support import (
     NINE,
+    ROOT,
     assert_sound,
+    command_of,
     fake,
+    line,
     posix_only,
     run,
     run_json,
@@ -137,6 +144,28 @@ def test_a_killed_audit_resumes_without_asking_again(book):
     assert len(log.read_text().split()) - before < report["values"] - 20
 
 
+def test_an_advisor_that_dies_in_one_position_leaves_only_that_unchecked():
+    Path("dying.py").write_text(
+        "import runpy, sys\n"
+        f"sys.stdin = (sys.exit(3) if ' {SOUND}' in each else each for each in sys.stdin)\n"
+        f"runpy.run_path({str(ROOT / 'tests/fakes/valuer.py')!r})\n"
+    )
+    Path("old.fbook").write_text(f"9 | {WORST}\n9 {BEST} | {SOUND}\n")
+    report = run_json("audit", "old.fbook", "--advisor", command_of(sys.executable, "dying.py"))
+    assert (found(report), report["moves"], report["whole_book"]) == ([("", WORST)], 1, False)
+
+
+def test_a_mended_fbook_keeps_its_dialect():
+    book = Repertoire(NINE, [Entry(line("C4"), line("A1 F6"))])
+    mistake = SimpleNamespace(line=("C4",), move="A1", better="G5")
+    hole = SimpleNamespace(position=("B3",), answer="E5")
+    result = SimpleNamespace(settings=NINE, mistakes=[mistake], holes=[hole])
+    mended = Repertoire(NINE, [Entry(line("C4"), line("G5 F6")), Entry(line("B3"), line("E5"))])
+    for dialect in (fbook.for_pachi, fbook.for_fuego):
+        text = corrected_file(dialect(book).encode(), book, result).decode()
+        assert sorted(text.splitlines()) == sorted(dialect(mended).splitlines())
+
+
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [
@@ -172,8 +201,8 @@ def noisy_audit(entries, budget):
 def test_noise_is_no_mistake_and_a_short_audit_says_what_it_covered():
     rng, entries = Random(2), {}
     while len(entries) < 150:
-        *line, move = rng.sample(RANKED[:16], rng.randrange(2, 7))
-        entries[NINE.position(tuple(line)).key] = Entry(tuple(line), (move,))
+        *moves, move = rng.sample(RANKED[:16], rng.randrange(2, 7))
+        entries[NINE.position(tuple(moves)).key] = Entry(tuple(moves), (move,))
     entries = list(entries.values())
     entries[:5] = [Entry(entry.line, (RANKED[-1],)) for entry in entries[:5]]
     result = noisy_audit(entries, 12_000)
