@@ -183,7 +183,7 @@ class _Audit:
         return result, values
 
     def rival(self, engines: str) -> RivalResult:
-        """The control is prepared first, and the other counter-book gets as many values."""
+        """The control is prepared first, and the other counter-book gets as many positions."""
         options, empty = self._options, Repertoire(self._settings)
         played_with = engines, self._settings.describe(), options.seed, str(options.clock)
         paths = [
@@ -191,13 +191,13 @@ class _Audit:
             for edition in ("", self._edition)
         ]
         over = LocalStop(self._stop)
-        budget = math.inf if options.rival_values else COUNTER_BOOK * options.seconds
+        budget = math.inf if options.rival_positions else COUNTER_BOOK * options.seconds
         with self._times.timing(paths[0].name) as clock:
-            # A limit of one value only counts those that are there.
-            most = options.rival_values if clock() < budget else 1
+            # A limit of one position only counts those that are there.
+            most = options.rival_positions if clock() < budget else 1
 
-            def tick(values: int) -> None:
-                if values and clock() >= budget:
+            def tick(positions: int) -> None:
+                if positions and clock() >= budget:
                     over.set()
 
             sizes = [self._prepare(paths[0], empty, most, over, tick)]
@@ -213,28 +213,28 @@ class _Audit:
         self,
         path: Path,
         target: Repertoire,
-        most_values: int | None,
+        most_positions: int | None,
         stop: threading.Event,
         tick: Callable[[int], None],
     ) -> int:
-        def show(values: int) -> None:
-            tick(values)
+        def show(positions: int) -> None:
+            tick(positions)
             whose = "the book" if target else "the engine alone"
-            self._report(f"preparing the rival against {whose}", values)
+            self._report(f"preparing the rival against {whose}", positions)
 
-        values = prepare_counter_book(
-            path, self._specs, self._options, target, most_values,
+        positions = prepare_counter_book(
+            path, self._specs, self._options, target, most_positions,
             warn=self._warn, stop=stop, on_progress=show,
         )  # fmt: skip
         if self._stop.is_set():
             raise StoppedError
-        self._answers += values
-        return values
+        self._answers += positions
+        return positions
 
-    def _play(self, path: Path, values: int, target: Repertoire) -> Performance:
+    def _play(self, path: Path, positions: int, target: Repertoire) -> Performance:
         games, how = self._options.games, "with the book" if target else "with no book"
         performance = play_rival(
-            path, values, self._specs, self._options, target, games,
+            path, positions, self._specs, self._options, target, games,
             warn=self._warn, stop=self._stop,
             on_progress=lambda n: self._report(f"{n} of {games} games {how}"),
         )  # fmt: skip

@@ -90,9 +90,9 @@ class Attack:
 
 @dataclass(frozen=True)
 class RivalResult:
-    #: The advisor's values in the counter-book to the book, and in that to the engine alone.
-    values: int
-    control_values: int
+    #: Analysed for the counter-book to the book, and for that to the engine alone.
+    positions: int
+    control_positions: int
     #: The engine's, with the book and without, each against its own counter-book.
     with_book: Performance
     control: Performance
@@ -100,7 +100,7 @@ class RivalResult:
 
     def as_json(self) -> dict[str, Any]:
         ratings = {name: getattr(self, name).as_json() for name in ("with_book", "control", "gain")}
-        return {"values": self.values, "control_values": self.control_values, **ratings}
+        return {"positions": self.positions, "control_positions": self.control_positions, **ratings}
 
 
 @dataclass(frozen=True)

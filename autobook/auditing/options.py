@@ -37,8 +37,8 @@ class AuditOptions(ListOptions, SafetyOptions, GameOptions, RefereeOptions, Play
         None, kinds.ENGINE, "The book's engine: test its moves after the book, and play a rival.",
         metavar="CMD",
     )  # fmt: skip
-    rival_values: int | None = option(
-        None, kinds.POSITIVE, "The advisor's values in each counter-book.", metavar="N",
+    rival_positions: int | None = option(
+        None, kinds.POSITIVE, "The positions in each counter-book.", metavar="N",
         unset="as many as a quarter of --time gives",
     )  # fmt: skip
     games: int = option(100, kinds.POSITIVE, "Against each counter-book, after --time.")
@@ -56,7 +56,7 @@ class AuditOptions(ListOptions, SafetyOptions, GameOptions, RefereeOptions, Play
             raise AutobookError(
                 "an audit needs --advisor: an engine that gives values, such as KataGo"
             )
-        if self.rival_values and not self.engine:
+        if self.rival_positions and not self.engine:
             raise AutobookError("the rival plays against the book's engine, so give --engine")
 
 

@@ -101,7 +101,7 @@ def _rival(rival: RivalResult) -> list[str]:
     scores = ("With the book", rival.with_book), ("With no book", rival.control)
     rows = [row(n, s, f"{s.games:,} games, {s.distinct_games:,} distinct") for n, s in scores]
     return [
-        f"The engine's score against a counter-book of {rival.values:,} values, made against it:",
+        f"The engine's score against a counter-book of {rival.positions:,} positions made for it:",
         *aligned([*rows, row("The book's worth", rival.gain, sign="+")], "<><<"),
     ]
 

@@ -1,7 +1,6 @@
 """The rival: the book's own engine, with a counter-book that was prepared against its opponent."""
 
 import contextlib
-import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -55,7 +54,7 @@ def prepare_counter_book(
     specs: EngineSpecs,
     options: PlayingOptions,
     target: Repertoire,
-    most_values: int | None,
+    most_positions: int | None,
     *,
     warn: Warn,
     stop: threading.Event,
@@ -63,7 +62,7 @@ def prepare_counter_book(
 ) -> int:
     """Against the one player of `specs` with the `target` book, which may be empty.
 
-    It returns, and gives `on_progress`, the count of the advisor's values, earlier ones included.
+    It returns, and gives `on_progress`, the count of its positions, earlier ones included.
     """
     settings, over = replace(specs.settings, depth=Settings.depth), LocalStop(stop)
     with contextlib.ExitStack() as stack:
@@ -75,18 +74,19 @@ def prepare_counter_book(
         roster = roster._replace(advisor=roster.advisor or roster.players[0])
         writer = stack.enter_context(Writer(path, settings, warn))
         advisor, [engine] = enrol_advisor(writer, roster, warn, vouch=True)
-        before = writer.book.overview.contribution(advisor.id).opinions
+        before = writer.book.overview.contribution(advisor.id).positions
         starts = starts_after(settings)
         preparation = Preparation(
             writer, advisor, backend.advisor().analyse, {0: engine}, lambda: starts, warn,
             safety=0.0, seed=options.seed,
+            most_positions=most_positions and max(0, most_positions - before),
         )  # fmt: skip
 
-        def values() -> int:
-            return before + preparation.analyses
+        def positions() -> int:
+            return before + preparation.positions
 
         def is_over() -> bool:
-            return values() >= (most_values or math.inf) or preparation.is_exhausted
+            return preparation.is_complete or preparation.is_exhausted
 
         def advise() -> int:
             return 0 if is_over() else preparation.ask_advisor()
@@ -101,13 +101,13 @@ def prepare_counter_book(
 
         threads = THREADS_PER_ADVISOR if options.seed is None else 0
         with preparation.in_background(threads, advise, over):
-            run_workers(backend, work, over, lambda: on_progress(values()))
-        return values()
+            run_workers(backend, work, over, lambda: on_progress(positions()))
+        return positions()
 
 
 def play_rival(
     counter_book: Path,
-    values: int,
+    positions: int,
     specs: EngineSpecs,
     options: PlayingOptions,
     target: Repertoire,
@@ -119,7 +119,7 @@ def play_rival(
 ) -> Performance:
     """The target's. The games lie beside the counter-book, and are new whenever that has grown."""
     playing = {each.name: getattr(options, each.name) for each in PlayingOptions.declarations()}
-    out = counter_book.with_name(f"{counter_book.name}-games-{values}")
+    out = counter_book.with_name(f"{counter_book.name}-games-{positions}")
     match = MatchOptions(
         **playing, referee=specs.referee, book_for=((2, counter_book),), safety=0.0,
         vary=specs.vary_book, games=games, out=out,

@@ -267,10 +267,10 @@ class OpponentResult:
 
 @dataclass(frozen=True)
 class RivalResult:
-    """The book at one safety, and no book, each against a counter-book of so many values."""
+    """The book at one safety, and no book, each against a counter-book of so many positions."""
 
     safety: float
-    values: int
+    positions: int
     gain: Gain
 
     @classmethod
@@ -278,7 +278,7 @@ class RivalResult:
         games = {each.safety: each for each in stage.rival or ()}
         control = games[None].performance if None in games else None
         return tuple(
-            cls(safety, each.values, gain)
+            cls(safety, each.positions, gain)
             for safety, each in games.items()
             if safety is not None and (gain := Gain.of([each.performance], [control]))
         )

@@ -16,7 +16,7 @@ from autobook.play.runner import EngineSpecs
 from autobook.runs.state import RivalGames, Stopwatch
 
 MOST_RIVAL_GAMES = 400
-#: A counter-book with less than this share of the control's values would flatter the book.
+#: A counter-book with less than this share of the control's positions would flatter the book.
 EQUAL_SIZE = 0.9
 #: The cost of safety is added up over so many of the likeliest positions.
 LIKELY_POSITIONS = 2000

@@ -43,11 +43,11 @@ class Series(msgspec.Struct):
 
 
 class RivalGames(msgspec.Struct):
-    """The engine's games against a counter-book of so many values, which was made against it."""
+    """The engine's games against a counter-book of so many positions, made against it."""
 
     #: Of the engine's book; None for the control, in which it has none.
     safety: float | None
-    values: int
+    positions: int
     performance: Performance
 
 

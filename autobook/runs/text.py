@@ -219,8 +219,8 @@ def safety_advice(result: RunResult) -> list[str]:
     fixed = "For a fixed test opponent that the build has met, use --safety 0"
     if own:
         fixed += (
-            f": the book estimates that it scores {cost:.1%} of the games more than at {own:g}, "
-            "but no game has measured that"
+            f": by the book's own estimate, which no game has checked, its score is then "
+            f"{100 * cost:.1f} percentage points higher than at {own:g}"
         )
     server = f"For a public server, use --safety {result.server_safety:g}"
     if gain:

@@ -119,12 +119,12 @@ def test_a_bookdir_changes_only_when_it_is_mended():
 
 def test_the_rival_is_measured_beside_a_control(book):
     engine = valuer("--name", "weak", "--choices", 81, "--no-values")
-    options = "--engine", engine, "--rival-values", 30, "--games", 6, "--seed", 1
+    options = "--engine", engine, "--rival-positions", 30, "--games", 6, "--seed", 1
     report = audit(book, *options)
     rival = report["rival"]
     assert (rival["with_book"]["games"], rival["control"]["games"]) == (6, 6)
     assert rival["with_book"]["book_moves"] > 0 == rival["control"]["book_moves"]
-    assert 30 <= rival["control_values"] <= rival["values"] < 45
+    assert rival["control_positions"] == rival["positions"] == 30
     own = [hole for hole in report["holes"] if hole["kind"] == "engine"]
     assert own
     assert all(NAMES.index(hole["move"]) > 30 and hole["loss"] > 1 for hole in own)

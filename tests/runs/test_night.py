@@ -97,9 +97,9 @@ class Night:
             on_progress(result)
         return result
 
-    def _counter_book(self, path, specs, options, target, most_values, **_):
+    def _counter_book(self, path, specs, options, target, most_positions, **_):
         self._pass(600)
-        return most_values or 1000
+        return most_positions or 1000
 
     def _rival_games(self, *_, **__):
         self._pass(300)

@@ -14,8 +14,8 @@ from tests.support import NINE, line, run, valuer
 def test_an_engine_that_gives_values_prepares_its_own_rival(monkeypatch):
     prepare = rival.prepare_counter_book
 
-    def briefly(path, specs, options, target, most_values, **keywords):
-        return prepare(path, specs, options, target, most_values or 20, **keywords)
+    def briefly(path, specs, options, target, most_positions, **keywords):
+        return prepare(path, specs, options, target, most_positions or 20, **keywords)
 
     monkeypatch.setattr(rival, "prepare_counter_book", briefly)
     monkeypatch.setattr(rival, "MOST_RIVAL_GAMES", 4)
@@ -26,7 +26,7 @@ def test_an_engine_that_gives_values_prepares_its_own_rival(monkeypatch):
     )  # fmt: skip
     assert (control.safety, control.performance.book_moves) == (None, 0)
     assert (booked.safety, booked.performance.book_moves) == (0.5, 0.5)
-    assert 20 <= control.values <= booked.values
+    assert control.positions == booked.positions == 20
 
 
 def test_varying_costs_something_against_known_opponents():
