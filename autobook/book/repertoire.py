@@ -37,7 +37,9 @@ def suggestion(settings: Settings, entry: Entry) -> Opinion:
     line = settings.canonical(entry.line)
     weights: dict[int, float] = {}
     for rank, reply in enumerate(entry.replies):
-        weights.setdefault(settings.canonical((*entry.line, reply))[-1], round(0.9**rank, 6))
+        weights.setdefault(
+            settings.canonical((*entry.line, reply))[-1], max(round(0.9**rank, 6), 1e-6)
+        )
     return Opinion(content_id(FBOOK, line, weights), line, FBOOK, weights)
 
 
@@ -104,6 +106,14 @@ class Repertoire:
         if key not in self._entries:
             return ()
         return tuple(self._legal(game, key, onto[0]))
+
+    def shares(self, game: Game) -> dict[int, float]:
+        """How often `reply` gives each of `replies`."""
+        key, onto = game.position.canonical()
+        weights = self._legal(game, key, onto[0]) if key in self._entries else {}
+        if not any([*weights.values()][1:]):
+            return {move: float(not rank) for rank, move in enumerate(weights)}
+        return {move: weight / sum(weights.values()) for move, weight in weights.items()}
 
     def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
         """A legal book move. On a symmetric board any of its mirror images may come."""

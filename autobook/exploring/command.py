@@ -24,13 +24,13 @@ def export(bookdir: Path, options: ExportFileOptions) -> None:
     give a reason.
     """
     from autobook.exploring.export import write_export
-    from autobook.terminal.books import reading
+    from autobook.reading.books import reading
     from autobook.terminal.large_outputs import delivering
 
-    with delivering(options.output, [bookdir]) as file, reading(bookdir) as book:
+    with delivering(options.output, filter(None, [bookdir, options.audit])) as file:
         if options.format == "pack" and file.isatty():
             raise click.UsageError("a pack is not text; name a file for it with -o")
-        with counting("exporting", "steps") as step:
+        with counting("exporting", "steps") as step, reading(bookdir, say, step) as book:
             remarks = write_export(book, options, file, step)
     for remark in remarks:
         say(remark)

@@ -59,8 +59,9 @@ def write_export(
     remarks: list[str] = []
     if options.format in FOR_PEOPLE:
         text, summary = view_of(
-            book, options.format, options.line, options.depth, options.min_games
-        )
+            book, options.format, options.line, options.depth, options.min_games, options.safety,
+            options.audit,
+        )  # fmt: skip
         _write_lines([text], file)
     else:
         write = {PACK: _pack, JSONL: _json_lines, "gnugo": _gnu_go}.get(options.format, _fbook)
@@ -77,10 +78,6 @@ def _write_lines(lines: Iterable[str], file: IO[bytes], tick: Tick = no_progress
         file.write(text.encode(errors="replace"))
         has_any = True
     return has_any
-
-
-def _chosen(book: Reader, chooser: Chooser, options: ExportOptions, most: int | None) -> Repertoire:
-    return chosen_entries(book, chooser, options.depth, most, options.side)
 
 
 def _summary(chosen: Repertoire) -> str:
@@ -119,7 +116,7 @@ def _fbook(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) ->
             "an fbook cannot hold a handicap book; play it with `autobook gtp BOOKDIR ENGINE_CMD`, "
             "or export it with --format pack, --format gnugo or --format sgf"
         )
-    chosen = _chosen(book, chooser, options, most)
+    chosen = chosen_entries(book, chooser, options.depth, most, options.side, tick)
     if not _write_lines(fbook.write(dialect, chosen), file, tick):
         raise _nothing(book, chooser, options)
     if len(chosen) == PACHI_MAX_POSITIONS and dialect == fbook.PACHI:
@@ -129,7 +126,7 @@ def _fbook(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) ->
 
 def _json_lines(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen = _chosen(book, chooser, options, options.positions)
+    chosen = chosen_entries(book, chooser, options.depth, options.positions, options.side, tick)
     if not _write_lines((json.dumps(describe(chooser, e.line)) + "\n" for e in chosen), file, tick):
         raise _nothing(book, chooser, options)
     return _summary(chosen)
@@ -141,7 +138,11 @@ def _pack(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> 
     with tempfile.TemporaryDirectory(prefix="autobook-") as folder:
         path = Path(folder, "draft.pack")
         if options.positions or options.depth:
-            if not (chosen := _chosen(book, chooser, options, options.positions)):
+            if not (
+                chosen := chosen_entries(
+                    book, chooser, options.depth, options.positions, options.side, tick
+                )
+            ):
                 raise _nothing(book, chooser, options)
             packing.write_for_play(book, chosen, path, tick)
             summary = f"a pack for play of {_summary(chosen)}"
@@ -165,7 +166,9 @@ def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -
     _require_go(book, options.format)
     settings, steering = book.settings, book.weighting.steering
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen: Iterable[Entry] = _chosen(book, chooser, options, options.positions)
+    chosen: Iterable[Entry] = chosen_entries(
+        book, chooser, options.depth, options.positions, options.side, tick
+    )
     thresholds = gnugo_db.Thresholds(
         options.min_position, options.min_percent, options.min_players, options.by_results
     )

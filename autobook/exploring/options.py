@@ -19,6 +19,7 @@ _FORMATS_OF = {
     "colour": (*FOR_ENGINES, JSONL),
     "min_games": (*FOR_ENGINES, JSONL, *FOR_PEOPLE),
     "line": FOR_PEOPLE,
+    "audit": ("html",),
     **dict.fromkeys(("min_position", "min_percent", "min_players", "by_results"), ("gnugo",)),
 }
 
@@ -50,6 +51,9 @@ class ExportOptions(SafetyOptions):
         "For engines and jsonl: only this colour's moves.",
     )  # fmt: skip
     line: str = option("", str, "For people: start from here.", metavar="MOVES")
+    audit: Path | None = option(
+        None, kinds.PATH, "html: mark the findings that `audit --json` wrote here.", metavar="FILE"
+    )
     min_position: int = option(4, kinds.POSITIVE, "gnugo: games in a position.")
     min_percent: float = option(
         1.0, kinds.NumberRange(0, 100), "gnugo: popularity of a move beside the position's top one."

@@ -8,7 +8,7 @@ from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError, RecordError
 from autobook.formats.sgf_read import SgfGame
 from autobook.formats.sgf_values import read_rank
-from autobook.go.grid import COLOUR_NAMES, PASS, Line
+from autobook.go.grid import BLACK, COLOUR_NAMES, PASS, WHITE, Line
 
 #: Root properties that are kept with an imported game.
 DETAILS = ("BR", "WR", "DT", "EV", "RO", "PC")
@@ -20,6 +20,8 @@ class Filters:
     #: On the scale of `read_rank`; both players must reach it.
     min_rank: int | None = None
     min_moves: int = 0
+    #: Those whose moves in an SGF tree are book moves.
+    colours: tuple[int, ...] = (BLACK, WHITE)
 
 
 def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from autobook.book.records import Played, Record
-from autobook.book.repertoire import suggestion
+from autobook.book.repertoire import Entry, suggestion
 from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
 from autobook.formats import charsets, fbook
 from autobook.formats.sgf_read import SgfGame, read_game
-from autobook.formats.sgf_split import split_games
+from autobook.formats.sgf_split import GameText, split_games
+from autobook.formats.sgf_tree import SgfTree
 from autobook.importing.archives import (
     READ_ERRORS,
     ExpansionError,
@@ -39,18 +40,19 @@ _MATCH_FILES = ("match.json", "match.lock", "results.jsonl", "report.json")
 _FBOOK_LINE = re.compile(r"^[\w \t/\ufeff]*\|[ \t]*(?:[A-T]\d|pass)", re.MULTILINE | re.IGNORECASE)
 
 #: Where it came from, and what was there.
-Item = tuple[str, SgfGame | fbook.Fbook | RecordError]
+Item = tuple[str, SgfGame | SgfTree | fbook.Fbook | RecordError]
 
 
 def read_items(
-    paths: Iterable[Path], encoding: str | None, tick: Callable[[], None]
+    paths: Iterable[Path], encoding: str | None, tick: Callable[[], None], *, trees: bool = False
 ) -> Iterator[Item]:
+    """With `trees`, SGF is read with its variations."""
     for path in paths:
         for file in input_files(path):
             if isinstance(file.content, RecordError) and Path(file.name).name in _MATCH_FILES:
                 continue
             try:
-                for item in _items_of(file, encoding):
+                for item in _items_of(file, encoding, SgfTree if trees else read_game):
                     tick()
                     yield item
             except ExpansionError:
@@ -68,7 +70,9 @@ def _is_fbook(file: InputFile, encoding: str | None) -> bool:
     return bool(_FBOOK_LINE.search(head)) and not re.search(r"\(\s*;", head)
 
 
-def _items_of(file: InputFile, encoding: str | None) -> Iterator[Item]:
+def _items_of(
+    file: InputFile, encoding: str | None, read: Callable[[GameText], SgfGame | SgfTree]
+) -> Iterator[Item]:
     name, content = file.name, file.content
     if isinstance(content, RecordError):
         yield name, content
@@ -87,9 +91,9 @@ def _items_of(file: InputFile, encoding: str | None) -> Iterator[Item]:
         return
     number = 0
     for number, game in enumerate(split_games(content, encoding), 1):
-        item: SgfGame | RecordError
+        item: SgfGame | SgfTree | RecordError
         try:
-            item = game if isinstance(game, RecordError) else read_game(game)
+            item = game if isinstance(game, RecordError) else read(game)
         except RecordError as error:
             item = error
         yield f"{name}, game {number}", item
@@ -115,6 +119,7 @@ def settings_for(
     """A new book's settings: what the user gave, and the rest from the first records."""
     sample = _sample(items)
     games = [item for _, item in sample if isinstance(item, SgfGame)]
+    games += [item.opening for _, item in sample if isinstance(item, SgfTree)]
     books = [item for _, item in sample if isinstance(item, fbook.Fbook)]
     chosen = dict(wanted)
 
@@ -191,10 +196,29 @@ class Importer:
                     raise item
                 if isinstance(item, SgfGame):
                     yield where, amend(where, item, convert(item, self._settings, self._filters))
+                elif isinstance(item, SgfTree):
+                    yield from self._variations(where, item)
                 else:
                     yield from self._suggestions(item)
             except RecordError as error:
                 self._skip(where, error)
+
+    def _variations(self, where: str, tree: SgfTree) -> Iterator[tuple[str, Record]]:
+        """A tree that states no komi is taken, as an fbook is."""
+        settings, opening, is_empty = self._settings, tree.opening, True
+        if opening.is_nogo and settings.ruleset.counted:
+            raise RecordError("another game", "a NoGo record, and this is a Go book")
+        matters = settings.ruleset.counted and not self._filters.any_komi
+        if matters and (komi := opening.komi) is not None and komi != settings.komi:
+            raise another_komi(komi, settings)
+        for choice in tree.choices(settings, self._filters.colours):
+            is_empty = False
+            if isinstance(choice, RecordError):
+                self._skip(where, choice)
+            else:
+                yield where, suggestion(settings, Entry(*choice))
+        if is_empty:
+            raise RecordError("too few moves", "0")
 
     def _suggestions(self, book: fbook.Fbook) -> Iterator[tuple[str, Record]]:
         settings, replayer = self._settings, Replayer(self._settings)

@@ -4,12 +4,15 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
+from autobook.book.analysis import MAX_VISITS, Identity
+from autobook.book.records import ADVISOR, Opinion, Role, Source, Transposition, content_id
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
 from autobook.formats import katago_book as katago
@@ -25,6 +28,7 @@ from autobook.formats.katago_book import (
     Values,
     damaged,
 )
+from autobook.go.rules import RULES
 from autobook.importing.archives import (
     READ_ERRORS,
     ExpansionError,
@@ -33,6 +37,7 @@ from autobook.importing.archives import (
     unreadable,
 )
 
+NAME = "KataGo's book"
 _SUFFIXES = (".katabook", ".html", ".js")
 #: A book is known by one of its first files. A style sheet or a note may come before it.
 _FILES_TO_RECOGNISE = 8
@@ -49,8 +54,10 @@ CREATE TABLE links (child INTEGER);
 CREATE TABLE arrivals (visits REAL, arrival BLOB);
 CREATE TABLE visited (node INTEGER PRIMARY KEY);
 CREATE TABLE positions (key INTEGER PRIMARY KEY);
+CREATE TABLE records (line BLOB, record BLOB);
 """
 _NODE, _ENTRY = msgpack.Decoder(Node), msgpack.Decoder(Entry)
+_RECORD: msgpack.Decoder[Opinion | Transposition] = msgpack.Decoder(Opinion | Transposition)
 _VALUES, _ARRIVAL = msgpack.Decoder(Values), msgpack.Decoder(Arrival)
 
 
@@ -110,9 +117,73 @@ class KatagoBook:
                 yield position if new else FurtherLine(arrival.line)
             done = last
 
+    def records(
+        self, settings: Settings, tick: Callable[[], None]
+    ) -> tuple[Source, Iterator[Opinion | Transposition]]:
+        """The book as an advisor, and its values. Any damage is found before this returns.
+
+        They come in the order of their lines, so that neighbours share most of their back-up.
+        """
+        items = self.positions(settings)
+        source = self._source(settings, root := next(items))
+
+        def rows() -> Iterator[tuple[bytes, bytes]]:
+            for item in chain([root], items):
+                tick()
+                order = b"".join([(move + 1).to_bytes(2) for move in item.line])
+                yield order, msgpack.encode(_record(item, source.id))
+
+        with _in_temporary_folder("the book"):
+            self._database.execute("DELETE FROM records")
+            self._database.executemany("INSERT INTO records VALUES (?, ?)", rows())
+            ordered = self._database.execute("SELECT record FROM records ORDER BY line")
+        return source, (_RECORD.decode(packed) for (packed,) in ordered)
+
+    def _source(self, settings: Settings, root: object) -> Source:
+        """The values at the root tell one edition from another."""
+        source = Source.of(Role.ADVISOR, Identity(NAME, "", content_id(self.header, root)[:8]))
+        if self.mismatch(settings):
+            carried = content_id(source.id, settings.komi, settings.rules)[:8]
+            return replace(source, id=carried, carried_from=source.id)
+        return source
+
+    def mismatch(self, settings: Settings) -> str | None:
+        """How it is known to differ from the settings, if that changes its values."""
+        komi, rules = self.header.komi, self.header.rules
+        if komi is not None and komi != settings.komi:
+            return f"komi {komi:g}, not {settings.komi:g}"
+        if rules and RULES[rules].scoring != settings.ruleset.scoring:
+            return f"{rules} rules, not {settings.rules}"
+        return None
+
     def _queue(self, arrivals: list[tuple[Arrival, float]]) -> None:
         rows = [(visits, msgpack.encode(arrival)) for arrival, visits in arrivals]
         self._database.executemany("INSERT INTO arrivals VALUES (?, ?)", rows)
+
+
+def _record(item: BookPosition | FurtherLine, source: str) -> Opinion | Transposition:
+    if isinstance(item, FurtherLine):
+        return Transposition(content_id("transposition", item.line), item.line)
+    # One more digit than the pages have keeps the first-ranked move ahead.
+    weights = {move: round(weight, 5) for move, weight in item.weights.items()}
+    rates = {move: round(rate, 5) for move, rate in item.rates.items()}
+    # A higher rate would be that of a move that the book cannot play, and would be credited to
+    # letting the engine think.
+    win_rate = max(rates.values(), default=round(item.win_rate, 5))
+    effort = round(min(item.visits, MAX_VISITS))
+    return Opinion(
+        content_id(source, item.line, effort), item.line, ADVISOR, weights, source,
+        win_rate, round(item.lead, 2), effort,
+        error=item.error and round(item.error, 5), backed_up=True, rates=rates,
+    )  # fmt: skip
+
+
+@contextmanager
+def _in_temporary_folder(name: object) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise AutobookError(f"cannot keep {name} in the temporary folder: {error}") from None
 
 
 @contextmanager
@@ -123,11 +194,9 @@ def open_katago_book(path: Path, tick: Callable[[], None] = lambda: None) -> Ite
     """
     # With no name, SQLite keeps the database in a temporary file that does not outlive us.
     with closing(sqlite3.connect("")) as database:
-        try:
+        with _in_temporary_folder(path):
             database.executescript(_SCHEMA)
             book = _load(database, path, tick)
-        except sqlite3.OperationalError as error:
-            raise AutobookError(f"cannot keep {path} in the temporary folder: {error}") from None
         yield book
 
 

@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 @takes(ImportOptions)
 @json_option
 def import_(paths: tuple[Path, ...], bookdir: Path, options: ImportOptions, as_json: bool) -> None:
-    """Add game records, or an fbook's moves, to BOOKDIR.
+    """Add game records, or another book's moves or values, to BOOKDIR.
 
-    A SOURCE is an SGF file or collection, an fbook, a folder, or a .zip or .tar.gz archive. A new
-    book takes any size, handicap and komi that you leave out from the first records.
+    A SOURCE is an SGF file or collection, an fbook, one of KataGo's books, a folder, or a .zip or
+    .tar.gz archive. A new book takes any size, handicap and komi that you leave out from the first
+    records.
     """
     from autobook.learning.importing import import_records
 
@@ -51,7 +52,7 @@ def import_(paths: tuple[Path, ...], bookdir: Path, options: ImportOptions, as_j
 
 def _summarise(result: "ImportResult") -> None:
     counts = result.counts
-    positions = f" and {counts.positions:,} fbook positions" if counts.positions else ""
+    positions = f" and {counts.positions:,} positions" if counts.positions else ""
     say(
         f"imported {counts.games:,} games{positions} ({result.settings.describe()}); "
         f"{counts.duplicates:,} duplicates, {counts.skipped.total():,} skipped"

@@ -1,22 +1,25 @@
-"""Adding game records and fbooks to a book."""
+"""Adding game records, fbooks, SGF trees and KataGo's books to a book."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from msgspec.structs import replace
 
 from autobook.book.analysis import Identity
-from autobook.book.records import Played, Record, Role, Source
-from autobook.book.settings import Settings
-from autobook.errors import AutobookError
+from autobook.book.records import Decision, Opinion, Played, Record, Role, Source, content_id
+from autobook.book.settings import MAX_DEPTH, Settings
+from autobook.book.sources import Action
+from autobook.errors import AutobookError, Warn
 from autobook.formats import charsets
 from autobook.formats.sgf_values import read_rank
 from autobook.importing.accounts import KnownGames
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import ImportCounts, Importer, read_items, settings_for
+from autobook.importing.katago_books import KatagoBook, is_katago_book, open_katago_book
 from autobook.importing.own_games import EngineNames, Occasions
 from autobook.importing.real_games import engine_source, name_key, opponent_name, with_sources
 from autobook.learning.options import ImportOptions
@@ -24,7 +27,11 @@ from autobook.store.codec import Logged
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.intake import Intake, intake
+from autobook.store.pack import is_pack
 from autobook.terminal.outputs import deliver, require_free
+
+#: KataGo's books go on to the end of the game.
+_DEEPEST: dict[str, Any] = {"depth": MAX_DEPTH}
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,20 @@ def import_records(
     inputs = [*paths, bookdir]
     _require_writable(options.report, inputs)
     encoding = None if options.encoding is None else charsets.named(options.encoding)
-    items = read_items(paths, encoding, tick)
     if folder := Folder.find(bookdir):
         folder.require(options.settings)
+    for path in paths:
+        if is_pack(path):
+            raise AutobookError(f"{path} is a pack; `autobook merge {path} {bookdir}` adds it")
+        if is_katago_book(path):
+            if len(paths) > 1 or options.as_engine or options.variations:
+                raise AutobookError(
+                    f"{path} is one of KataGo's books; import it alone, without --as-engine or "
+                    "--variations"
+                )
+            settings, counts = _import_katago_book(path, bookdir, options, warn, tick)
+            return ImportResult(settings, counts, True, _write_report([], options.report, inputs))
+    items = read_items(paths, encoding, tick, trees=bool(options.variations))
     names = EngineNames(options.as_engine) if options.as_engine else None
     if names:
         selected = names.select(items)
@@ -63,7 +81,8 @@ def import_records(
     else:
         settings, items = settings_for(items, options.settings, options.any_komi)
     rank = read_rank(options.min_rank) if options.min_rank else None
-    filters, left_out = Filters(options.any_komi, rank, options.min_moves), list[str]()
+    filters = Filters(options.any_komi, rank, options.min_moves, options.colours)
+    left_out = list[str]()
     importer = Importer(settings, filters, left_out.append)
     if names:
         records = importer.records(items, Occasions(names).own_game)
@@ -77,6 +96,64 @@ def import_records(
         warn(f"warning: {complaint}")
     report = _write_report(left_out, options.report, inputs)
     return ImportResult(settings, importer.counts, first is not None, report)
+
+
+def _import_katago_book(
+    path: Path, bookdir: Path, options: ImportOptions, warn: Warn, tick: Callable[[], None]
+) -> tuple[Settings, ImportCounts]:
+    counts, folder, cut = ImportCounts(), Folder.find(bookdir), 0
+    with open_katago_book(path, tick) as katago:
+        header = katago.header
+        if header.komi is None and options.komi is None and not (folder and options.any_komi):
+            said = f" (its label is {header.label!r})" if header.label else ""
+            raise AutobookError(f"{path} does not say its komi{said}; give it with --komi")
+        stated = {"size": header.size, "komi": header.komi, "rules": header.rules}
+        given = {name: value for name, value in options.settings.items() if value is not None}
+        settings = folder.settings if folder else Settings.choose(**stated | _DEEPEST | given)
+        _require_alike(path, katago, settings, options.any_komi, warn)
+        source, records = katago.records(settings, tick)
+        with intake(bookdir, settings, warn, tick) as book:
+            # The book is backed up again when its advisors change, so that is done first.
+            book.offer(source)
+            book.offer(_appointment(book, source))
+            book.finish()
+            for record in records:
+                is_new = book.offer(record)
+                if isinstance(record, Opinion):
+                    counts.positions += is_new
+                    counts.duplicates += not is_new
+                    cut += len(record.moves) == settings.depth and bool(record.weights)
+    if cut:
+        warn(
+            f"warning: {cut:,} lines go on past the book's depth of {settings.depth}, and were cut"
+        )
+    return settings, counts
+
+
+def _require_alike(
+    path: Path, katago: KatagoBook, settings: Settings, any_komi: bool, warn: Warn
+) -> None:
+    header = katago.header
+    settings.require("the book", str(path), size=header.size, handicap=0)
+    if not settings.ruleset.counted:
+        raise AutobookError(f"{path} is a Go book, not a {settings.ruleset.game} one")
+    if mismatch := katago.mismatch(settings):
+        if not any_komi:
+            raise AutobookError(f"{path} is for {mismatch}; --any-komi takes it all the same")
+        warn(f"warning: {path} is for {mismatch}, so any other advisor's values will stand first")
+    elif header.rules != settings.rules:
+        theirs = f"the rules {header.label!r}" if header.label else "rules that it does not name"
+        warn(f"warning: {path} is for {theirs}, and this book is for {settings.rules} rules")
+
+
+def _appointment(book: Intake, source: Source) -> Decision:
+    """A book keeps an advisor that it can ask. The analysis with more effort stands either way."""
+    weighting = book.book.weighting
+    (decision,) = weighting.sources.decide((Action.APPOINT, source.id))
+    if weighting.advisor and weighting.sources.known[weighting.advisor].name != source.name:
+        earliest = min((each.serial for each in book.book.overview.decisions.values()), default=0)
+        decision = replace(decision, serial=earliest - 1)
+    return replace(decision, id=content_id(Action.APPOINT.value, source.id))
 
 
 def _take(

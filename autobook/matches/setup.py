@@ -17,7 +17,7 @@ from autobook.go.grid import Line
 from autobook.go.rules import RULES
 from autobook.matches.options import MatchOptions
 from autobook.play.runner import EngineSpecs
-from autobook.reading.books import Tick, load_repertoires
+from autobook.reading.books import Tick, is_fbook, load_repertoires
 from autobook.store.files import is_stray
 
 MAX_BYTES = 64 << 20
@@ -59,18 +59,18 @@ def _read_file(path: Path) -> Iterator[Opening]:
 def load_books(
     paths: Mapping[int, Path], options: MatchOptions, warn: Warn, tick: Tick
 ) -> dict[int, Repertoire]:
-    """An fbook that states no komi gets the match's. BOOKDIRs go first to set that."""
+    """An fbook that states no komi gets the match's. Other books go first to set that."""
     wanted: dict[str, Any] = {
         "size": options.size,
         "rules": options.rules,
         "handicap": options.handicap,
     }
     komi, books = options.komi, {}
-    for number, path in sorted(paths.items(), key=lambda each: (not each[1].is_dir(), each[0])):
-        asked = wanted if path.is_dir() else wanted | {"komi": komi}
-        book = load_repertoires(path, asked, warn, tick, vary=options.vary, safety=options.safety)[
-            0
-        ]
+    for number, path in sorted(paths.items(), key=lambda each: (is_fbook(each[1]), each[0])):
+        asked = wanted | {"komi": komi} if is_fbook(path) else wanted
+        book, *_ = load_repertoires(
+            path, asked, warn, tick, vary=options.vary, safety=options.safety
+        )
         if not book:
             raise AutobookError(f"{path} has no moves to play; `autobook export` says why")
         if komi is None:

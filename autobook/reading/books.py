@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from autobook.reading.fbooks import load_fbook
 from autobook.store.folder import Folder, no_progress
 from autobook.store.pack import Pack, is_pack
 from autobook.store.reader import Reader
+from autobook.store.sweep import Sweep
 
 Tick = Callable[[], None]
 
@@ -50,9 +52,11 @@ def chosen_entries(
     depth: int | None = None,
     most: int | None = None,
     side: int | None = None,
+    tick: Tick = no_progress,
 ) -> Repertoire:
     imported = () if chooser.min_games else (opinion.moves for opinion in book.opinions(FBOOK))
-    return entries(chooser, depth, most=most, imported=imported, side=side)
+    with contextlib.closing(Sweep(book, tick)) as sweep:
+        return entries(replace(chooser, book=sweep), depth, most=most, imported=imported, side=side)
 
 
 def load_repertoires(
@@ -71,7 +75,7 @@ def load_repertoires(
         return load_fbook(path, wanted)
     with reading(path, warn, tick) as book:
         book.folder.require(wanted)
-        return [chosen_entries(book, Chooser(book, vary=vary, safety=safety))]
+        return [chosen_entries(book, Chooser(book, vary=vary, safety=safety), tick=tick)]
 
 
 def load_one_size(path: Path, wanted: Mapping[str, Any], warn: Warn) -> Repertoire:

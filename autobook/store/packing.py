@@ -39,6 +39,7 @@ from autobook.store.codec import Logged, decode_record, encode_record
 from autobook.store.index import GAME, Index, translated
 from autobook.store.pack import Pack, PackWriter, declarations
 from autobook.store.reader import Reader
+from autobook.store.sweep import private_index
 
 T = TypeVar("T")
 Tick = Callable[[], None]
@@ -50,10 +51,7 @@ def write_whole(book: Reader, path: Path, tick: Tick) -> None:
         book.check()
         shutil.copyfile(book.path, path)
         return
-    # A copy holds still while a build goes on, and keeps that build waiting only for a moment.
-    with translated(None), contextlib.closing(Index(book.folder, None, "rwc")) as copy:
-        book._read(lambda index: index.connection.backup(copy.connection))
-        copy.reload()
+    with translated(None), contextlib.closing(private_index(book)) as copy:
         pack = PackWriter(path, book.settings, copy.graph.overview, whole=True)
         with contextlib.closing(pack):
             _copy(copy, pack, tick)
@@ -141,7 +139,8 @@ def _trimmed(
         stats, line=stats.line if has_ties else (), summary=BLANK if stats.line else stats.summary,
         advice={author: stats.advice[author]} if author else {},
     )  # fmt: skip
-    if not author:
+    # Where a move is closed, the book may play one that is worse than thinking.
+    if not author or weighting.closed_moves(stats):
         return stats
     advice, playable = stats.advice[author], _playable(stats, weighting)
     kept = {*leads_on, *islice(advice.weights, 1), *(each.move for each in playable)}
