@@ -176,15 +176,6 @@ def games_after(text, wins, losses, *, engine=0, forced=(), settings=NINE, **fie
     ]  # fmt: skip
 
 
-def trusting_games(settings=NINE):
-    """120 games whose trial has come out for the advisor."""
-    first = {"engine": settings.start.to_move, "settings": settings}
-    return [
-        *games_after("E5", 30, 30, notes=("unadvised",), **first),
-        *games_after("E5", 52, 8, notes=("advised",), **first),
-    ]
-
-
 def appointed(role, version="1", serial=1):
     """A source, and the decision that makes it the book's engine or advisor."""
     source = kinds.Source.of(kinds.Role(role), Identity("made up", version, "label"))

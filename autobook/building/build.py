@@ -71,7 +71,9 @@ class _Schedule:
     ) -> None:
         self._options, self._writer, self._focus = options, writer, focus
         self._episodes, self._preparation = episodes, preparation
-        self._spare_workers, self._in_games = spare_workers, 0
+        self._spare_workers, self._lock = spare_workers, threading.Lock()
+        #: Workers that are playing only because they had nothing to prepare.
+        self._filling = 0
         self._preparing = self._playing = 0.0
         self.started = time.monotonic()
 
@@ -91,49 +93,66 @@ class _Schedule:
     @property
     def _is_bound(self) -> bool:
         """Whether each kind of work waits for its share, rather than filling idle workers."""
-        return self._share != PREPARATION or self._options.seed is not None
+        is_default = self._options.prepare is None and self._share == PREPARATION
+        return not is_default or self._options.seed is not None
 
-    def _timed(self, task: Callable[[], int]) -> float:
-        """A seeded build must not depend on the clock, so it counts engines' answers instead."""
-        began, answers = time.monotonic(), task()
+    def _timed(self, task: Callable[[], int]) -> tuple[int, float]:
+        """The engines' answers and their cost. A seeded build must not depend on the clock."""
+        began, answers = time.perf_counter(), task()
         if self._focus and answers:
             self._focus.note_answers(self._writer.book, answers)
-        return answers and (time.monotonic() - began if self._options.seed is None else answers)
+        is_timed = answers and self._options.seed is None
+        return answers, time.perf_counter() - began if is_timed else answers
+
+    def _prepare(self, task: Callable[[], int], threads: int = 1) -> bool:
+        """`threads` wait their turn at one engine, so each has spent only a part of its time."""
+        answers, cost = self._timed(task)
+        with self._lock:
+            self._preparing += cost / threads
+        return answers > 0
 
     def advise(self) -> bool:
         """One step of a thread that keeps the advisor busy."""
         assert self._preparation
         if self._episodes.is_over or (self._is_bound and self._is_game_due):
             return False
-        cost = self._timed(self._preparation.ask_advisor)
-        # A batch waits at the advisor behind that of the other thread.
-        self._preparing += cost / (THREADS_PER_ADVISOR if self._options.seed is None else 1)
-        return bool(cost)
+        threads = THREADS_PER_ADVISOR if self._options.seed is None else 1
+        return self._prepare(self._preparation.ask_advisor, threads)
 
     def work(self, runner: GameRunner) -> bool:
-        preparation = self._preparation
+        preparation, seeded = self._preparation, self._options.seed is not None
         if self._episodes.is_over:
             return False
-        if preparation and not self._is_game_due:
-            if cost := self._timed(lambda: preparation.ask_opponents(runner)):
-                self._preparing += cost
-                return True
-            if self._options.seed is not None and self.advise():
-                return True
-            # The advisor takes the place of one worker.
-            spare = not self._is_bound and self._in_games < self._spare_workers()
-            if not (spare or preparation.is_exhausted):
-                preparation.wait()
-                return True
-        self._in_games += 1
-        try:
-            cost = self._timed(lambda: self._episodes.play_one(runner))
-        finally:
-            self._in_games -= 1
-        self._playing += cost
-        if preparation:
-            preparation.note_game()
-        return bool(cost)
+        if preparation is None or self._is_game_due:
+            return self._play(runner)
+        if self._prepare(lambda: preparation.ask_opponents(runner)) or (seeded and self.advise()):
+            return True
+        if preparation.is_exhausted:
+            return self._play(runner)
+        if not self._is_bound and self._take_spare_worker():
+            try:
+                return self._play(runner)
+            finally:
+                with self._lock:
+                    self._filling -= 1
+        preparation.wait()
+        return True
+
+    def _take_spare_worker(self) -> bool:
+        """Each copy of the advisor takes the place of one worker."""
+        spare = self._spare_workers()
+        with self._lock:
+            is_free = self._filling < spare
+            self._filling += is_free
+        return is_free
+
+    def _play(self, runner: GameRunner) -> bool:
+        moves, cost = self._timed(lambda: self._episodes.play_one(runner))
+        with self._lock:
+            self._playing += cost
+        if self._preparation:
+            self._preparation.note_game()
+        return moves > 0
 
     def result(self) -> BuildResult:
         book, preparation, episodes = self._writer.book, self._preparation, self._episodes

@@ -44,7 +44,7 @@ def _require_trust(book: Reader, advisor: Source) -> None:
     sources, path = book.weighting.sources, book.folder.path
     advisors = [sources.known[each] for each in sources.advisors if each in sources.known]
     # Format 1 did not name its advisor. One that thinks longer has the same name and version.
-    if any(each == FORMAT_1_ADVISOR or each.title == advisor.title for each in advisors):
+    if advisors[:1] == [FORMAT_1_ADVISOR] or any(each.title == advisor.title for each in advisors):
         return
     has = f"the advisor {describe(advisors[0])}" if advisors else "no advisor"
     raise AutobookError(

@@ -1,6 +1,7 @@
 """Where a build's effort starts: after one line, or all along the lines of real games."""
 
 import heapq
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from random import Random
@@ -55,14 +56,16 @@ class Focus:
         )
         self._lessons = heapq.nlargest(MOST_GAMES, lessons, key=lambda lesson: lesson.weight)
         self.starts: list[Start] = []
-        self._safety, self._answers = safety, 0
+        self._safety, self._answers, self._lock = safety, 0, threading.Lock()
 
     def note_answers(self, book: BookReader, answers: int) -> None:
         """The book's moves change as it grows. An update costs about one answer a start."""
-        self._answers += answers
-        if self._answers >= len(self.starts):
+        with self._lock:
+            self._answers += answers
+            if self._answers < len(self.starts):
+                return
             self._answers = 0
-            self.update(book)
+        self.update(book)
 
     def update(self, book: BookReader) -> None:
         """Find which of the games' positions the book, as it now stands, can come to."""

@@ -62,7 +62,7 @@ class BuildOptions(GrowthOptions, RefereeOptions):
 @dataclass(frozen=True, kw_only=True)
 class ExtendOptions(GrowthOptions):
     positions: int = option(
-        20_000, kinds.POSITIVE, "Stop when the book has a move in this many more positions.",
+        20_000, kinds.POSITIVE, "Stop when this many new positions are analysed.",
         metavar="N",
     )  # fmt: skip
     opponents: "tuple[str | EngineSpec, ...]" = option(

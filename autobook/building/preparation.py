@@ -83,6 +83,7 @@ class Preparation:
         self._opponents, self._warn, self._most_positions = opponents, warn, most_positions
         self.planner = Planner(advisor.id, starts, safety, has_opponents=bool(opponents))
         self._calibrator, self._milestones = Calibrator(advisor.id), Milestones()
+        self._calibrating = threading.Lock()
         self._rng, self._turn = Random(seed), 0
         self._changed = threading.Condition()
         self._advisor_pace, self._opponent_pace = (_Pace(seeded=seed is not None) for _ in "ao")
@@ -122,21 +123,23 @@ class Preparation:
         with self._changed:
             if self.is_dismissed:
                 return 0
-            if can_plan := len(planner.replies) < MAX_BACKLOG and not planner.is_idle:
+            backlog = len(planner.replies)
+            if can_plan := backlog < MAX_BACKLOG and not planner.is_idle:
                 book.consult(lambda graph: planner.advance(graph, pace.size, MAX_VISITS))
             room = self._most_positions and self._most_positions - self.positions - self._promised
             planned = pace.take(planner.analyses, room)
             promised = sum(question.is_new for question in planned)
             self._promised += promised
             lines, planner.transpositions = dict.fromkeys(planner.transpositions), []
-            if planner.replies:
+            is_still_planning = can_plan and not planned and not planner.analyses
+            # Only for new work: two idle threads would otherwise keep waking each other.
+            if len(planner.replies) > backlog:
                 self._changed.notify_all()
         records: list[Record] = [Transposition(fresh_id(), line) for line in lines]
-        reservation, questions = self._reserve(planned)
         try:
-            return self._ask(questions, pace, self._opinions, records, reservation) or int(
-                can_plan and not planned and not planner.analyses
-            )
+            reservation, questions = self._reserve(planned)
+            cost = self._ask(questions, pace, self._opinions, records, reservation)
+            return cost or int(is_still_planning)
         finally:
             with self._changed:
                 self._promised -= promised
@@ -145,20 +148,27 @@ class Preparation:
         """Those that no other build is asking, or has answered since they were planned."""
 
         def still_open(book: PositionGraph, taken: Collection[Key]) -> list[Question]:
-            return [
-                each
-                for each in planned
-                if each.key not in taken and not (each.is_new and book.stats_at(each.here).advice)
-            ]
+            free = (each for each in planned if each.key not in taken)
+            return [each for each in free if not self._is_answered(book, each)]
 
         if not planned:
             return "", []
         reservation, questions = self._writer.reserve_questions(still_open)
         if len(questions) < len(planned):
             ours = {question.key for question in questions}
+            left = [each for each in planned if each.key not in ours]
             with self._changed:
-                self.planner.settle([each for each in planned if each.key not in ours], later=True)
+                # The pass has yet to go on from a new position, but not from one that is known.
+                self.planner.settle([each for each in left if each.is_new], later=True)
+                self.planner.settle([each for each in left if not each.is_new])
         return reservation, questions
+
+    def _is_answered(self, book: PositionGraph, question: Question) -> bool:
+        stats, usual = book.stats_at(question.here), self.planner.usual_effort
+        if question.is_new:
+            return book.weighting.advice(stats) is not None
+        ours = stats.advice.get(self._advisor.id)
+        return bool(ours and usual and 2 * ours.effort >= question.effort * usual)
 
     def ask_opponents(self, runner: GameRunner) -> int:
         """As `ask_advisor`."""
@@ -174,7 +184,7 @@ class Preparation:
         records: list[Record],
         reservation: str = "",
     ) -> int:
-        started, failure = time.monotonic(), None
+        started, failure = time.perf_counter(), None
         cost = sum(question.effort + question.replies for question in questions)
         try:
             # Neighbouring lines share their first moves, which engines then need not play again.
@@ -182,7 +192,7 @@ class Preparation:
         except EngineError as error:
             failure = error
         finally:
-            seconds = time.monotonic() - started
+            seconds = time.perf_counter() - started
             if records or reservation:
                 self._writer.add(records, reservation)
         if not questions:
@@ -202,7 +212,7 @@ class Preparation:
 
     def _opinions(self, questions: list[Question]) -> list[Record]:
         analyses = self._analyse([(each.place.line, each.effort) for each in questions])
-        records, planner = list[Record](), self.planner
+        records = list[Record]()
         for (place, here, _, effort, is_new, _), analysis in zip(questions, analyses, strict=True):
             narrow = place.side == here.position.to_move and len(place.line) >= WIDE_PLIES
             opinion = opinion_of(
@@ -210,13 +220,18 @@ class Preparation:
                 most=OWN_CANDIDATES if narrow else MAX_CANDIDATES, extends=is_new,
             )  # fmt: skip
             records.append(opinion)
-            if planner.usual_effort is None:
-                planner.usual_effort = opinion.effort
-                planner.max_effort = planner.max_effort if opinion.effort else 1
-            elif effort > 1 and 2 * opinion.effort < effort * planner.usual_effort:
-                # It searches no longer than this, so asking again would only repeat the answer.
-                planner.max_effort = min(planner.max_effort, effort // 4)
+            self._note_effort(effort, opinion.effort)
         return records
+
+    def _note_effort(self, multiple: int, visits: int) -> None:
+        planner = self.planner
+        with self._changed:
+            if planner.usual_effort is None:
+                planner.usual_effort = visits
+                planner.max_effort = planner.max_effort if visits else 1
+            elif multiple > 1 and 2 * visits < multiple * planner.usual_effort:
+                # It searches no longer than this, so asking again would only repeat the answer.
+                planner.max_effort = min(planner.max_effort, multiple // 4)
 
     def _replies(self, runner: GameRunner, questions: list[Question]) -> list[Record]:
         players, requests = list(self._opponents), list[tuple[int, Line]]()
@@ -248,8 +263,10 @@ class Preparation:
         return AutobookError(f"{problem}. In the last, {failure}.\n{failure.stderr}".rstrip())
 
     def _calibrate(self) -> None:
-        if fit := self._writer.book.consult(self._calibrator.refit):
-            self._writer.add([fit])
+        # A fit builds on the last one, so that must be in the book first.
+        with self._calibrating:
+            if fit := self._writer.book.consult(self._calibrator.refit):
+                self._writer.add([fit])
         if milestone := self._writer.book.consult(self._milestones.next):
             self._writer.add([milestone])
 

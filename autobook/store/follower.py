@@ -9,7 +9,7 @@ from autobook.errors import DamagedError
 from autobook.model.graph import PositionGraph
 from autobook.store import indexing
 from autobook.store.folder import Folder
-from autobook.store.index import INDEX_FILE, Index, translated
+from autobook.store.index import Index
 from autobook.store.locks import Lock
 from autobook.store.log import Applied, Batch
 from autobook.store.reader import Reader
@@ -21,23 +21,22 @@ class Follower(Reader):
     """The constructor and the methods that it adds to `Reader` need the book's lock."""
 
     def __init__(self, folder: Folder, book_lock: Lock, tick: Callable[[], None]) -> None:
-        self._book_lock, self._path = book_lock, folder.path / INDEX_FILE
+        self._book_lock = book_lock
         super().__init__(folder, tick)
 
     def _open(self) -> Index:
-        with contextlib.suppress(DamagedError), translated(self._path):
-            return self._open_stored()
+        with contextlib.suppress(DamagedError), indexing.using(self._path):
+            return self._open_stored("rw")
         return self._replayed()
 
-    def _open_stored(self) -> Index:
-        index = indexing.open_stored(self.folder, "rw")
-        indexing.follow(index, indexing.logs_behind(index), self._tick)
-        return index
+    def _caught_up(self, stored: Index) -> Index:
+        indexing.follow(stored, indexing.logs_behind(stored), self._tick)
+        return stored
 
     def _replayed(self) -> Index:
         indexing.rebuild(self.folder, self._tick)
-        with translated(self._path):
-            return self._open_stored()
+        with indexing.using(self._path):
+            return self._open_stored("rw")
 
     def _renew(self, broken: Index, *, damaged: bool) -> None:
         with self._book_lock.held():

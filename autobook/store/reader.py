@@ -14,7 +14,7 @@ from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store import indexing
 from autobook.store.folder import Folder, no_progress
-from autobook.store.index import GAME, INDEX_FILE, Index, translated
+from autobook.store.index import GAME, INDEX_FILE, Index
 from autobook.store.log import Damage, read_batch
 from autobook.store.state import losses
 
@@ -27,22 +27,31 @@ LIVE_LAG = 1 << 18
 class Reader:
     """A `BookReader` over an index. Threads may share it.
 
-    Where the book's index is missing, behind or damaged, it makes a temporary one.
+    Where the book's index is missing, behind or damaged, it makes a temporary one. One that stays
+    busy is a LockError.
     """
 
     def __init__(self, folder: Folder, tick: Callable[[], None] = no_progress) -> None:
         self.folder, self.settings, self._tick = folder, folder.settings, tick
-        self._lock = threading.RLock()
+        self._path, self._lock = folder.path / INDEX_FILE, threading.RLock()
         self._index = self._open()
 
     def _open(self) -> Index:
         if not self.folder.is_shell:
-            with contextlib.suppress(DamagedError), translated(self.folder.path / INDEX_FILE):
-                return self._caught_up(indexing.open_stored(self.folder, "ro"))
+            with contextlib.suppress(DamagedError), indexing.using(self._path):
+                return self._open_stored("ro")
         return self._replayed()
 
+    def _open_stored(self, mode: str) -> Index:
+        stored = indexing.open_stored(self.folder, mode)
+        try:
+            return self._caught_up(stored)
+        except BaseException:
+            stored.close()
+            raise
+
     def _replayed(self) -> Index:
-        with translated(None):
+        with indexing.using(None):
             return indexing.build(self.folder, None, self._tick)
 
     def _caught_up(self, stored: Index) -> Index:
@@ -58,21 +67,27 @@ class Reader:
             return stored
         copy = Index(self.folder, None, "rwc")
         with contextlib.closing(stored):
-            stored.connection.backup(copy.connection)
+            indexing.copy(stored.connection, copy.connection, self._path)
         copy.reload()
         indexing.follow(copy, behind, self._tick)
         return copy
 
     def _renew(self, broken: Index, *, damaged: bool) -> None:
         with self._lock:
-            if self._index is broken:
-                self._index = self._replayed() if damaged else self._open()
+            if self._index is not broken:
+                return
+            if damaged:
+                # First, since Windows cannot replace a file that is open.
+                broken.close()
+                self._index = self._replayed()
+            else:
+                self._index = self._open()
                 broken.close()
 
     def _read(self, query: Callable[[Index], T]) -> T:
         index = self._index
         try:
-            with self._lock, translated(index.path):
+            with self._lock, indexing.using(index.path):
                 index = self._index
                 if not index.is_replaced:
                     return query(index)
@@ -80,7 +95,7 @@ class Reader:
             self._renew(index, damaged=True)
         else:
             self._renew(index, damaged=False)
-        with self._lock, translated(self._index.path):
+        with self._lock, indexing.using(self._index.path):
             return query(self._index)
 
     def refresh(self) -> None:

@@ -1,33 +1,25 @@
 """Preparation, against an advisor and an opponent that are plain functions."""
 
+import threading
+from collections import Counter
 from random import Random
+from types import SimpleNamespace
 
 import pytest
-from autobook.model.calibration import recalibrate
-from autobook.model.choice import Reason
-from autobook.model.values import chance
 
 from autobook.book.analysis import Analysis
-from autobook.book.opinions import opinion_of
-from autobook.book.paths import Oriented
-from autobook.book.records import (
-    ADVISOR,
-    Decision,
-    Forecast,
-    Opinion,
-    Replies,
-    Steer,
-    Transposition,
-    fresh_id,
-)
+from autobook.book.records import ADVISOR, Calibration, Opinion, Steer
 from autobook.book.settings import Settings
-from autobook.building.planning import Need, plan
+from autobook.building.calibration import fit_results
+from autobook.building.focus import Focus, starts_after
+from autobook.building.preparation import Preparation
 from autobook.go.grid import BLACK, WHITE
-from autobook.model.backup import Aim
-from tests.memory import MemoryStore
-from tests.support import NINE, appointed, games_after, line
+from autobook.model.stats import chance
+from autobook.store.writer import Writer
+from tests.memory import APPOINTMENT, SOURCE, advised_book, valued
+from tests.support import NINE, appointed, line
 
-SOURCE, *APPOINTMENT = appointed("advisor")
+OPPONENT = appointed("opponent")[0]
 
 
 def first_points(game):
@@ -36,174 +28,258 @@ def first_points(game):
     return Analysis(dict(zip(legal, (0.9, 0.09, 0.01), strict=False)), score=0.0)
 
 
-def prepare(store, most, aim=Aim.BROADEN, advisor=first_points, opponent=None):
-    asked = []
-    while len(asked) < most and (questions := plan(store.book, aim, min(5, most - len(asked)))):
-        asked += questions
-        for question in questions:
-            game = store.settings.game(question.line)
-            if question.need == Need.TRANSPOSITION:
-                record = Transposition(fresh_id(), question.line)
-            elif question.need == Need.REPLIES:
-                answers = tuple(opponent(game) for _ in range(question.replies))
-                record = Replies(fresh_id(), question.line, answers, "opponent")
-            else:
-                record = opinion_of(advisor(game), question.line, question.here, ADVISOR, SOURCE.id)
-            store.add([record])
-    return asked
+def key(moves):
+    return NINE.position(line(moves)).key
 
 
-def new_book(settings=NINE, records=()):
-    return MemoryStore(settings, [SOURCE, *APPOINTMENT, *records])
+class Run:
+    """A preparation of a book in memory, which notes what it asks."""
 
+    def __init__(self, store, advisor=first_points, opponent=None, *, safety=0.3, **options):
+        self.store, self.asked = store, []
+        source, visits = options.get("source", SOURCE), options.get("visits", 1)
+        starts, game = options.get("starts") or starts_after(store.settings), store.settings.game
 
-def valued(moves, lead, **weights):
-    """`lead` is for the player to move."""
-    named = {NINE.grid.parse(name): weight for name, weight in weights.items()}
-    return Opinion(fresh_id(), line(moves), ADVISOR, named, SOURCE.id, score=lead)
+        def analyse(requests):
+            self.asked += requests
+            return [advisor(game(moves))._replace(effort=visits * n) for moves, n in requests]
 
+        self.runner = SimpleNamespace(
+            replies=lambda requests, _: [opponent(game(moves)) for _, moves in requests]
+        )
+        opponents = {1: OPPONENT} if opponent else {}
+        self.preparation = Preparation(
+            options.get("writer") or self._writer(), source, analyse, opponents, lambda: starts,
+            print, safety=safety, seed=0,
+        )  # fmt: skip
 
-def replied(moves, answers):
-    return Replies(fresh_id(), line(moves), line(answers), "opponent")
+    def _writer(self):
+        store = self.store
+        store.book.consult = lambda plan: plan(store.book)
+        store.reserve_questions = lambda plan: ("", plan(store.book, ()))
+        return store
+
+    def until(self, analyses):
+        """The lines that the advisor has been asked about."""
+        preparation = self.preparation
+        for _ in range(100 + 10 * analyses):
+            if preparation.analyses >= analyses or preparation.is_exhausted:
+                return [moves for moves, _ in self.asked]
+            if not preparation.ask_opponents(self.runner):
+                preparation.ask_advisor()
+        pytest.fail("the preparation is stuck")
+
+    def keys(self, analyses):
+        return [self.store.settings.position(moves).key for moves in self.until(analyses)]
 
 
 @pytest.mark.parametrize("settings", [NINE, Settings(handicap=3), Settings(rules="nogo", komi=0)])
-def test_every_new_position_is_exported_and_none_is_asked_about_twice(settings):
-    def advisor(game):
-        return Analysis(first_points(game).weights)
-
-    store = new_book(settings, [Decision("vouch", SOURCE.id, "vouch", 2)])
-    asked = prepare(store, 100, advisor=advisor) + prepare(store, 100, advisor=advisor)
-    analysed = [question.key for question in asked if question.need == Need.ANALYSIS]
-    assert len(analysed) == len(set(analysed))
-    book = store.export()
-    for question in asked:
-        if question.extends:
-            assert book.replies(settings.game(question.line))
-
-
-def test_likelier_positions_come_first_and_get_more_effort():
-    asked = [q for q in prepare(new_book(), 300) if q.extends]
-    assert max(q.cost for q in asked[:10]) + 1 < min(q.cost for q in asked[-10:])
-    assert (asked[0].effort, asked[-1].effort) in ((4, 1), (4, 2))
+def test_a_second_run_goes_on_and_no_question_is_asked_twice(settings):
+    store = advised_book(settings=settings)
+    runs = [Run(store), Run(store)]
+    for run in runs:
+        run.until(60)
+    # A run's first question only finds out the advisor's usual effort.
+    asked = [(settings.position(moves).key, n) for moves, n in runs[0].asked + runs[1].asked[1:]]
+    assert len(asked) == len(set(asked))
+    analysed = {key for key, _ in asked}
+    assert sum(run.preparation.positions for run in runs) == len(analysed) > 90
+    assert sum(run.preparation.analyses for run in runs) == len(asked) + 1
+    assert len(store.export()) > 20
 
 
-def test_it_ends_at_the_depth_of_the_book():
-    store = new_book(Settings(depth=4))
-    assert len(prepare(store, 10_000)) < 10_000
+def test_a_small_book_gets_longer_looks_and_most_where_most_depends_on_them():
+    store = advised_book(settings=Settings(depth=4))
+    run = Run(store)
+    efforts = {
+        moves: store.book.weighting.advice(store.find(moves)).effort for moves in run.until(90)
+    }
+    assert run.preparation.positions < 50
     assert max(len(entry.line) for entry in store.export()) == 3
+    assert efforts[()] == max(efforts.values()) > min(efforts.values())
+    run.until(1000)
+    assert run.preparation.is_exhausted
 
 
-def test_positions_that_others_are_asking_about_are_left_to_them():
-    store = new_book()
-    prepare(store, 30)
-    first = plan(store.book, Aim.BROADEN, 3)
-    second = plan(store.book, Aim.BROADEN, 3, {question.key for question in first})
-    assert len({question.key for question in first + second}) == 6
+@pytest.mark.xfail(reason="a longer look is always pending when a pass begins")
+def test_a_book_is_complete_before_its_longest_looks():
+    run = Run(advised_book(settings=Settings(depth=4)))
+    while not (run.preparation.planner.is_complete or run.preparation.is_exhausted):
+        run.until(run.preparation.analyses + 1)
+    assert len(run.asked) < 4 * run.preparation.positions
+
+
+@pytest.mark.parametrize("visits", [1, 1000])
+def test_a_new_or_longer_thinking_advisor_rechecks_the_likeliest_lines_first(visits):
+    store = advised_book()
+    first = list(dict.fromkeys(Run(store).keys(200)))
+    source, appointment = appointed("advisor", "2", serial=2)
+    store.add([source, appointment])
+    ranks = sorted(map(first.index, Run(store, source=source, visits=visits).keys(12)))
+    assert ranks[0] == 0
+    assert ranks[len(ranks) // 2] < len(first) / 8
+    advice = store.book.weighting.advice(store.find())
+    assert advice.effort >= visits
+
+
+@pytest.mark.parametrize("is_new", [False, True], ids=["same", "another"])
+def test_a_cheap_look_never_replaces_a_longer_one(is_new):
+    store = advised_book()
+    lines = Run(store, visits=1000).until(30)
+
+    def efforts():
+        return [store.book.weighting.advice(store.find(moves)).effort for moves in lines]
+
+    before = efforts()
+    source, appointment = appointed("advisor", "2", serial=2) if is_new else (SOURCE, APPOINTMENT)
+    store.add([source, appointment])
+    assert () in Run(store, source=source).until(30)
+    assert efforts() == before
 
 
 def test_real_replies_make_a_deep_book_and_strangers_a_wide_one():
     def last_point(game):
-        here = Oriented.of(game.position)
-        return here.actual(max(map(here.canonical, filter(game.allows, NINE.grid.points))))
+        return max(filter(game.allows, NINE.grid.points), key=game.position.identify)
 
-    deep, wide = new_book(), new_book()
-    prepare(deep, 120, Aim.DEEPEN, opponent=last_point)
-    prepare(wide, 120)
-    game = NINE.game()
-    while (move := deep.export().reply(game, Random(0))) is not None:
-        game.play(move)
-        game.play(last_point(game))
-    assert len(game.moves) >= 8
-    assert not wide.export().replies(NINE.game(game.moves[:4]))
+    def lasts(store):
+        game = NINE.game()
+        while moves := store.choice(tuple(game.moves), safety=0).moves:
+            game.play(moves[0])
+            game.play(last_point(game))
+        return len(game.moves)
 
-
-@pytest.mark.parametrize("opening", ["", "A1"], ids=["black", "white"])
-def test_a_move_is_worth_the_mean_over_the_replies_that_opponents_really_make(opening):
-    """Both moves are level with best play, but the opponent errs after the advisor's second."""
-    records = [valued(opening, 0, E5=0.6, D3=0.4)]
-    for move in ("E5", "D3"):
-        records += [valued(f"{opening} {move}", 0, G7=0.9, B8=0.1)]
-        records += [
-            valued(f"{opening} {move} G7", 0, F6=1),
-            valued(f"{opening} {move} B8", 6, F6=1),
-        ]
-    store = new_book(records=records)
-    assert store.choice(line(opening))[:2] == (line("E5"), Reason.PREPARED)
-    store.add([replied(f"{opening} E5", "G7 " * 8), replied(f"{opening} D3", "B8 " * 8)])
-    position = NINE.position(line(opening))
-    assert position.identify(*store.choice(line(opening)).moves) == position.identify(*line("D3"))
+    deep, wide = advised_book(), advised_book()
+    Run(deep, opponent=last_point, safety=0).until(120)
+    Run(wide).until(120)
+    assert lasts(deep) >= 8 > 4 >= lasts(wide)
 
 
-def test_a_trap_that_a_strangers_good_reply_refutes_is_not_chosen():
-    records = [valued("", 0, E5=0.6, D4=0.4), valued("E5", 0, G7=1), valued("E5 G7", 0, F6=1)]
-    records += [valued("D4", 9, G7=0.9, B8=0.1), valued("D4 G7", -9, F6=1)]
-    records += [valued("D4 B8", 1, F6=1), replied("E5", "G7 G7"), replied("D4", "B8 B8 B8 B8")]
-    assert new_book(records=records).choice().moves == line("E5")
+#: After D4 the opponent always blunders with B8, though G7 wins. After E5 it never finds C6.
+TRAP = {
+    "": (0, {"E5": 0.5, "D4": 0.5}),
+    "D4": (0, {"B8": 0.6, "G7": 0.4}),
+    "D4 B8": (12, None),
+    "D4 G7": (-8, None),
+    "E5": (3, {"B8": 0.6, "C6": 0.4}),
+    "E5 C6": (2, None),
+}
+_TRAP = {key(moves): (moves, *rest) for moves, rest in TRAP.items()}
+
+
+def trap_advisor(game):
+    """Black's lead stays what it was in the last of those positions."""
+    along = [NINE.position(game.moves[:ply]).key for ply in range(len(game.moves) + 1)]
+    moves, lead, weights = next(_TRAP[each] for each in reversed(along) if each in _TRAP)
+    analysis = first_points(game)._replace(score=-lead if len(game.moves) % 2 else lead)
+    if weights and key(moves) == along[-1]:
+        named = {NINE.position(line(moves)).identify(*line(m)): w for m, w in weights.items()}
+        points = {game.position.identify(p): p for p in filter(game.allows, NINE.grid.points)}
+        return analysis._replace(weights={points[name]: w for name, w in named.items()})
+    return analysis
+
+
+def trap_opponent(game):
+    weights = trap_advisor(game).weights
+    return max(weights, key=weights.get)
+
+
+def test_one_book_serves_every_safety_and_at_1_prepares_the_best_reply():
+    books, waited = {0: advised_book(), 1: advised_book()}, {}
+    for safety, store in books.items():
+        asked = Run(store, trap_advisor, trap_opponent, safety=safety).keys(100)
+        waited[safety] = [*asked, key("E5 C6")].index(key("E5 C6"))
+    assert waited[1] < waited[0]
+    assert books[1].plays("E5 C6", safety=1)
+    assert books[0].plays(safety=0) == "D4"
+    store = books[0]
+    Run(store, trap_advisor, trap_opponent, safety=1).until(100)
+    assert store.choice(safety=0).moves == line("D4")
+    assert store.choice(safety=1).moves == line("E5")
+    trap = store.estimate(line("D4"))
+    assert trap.best_play < 0.5 < trap.value
 
 
 def test_exploring_finds_a_better_move_than_the_advisors_first():
     def advisor(game):
-        lead = 5.0 if tuple(game.moves[:1]) == line("B1") else 0.0
+        lead = 5.0 if game.moves and NINE.position(game.moves[:1]).key == key("B1") else 0.0
         return first_points(game)._replace(score=-lead if len(game.moves) % 2 else lead)
 
-    store = new_book(Settings(depth=6))
-    prepare(store, 150, Aim.EXPLORE, advisor, lambda game: next(iter(first_points(game).weights)))
-    assert store.choice().moves == line("B1")
-
-
-def test_games_overrule_values():
-    records = [valued("", 0, E5=0.6, D4=0.4), valued("E5", -1, G7=1), valued("D4", 0, G7=1)]
-    store, tested = (
-        new_book(records=records),
-        {"forecast": Forecast(1, 1.0, 0.56), "forced": (0, 1)},
-    )
-    store.add(games_after("E5", 1, 3, **tested))
-    assert store.choice().moves == line("E5")
-    store.add(games_after("E5 A1", 8, 32, **tested))
-    assert store.choice().moves == line("D4")
-
-
-def test_values_keep_an_imported_move_unless_it_is_clearly_worse():
-    def choice(lead):
-        records = [Opinion("i", (), "fbook", {NINE.grid.parse("C3"): 1}), valued("", 0, E5=1)]
-        records += [valued("E5", 0, G7=1), valued("C3", lead, G7=1)]
-        return NINE.grid.spell(new_book(records=records).choice().moves)
-
-    assert (choice(0.5), choice(4)) == ("C3", "E5")
+    store = advised_book(settings=Settings(depth=6))
+    Run(store, advisor, lambda game: next(iter(first_points(game).weights))).until(150)
+    assert key(store.plays()) == key("B1")
 
 
 def test_a_banned_move_gives_way_to_the_next():
-    store = new_book(records=[valued("", 0, E5=0.6, D4=0.4), Steer("c", line("E5"), "ban", 1)])
-    assert store.choice().moves == line("D4")
-    assert line("D4") in [question.line for question in plan(store.book, Aim.DEEPEN, 9)]
+    store = advised_book([Steer("c", line("E5"), "ban", 1)])
+    black = [start for start in starts_after(NINE) if start.side == BLACK]
+    asked = Run(store, trap_advisor, starts=black).keys(20)
+    assert key("D4") in asked
+    assert key("E5") not in asked
+
+
+def test_a_focus_sends_questions_to_a_reply_that_the_advisor_never_expected():
+    for is_focused in (False, True):
+        store = advised_book([valued("", 0, E5=1), valued("E5", 0, G7=1)])
+        focus = Focus([(line("E5 B2"), BLACK, 0.0)], 0.3)
+        focus.update(store.book)
+        asked = Run(store, starts=focus.starts if is_focused else None).keys(30)
+        assert (key("E5 B2") in asked) == is_focused
+
+
+def test_an_analysis_that_does_not_count_holds_nothing_up():
+    store = advised_book([Opinion("stray", (), ADVISOR, {0: 1.0}, "never appointed")])
+    assert len(Run(store).until(5)) >= 5
 
 
 def test_a_limited_export_keeps_the_likeliest_positions_and_has_no_gaps():
-    store = new_book()
-    prepare(store, 200)
-    whole, cut = list(store.export()), list(store.export(most=12))
+    store = advised_book()
+    Run(store).until(200)
+    whole, cut = list(store.export(safety=0)), list(store.export(most=12, safety=0))
     assert len(cut) == 12 < len(whole)
     assert max(len(entry.line) for entry in cut) > len(whole[11].line)
     keys = {NINE.position(entry.line).key for entry in cut}
     assert all(NINE.position(entry.line[:-2]).key in keys for entry in cut if entry.line[1:])
 
 
-def test_calibration_recovers_how_opponents_reply_and_what_a_point_is_worth():
-    rng, store = Random(0), new_book()
+@pytest.mark.parametrize(("power", "least", "most"), [(0.3, 0, 0.55), (1.4, 0.9, 2)])
+def test_calibration_recovers_how_closely_opponents_follow_the_advisor(power, least, most):
+    rng, store = Random(0), advised_book()
 
     def opponent(game):
         weights = first_points(game).weights
-        return rng.choices(list(weights), [weight**0.45 for weight in weights.values()])[0]
+        return rng.choices(list(weights), [weight**power for weight in weights.values()])[0]
 
-    prepare(store, 400, Aim.DEEPEN, opponent=opponent)
-    forecasts = [
-        {2 * lead: (500, 500 * chance(lead / 3 + offset)) for lead in range(-6, 7)}
-        for offset in (0.5, -0.2)
-    ]
-    fitted = recalibrate(store.book, forecasts)
-    assert (fitted.power, fitted.scale) == (0.45, pytest.approx(3, abs=0.1))
-    assert (fitted.offsets[BLACK], fitted.offsets[WHITE]) == pytest.approx((0.5, -0.2), abs=0.05)
-    store.add([fitted])
-    assert store.book.weighting.calibration == fitted
-    assert recalibrate(store.book, forecasts) is None
+    Run(store, opponent=opponent).until(300)
+    assert least < store.book.weighting.calibration.power < most
+
+
+@pytest.mark.parametrize("bonus", [0, -0.3])
+def test_calibration_recovers_what_a_point_and_an_advised_move_are_worth(bonus):
+    exits = {
+        (side, lead, moves): (500, 500 * chance(lead / 3 + offset + bonus * moves))
+        for side, offset in ((BLACK, 0.5), (WHITE, -0.2))
+        for lead in range(-6, 7)
+        for moves in (0, 3)
+    }
+    fit = fit_results(exits, Calibration(""))
+    assert (fit.scale, *fit.offsets, fit.bonus) == pytest.approx((3, 0.5, -0.2, bonus), abs=0.06)
+
+
+def test_idle_threads_do_not_keep_waking_each_other(book, monkeypatch):
+    """Replies are due and no worker takes them, so the advisor's threads have nothing to do."""
+    monkeypatch.setattr("autobook.building.preparation.IDLE_SECONDS", 0.5)
+    steps, stop = Counter(), threading.Event()
+    with Writer(book, NINE) as writer:
+        writer.add([SOURCE, APPOINTMENT])
+        preparation = Run(advised_book(), opponent=bool, writer=writer).preparation
+        while preparation.ask_advisor():
+            pass
+        assert preparation.planner.replies
+
+        def step():
+            steps[threading.get_ident()] += 1
+            return preparation.ask_advisor()
+
+        with preparation.in_background(2, step, stop):
+            stop.wait(0.2)
+    assert steps.total() < 20

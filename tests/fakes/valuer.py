@@ -5,7 +5,9 @@ at random among the first --choices points by worth. After --moves moves the sid
 """
 
 import argparse
+import os
 import sys
+import time
 from functools import cache
 from random import Random
 
@@ -18,8 +20,12 @@ parser.add_argument("--version", default="1")
 parser.add_argument("--moves", type=int, default=8)
 parser.add_argument("--choices", type=int, default=12)
 parser.add_argument("--no-values", action="store_true", help="have only genmove")
+parser.add_argument("--ranks-only", action="store_true", help="analyse, but give no score")
+parser.add_argument("--thinks", action="store_true", help="make as many more visits as are asked")
+parser.add_argument("--sleep", type=float, default=0, help="seconds an analysis")
+parser.add_argument("--pids", help="the id of the process that analyses is appended here")
 parser.add_argument("--inverted", action="store_true", help="take the worst moves for the best")
-parser.add_argument("--log", help="each analysed position is appended here")
+parser.add_argument("--log", help="each analysed position is appended here, with any *EFFORT")
 options, rng = parser.parse_args(), Random()
 grid = grid_of(9)
 position, played = CHINESE.start(grid), 0
@@ -48,6 +54,12 @@ def ranked(sign=1):
     return [point for point in points if CHINESE.is_legal(position, point)]
 
 
+def note(path, text):
+    if path:
+        with open(path, "a") as file:  # noqa: PTH123
+            print(text, file=file)
+
+
 def answer(command, words):
     global grid, position, played
     if command in ("boardsize", "clear_board"):
@@ -62,12 +74,14 @@ def answer(command, words):
         position, played = CHINESE.play(position, move), played + 1
         return "" if words[1:] else grid.names[move]
     elif command == "autobook-analyze":
-        if options.log:
-            with open(options.log, "a") as file:  # noqa: PTH123
-                print(position.key, file=file)
+        time.sleep(options.sleep)
+        effort = int(words[1]) if words[1:] else 1
+        note(options.log, position.key if effort == 1 else f"{position.key}*{effort}")
+        note(options.pids, os.getpid())
         sign = -1 if options.inverted else 1
         moves = (f"{grid.names[p]} {0.7**rank:.5f}" for rank, p in enumerate(ranked(sign)[:16]))
-        return "\n".join([f"score {sign * lead():.2f}", "visits 7", *moves])
+        score = [] if options.ranks_only else [f"score {sign * lead():.2f}"]
+        return "\n".join([*score, f"visits {7 * effort if options.thinks else 7}", *moves])
     elif command == "set_random_seed":
         rng.seed(int(words[0]))
     commands = "set_random_seed" if options.no_values else "set_random_seed\nautobook-analyze"

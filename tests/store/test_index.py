@@ -8,6 +8,7 @@ import sqlite3
 import msgspec
 import pytest
 
+from autobook.errors import LockError
 from autobook.store import indexing
 from autobook.store.folder import Folder
 from autobook.store.index import Header
@@ -142,3 +143,45 @@ def test_another_books_index_is_not_believed(book, tmp_path):
     shutil.copy(other / "index.sqlite", book)
     with opened(book) as reader:
         assert_reads_as(reader, RECORDS)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    for module in ("index", "indexing"):
+        monkeypatch.setattr(f"autobook.store.{module}.BUSY_SECONDS", 0.01)
+
+
+@contextlib.contextmanager
+def locked(book):
+    with contextlib.closing(sqlite3.connect(book / "index.sqlite")) as connection:
+        connection.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+@pytest.mark.usefixtures("impatient")
+def test_a_busy_index_is_an_error_that_passes_and_starts_no_replay(book, monkeypatch):
+    monkeypatch.setattr(indexing, "build", None)
+    with opened(book) as reader, Writer(book, FIVE) as writer:
+        attempts = [reader.refresh, lambda: reader.find(FIVE.start), lambda: writer.add(MORE)]
+        attempts += [lambda: opened(book), lambda: indexing.check(reader.folder, print)]
+        with locked(book):
+            for attempt in attempts:
+                with pytest.raises(LockError, match=r"index\.sqlite locked"):
+                    attempt()
+        writer.add(())
+        reader.refresh()
+        assert_reads_as(reader, RECORDS + MORE)
+
+
+@pytest.mark.usefixtures("impatient")
+def test_a_rebuild_goes_into_the_file_that_readers_have_open(book):
+    """Windows would refuse to replace it."""
+    execute(book / "index.sqlite", "DELETE FROM positions")
+    with opened(book) as reader:
+        inode = (book / "index.sqlite").stat().st_ino
+        with locked(book), pytest.raises(LockError):
+            indexing.rebuild(reader.folder, bool)
+        indexing.rebuild(reader.folder, bool)
+        assert (book / "index.sqlite").stat().st_ino == inode
+        assert_reads_as(reader, RECORDS)
+    assert not (book / indexing.DRAFT_FILE).exists()

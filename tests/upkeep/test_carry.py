@@ -8,7 +8,7 @@ from autobook.book.settings import Settings
 from autobook.book.sources import Action
 from autobook.errors import StoppedError
 from autobook.go.counting import black_lead
-from autobook.model.estimate import evidence
+from autobook.model.estimate import game_evidence
 from autobook.store.folder import Folder
 from autobook.upkeep.carry import Carrier, Rescoring, carry_book
 from autobook.upkeep.options import CarryOptions
@@ -104,13 +104,13 @@ def test_old_games_are_a_prior_before_any_build(named):
     old, new = games_after("E5", 200, 0, **author), games_after("e5", 0, 16, **author)
 
     def weight_and_points(settings, records):
-        stats = MemoryStore(settings, records).book.find(settings.start)
-        return evidence(stats.edges[line("E5")[0]], 0)
+        return game_evidence(MemoryStore(settings, records).find().tally(*line("E5")))
 
     assert weight_and_points(NINE, [*engine, *old, *new]) == pytest.approx((216, 200), abs=0.01)
     prior = carried(NINE, SEVEN, [*engine, *old])
-    assert weight_and_points(SEVEN, prior) == (200, 200)
-    assert weight_and_points(SEVEN, [*prior, *new]) == pytest.approx((19.9, 3.9), abs=0.05)
+    weight, points = weight_and_points(SEVEN, prior)
+    assert 0 < weight == points < 100
+    assert weight_and_points(SEVEN, [*prior, *new]) == pytest.approx((weight + 16, points))
 
 
 def test_what_the_new_rules_forbid_is_left_out():

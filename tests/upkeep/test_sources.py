@@ -1,7 +1,5 @@
 import shutil
 
-import pytest
-
 from autobook.book.records import Opinion
 from tests.support import (
     NINE,
@@ -12,7 +10,6 @@ from tests.support import (
     run_json,
     snapshot,
     third_party,
-    trusting_games,
     valuer,
     write_book,
 )
@@ -45,7 +42,7 @@ def test_every_record_names_its_source_and_none_holds_a_path(book, tmp_path):
     assert str(tmp_path) not in text
     assert str(ROOT) not in text
     for record in text.splitlines():
-        assert '"source"' in record or "transposition" in record
+        assert '"source"' in record or "transposition" in record or "milestone" in record
 
 
 def test_one_engine_at_two_strengths_is_two_sources_and_the_build_says_so(book):
@@ -81,33 +78,27 @@ def test_trust_belongs_to_one_advisor(book):
     run("extend", valuer(), book, "--trust", "--positions", 5)
     before = snapshot(book)
     said = run("extend", "builtin --playouts 1", book, status=1).stderr
-    assert "trusts the advisor valuer" in said
+    assert "has the advisor valuer" in said
     assert snapshot(book) == before
     run("extend", valuer(), book, "--positions", 5)
     export = run("export", book).stdout
-    run("extend", fake(), book, "--trust", "--positions", 5)
+    run("extend", valuer("--name", "fake", "--inverted"), book, "--trust", "--positions", 5)
     assert run("export", book).stdout != export
     run("sources", book, "--retire", "fake")
     assert run("export", book).stdout == export
 
 
-@pytest.mark.parametrize(
-    "stranger", [fake("--moves", 99), fake("--moves", 99, "--favourite", "E5")]
-)
-def test_a_format_1_books_advisor_is_recognised_by_its_opinions(book, stranger):
-    # It plays the first legal point, and so a corner in whichever orientation it is asked.
-    advisor, lines = fake("--moves", 99, "--first"), [(), (40,)]
-    opinions = [Opinion(str(moves), moves, "advisor", {0: 1.0}) for moves in lines]
-    write_book(book, NINE, [*trusting_games(), *opinions])
-    assert "recorded opinions differ" in run("extend", stranger, book, status=1).stderr
-    run("extend", advisor, book, "--positions", 3)
-    assert sources(book)["advisor", "fake"]["standing"] == "trusted"
-    assert "trusts the advisor fake" in run("extend", stranger, book, status=1).stderr
+def test_a_format_1_books_unnamed_advisor_gives_way_to_the_next(book):
+    write_book(book, NINE, [Opinion("old", (), "advisor", {0: 1.0})])
+    assert run_json("show", book)["advice"]["name"] == "(unnamed)"
+    run("extend", valuer(), book, "--positions", 3)
+    assert run_json("show", book)["advice"]["name"] == "valuer 1"
+    assert "has the advisor valuer" in run("extend", fake(), book, status=1).stderr
 
 
 def test_a_few_games_leave_an_imported_fbook_whole(book):
     def exported():
-        return len(run("export", book, "--format", "fuego").stdout.splitlines())
+        return run("export", book, "--format", "fuego").stdout.count("|")
 
     run("import", third_party("fuego-book.dat"), book, "--size", 9)
     before = exported()
