@@ -101,7 +101,6 @@ def test_a_small_book_gets_longer_looks_and_most_where_most_depends_on_them():
     assert run.preparation.is_exhausted
 
 
-@pytest.mark.xfail(reason="a longer look is always pending when a pass begins")
 def test_a_book_is_complete_before_its_longest_looks():
     run = Run(advised_book(settings=Settings(depth=4)))
     while not (run.preparation.planner.is_complete or run.preparation.is_exhausted):

@@ -4,12 +4,17 @@ import json
 import re
 import shutil
 import zlib
+from collections import Counter
 
 import pytest
 
-from autobook.book.records import ADVISOR, Counts, Opinion, Played, Steer, Voided
+from autobook.book.records import ADVISOR, Counts, Opinion, Played, Replies, Steer, Voided, games_in
+from autobook.book.sources import FORMAT_1_ADVISOR
+from autobook.model.estimate import estimate
+from autobook.reading.books import reading
 from autobook.store.codec import decode_record, encode_record
 from autobook.store.folder import Folder
+from tests.memory import MemoryStore
 from tests.support import (
     DATA,
     FIVE,
@@ -79,6 +84,55 @@ def test_a_book_of_format_2_opens_whole(tmp_path):
     assert assert_sound(book) == 17
 
 
+def logged(book):
+    return [text for log in sorted(book.glob("games/*")) for text in log.read_bytes().splitlines()]
+
+
+def test_no_field_of_format_3_is_lost():
+    for text in logged(DATA / "format-3"):
+        again = encode_record(FIVE.grid, decode_record(FIVE.grid, text).record)
+        assert json.loads(again) == json.loads(text)
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_every_game_value_and_reply_of_each_format_reaches_the_estimate(number, tmp_path):
+    book = shutil.copytree(DATA / f"format-{number}", tmp_path / "book")
+    lines = [json.loads(text) for text in logged(book)]
+    games = sum({"game": 1, "counts": each.get("games")}.get(each["type"], 0) for each in lines)
+    replies = sum(len(each["answers"].split()) for each in lines if each["type"] == "replies")
+    values = sum("score" in each or "win_rate" in each for each in lines)
+    for is_upgraded in (False, True):
+        if is_upgraded:
+            write_book(book, Folder.open(book).settings, [])
+            assert assert_sound(book) == games
+        with reading(book, pytest.fail) as reader:
+            overview, position = reader.overview, reader.settings.position
+            given = overview.contributions.values()
+            assert (overview.games, overview.unknown_records) == (games, 0)
+            assert sum(each.values for each in given) == values
+            assert sum(each.replies for each in given) == replies
+            counted = [*filter(reader.weighting.sources.counts, reader.records())]
+            root = reader.find(position(()))
+            assert root.total.all_games == games_in(counted)
+            for opinion in reader.opinions(ADVISOR):
+                advice = reader.find(position(opinion.moves)).advice
+                assert advice[opinion.source or FORMAT_1_ADVISOR.id].effort >= opinion.effort
+            asked = Counter()
+            for record in counted:
+                if isinstance(record, Replies):
+                    asked[position(record.moves).key] += len(record.answers)
+            for record in counted:
+                if isinstance(record, Replies):
+                    stats = reader.find(position(record.moves))
+                    assert sum(edge.asked for edge in stats.edges.values()) == asked[stats.key]
+            # The figures are today's estimator's, whatever it makes of them.
+            fresh = MemoryStore(reader.settings, reader.records())
+            found = estimate(root, reader.weighting)
+            assert found == estimate(fresh.find(), fresh.book.weighting)
+            assert any(move.games and move.value != move.prior for move in found.moves)
+        assert run("export", book).stdout
+
+
 def test_unknown_records_and_fields_are_no_damage_and_survive_a_merge(book, tmp_path):
     write_book(book, FIVE, random_games(FIVE, 5))
     later = [
@@ -94,14 +148,6 @@ def test_unknown_records_and_fields_are_no_damage_and_survive_a_merge(book, tmp_
     assert assert_sound(book) == assert_sound(tmp_path / "merged") == 7
     kept = b"".join(log.read_bytes() for log in tmp_path.glob("merged/games/*"))
     assert all(line in kept for line in lines)
-
-
-def test_the_figures_of_single_moves_are_spelt_by_vertex():
-    centre = FIVE.grid.by_name["C3"]
-    opinion = Opinion("o", (), ADVISOR, {centre: 1}, error=0.1, backed_up=True, rates={centre: 0.6})
-    text = encode_record(FIVE.grid, opinion)
-    assert json.loads(text)["rates"] == {"C3": 0.6}
-    assert decode_record(FIVE.grid, text).record == opinion
 
 
 def test_senseless_figures_in_a_log_are_ignored(book, tmp_path):
