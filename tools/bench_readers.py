@@ -57,6 +57,13 @@ def report(name: str, costs: list[Cost]) -> None:
     row("  MB", [cost.megabytes for cost in costs])
 
 
+def least_of_three(command: str, books: list[Path], *more: str) -> list[Cost]:
+    rounds = [
+        [autobook(command, book, *more, typed=FIRST_MOVE) for book in books] for _ in range(3)
+    ]
+    return [min(each, key=lambda cost: cost.cpu_seconds) for each in zip(*rounds, strict=True)]
+
+
 def older_export(book: Path, older: str, scratch: Path) -> Cost:
     copy = scratch / f"older-{book.name}"
     shutil.copytree(book / "games", copy / "games")
@@ -82,16 +89,17 @@ def main() -> None:
             (fill if of_games else fill_with_opinions)(book, size)
         print(f"{arguments.kind:<34}{sizes[0]:>10,}{sizes[1]:>10,}   ratio")
         for command, *more in (["show"], ["status"], ["gtp", fake()]):
-            rounds = [
-                [autobook(command, book, *more, typed=FIRST_MOVE) for book in books]
-                for _ in range(3)
-            ]
-            report(
-                command,
-                [min(each, key=lambda c: c.cpu_seconds) for each in zip(*rounds, strict=True)],
-            )
+            report(command, least_of_three(command, books, *more))
         kind = "pachi" if of_games else "fuego"
         report(f"export for {kind}", [autobook("export", book, "--format", kind) for book in books])
+        packs = [Path(name) / f"{size}.pack" for size in sizes]
+        pairs = zip(books, packs, strict=True)
+        report(
+            "export as a pack",
+            [autobook("export", b, "--format", "pack", "-o", p) for b, p in pairs],
+        )
+        row("  MB of the pack", [pack.stat().st_size / 1e6 for pack in packs])
+        report("gtp from the pack", least_of_three("gtp", packs, fake()))
         if arguments.older:
             report("older export", [older_export(b, arguments.older, Path(name)) for b in books])
 
