@@ -9,9 +9,10 @@ import sqlite3
 import struct
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 
 from msgspec import DecodeError, Raw, Struct, json
@@ -84,12 +85,8 @@ def _records_part(kind: str) -> str:
     return f"records {kind}"
 
 
-def _block_of(key: Key, blocks: int) -> int:
-    return (key + (1 << 63)) * blocks >> 64
-
-
 def _checksum(seal: int, part: str, number: int, data: bytes) -> int:
-    return zlib.crc32(data, zlib.crc32(f"{seal} {part} {number}".encode(errors="replace")))
+    return zlib.crc32(data, zlib.crc32(f"{seal}/{part}/{number}".encode(errors="replace")))
 
 
 def _start_of(path: Path) -> bytes:
@@ -129,17 +126,15 @@ class PackWriter:
         while block := list(islice(texts, RECORDS_A_BLOCK)):
             self._add(_records_part(kind), b"\n".join(block), self._head.seal)
 
-    def add_positions(self, count: int, rows: Iterable[tuple[Key, Row]]) -> None:
-        """In order of key."""
-        blocks = count // (WHOLE_BLOCK if self._head.whole else PLAY_BLOCK) + 1
-        groups = groupby(rows, lambda row: _block_of(row[0], blocks))
-        held, group = next(groups, (blocks, iter(())))
-        for number in range(blocks):
-            block = {}
-            if held == number:
-                block = {key: Raw(encode_row(row)) for key, row in group}
-                held, group = next(groups, (blocks, iter(())))
-            self._add(_POSITIONS, json.encode(block), self._head.seal)
+    def add_positions(self, keys: Collection[Key], row: Callable[[Key], Row]) -> None:
+        size = WHOLE_BLOCK if self._head.whole else PLAY_BLOCK
+        # A key is the least of eight hashes, so only its low digits are evenly spread.
+        blocks = [array("q") for _ in range(len(keys) // size + 1)]
+        for key in keys:
+            blocks[key % len(blocks)].append(key)
+        for block in blocks:
+            rows = {key: Raw(encode_row(row(key))) for key in sorted(block)}
+            self._add(_POSITIONS, json.encode(rows), self._head.seal)
 
     def finish(self) -> None:
         self._add(_HEAD, json.encode(self._head), 0)
@@ -287,12 +282,12 @@ class Pack(Reader):
                     self._stored(part, number)
 
     def row(self, key: Key) -> Row | None:
-        text = self._positions(_block_of(key, self._blocks[_POSITIONS])).get(key)
+        text = self._positions(key % self._blocks[_POSITIONS]).get(key)
         return None if text is None else decode_row(self.settings, key, bytes(text))
 
     def holds(self, key: Key) -> bool:
         with self._checking():
-            return key in self._positions(_block_of(key, self._blocks[_POSITIONS]))
+            return key in self._positions(key % self._blocks[_POSITIONS])
 
     def game(self, game_id: str) -> Played:
         block, place = divmod(int(game_id), RECORDS_A_BLOCK)

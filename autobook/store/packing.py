@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
@@ -71,17 +72,17 @@ def _copy(index: Index, pack: PackWriter, tick: Tick) -> None:
             if not isinstance(record, Voided | Unknown):
                 yield text
 
-    def rows() -> Iterator[tuple[Key, Row]]:
-        for (key,) in execute("SELECT key FROM positions ORDER BY key"):
-            tick()
-            if isinstance(row := index.row(key), SingleVisit):
-                yield key, row._replace(game_id=str(numbers[row.game_id]))
-            elif row:
-                yield key, row
+    def row(key: Key) -> Row:
+        tick()
+        found = index.row(key)
+        assert found
+        if isinstance(found, SingleVisit):
+            return found._replace(game_id=str(numbers[found.game_id]))
+        return found
 
     for (kind,) in execute("SELECT DISTINCT kind FROM records ORDER BY kind").fetchall():
         pack.add_records(kind, texts(kind))
-    pack.add_positions(execute("SELECT count(*) FROM positions").fetchone()[0], rows())
+    pack.add_positions(array("q", (key for (key,) in execute("SELECT key FROM positions"))), row)
     pack.finish()
 
 
@@ -101,12 +102,11 @@ def write_for_play(book: Reader, chosen: Repertoire, path: Path, tick: Tick) -> 
             position = settings.ruleset.play(position, move)
             positions.setdefault(position.key, position)
 
-    def rows() -> Iterator[tuple[Key, Row]]:
-        for key in sorted(positions):
-            tick()
-            stats, here = book.find(positions[key]), Oriented.of(positions[key])
-            leads_on = {move for move in stats.edges if _key_after(book, here, move) in positions}
-            yield key, _trimmed(stats, book.weighting, leads_on, key in opponents_turns)
+    def row(key: Key) -> Row:
+        tick()
+        stats, here = book.find(positions[key]), Oriented.of(positions[key])
+        leads_on = {move for move in stats.edges if _key_after(book, here, move) in positions}
+        return _trimmed(stats, book.weighting, leads_on, key in opponents_turns)
 
     with contextlib.closing(PackWriter(path, settings, book.snapshot(), whole=False)) as pack:
         # An imported book may have gaps, which only its own lines cross.
@@ -114,7 +114,7 @@ def write_for_play(book: Reader, chosen: Repertoire, path: Path, tick: Tick) -> 
             each for each in book.opinions(FBOOK) if settings.position(each.moves).key in chosen
         )
         pack.add_records(FBOOK, (encode_record(settings.grid, each) for each in kept))
-        pack.add_positions(len(positions), rows())
+        pack.add_positions(positions, row)
         pack.finish()
 
 
