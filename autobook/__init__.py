@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from autobook.matches.result import MatchResult
     from autobook.runs.result import RunResult
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AuditResult",
     "AutobookError",
