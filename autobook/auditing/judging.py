@@ -154,16 +154,13 @@ def _claim(verdict: Verdict, tolerance: float) -> float:
 def longer_looks(cases: Sequence[Case], looks: Looks, tolerance: float) -> Task:
     """`cases` grows while the task runs. A case whose position the advisor fails in is dropped."""
     dropped: set[Case] = set()
-    refuted: set[Case] = set()
     while True:
         found = verdicts(cases, tolerance)
-        new = [each.case for each in found if each.is_mistake and each.case not in refuted]
-        refuted.update(new)
-        for _ in range(REFUTATION_MOVES if new else 0):
-            ends = [case.refutation() for case in new]
-            short = [place for line, place in ends if len(line) < REFUTATION_MOVES]
-            if short:
-                yield [Question(place, REFUTATION_EFFORT) for place in short]
+        ends = [each.case.refutation() for each in found if each.is_mistake]
+        short = [place for line, place in ends if len(line) < REFUTATION_MOVES]
+        if short := [place for place in short if looks.effort(place) < REFUTATION_EFFORT]:
+            yield [Question(place, REFUTATION_EFFORT) for place in short]
+            continue
         found = [each for each in found if each.case.next_effort <= looks.max_effort]
         found = [each for each in found if each.case not in dropped]
         # Ranking costs time for each case, so a larger book takes more of them at once.
