@@ -6,6 +6,7 @@ import autobook
 from autobook.book.settings import Settings
 from autobook.building import proving
 from autobook.go.solver import Solver
+from autobook.model.proofs import false_proofs
 from autobook.reading.books import load_repertoires
 from autobook.store.check import check
 from autobook.store.folder import Folder, no_progress
@@ -61,7 +62,7 @@ def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
     assert built.proven == "B"
     assert {len(proof.moves) for proof in proofs} >= {0, 1, 2, 3}
     assert [p.winner for p in proofs] == [brute_winner(THREE.position(p.moves)) for p in proofs]
-    assert not list(proving.false_proofs(THREE, proofs, Solver(THREE.ruleset)))
+    assert not list(false_proofs(THREE, proofs, Solver(THREE.ruleset)))
     assert assert_sound(book) == built.played > 0
 
 

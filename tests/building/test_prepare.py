@@ -49,8 +49,6 @@ def test_games_overrule_a_misleading_advisor_and_no_other(book, kind, misleads):
     favourites = set(analysis.split())
     (repertoire,) = load_repertoires(book, {}, print)
     played = {NINE.grid.names[entry.replies[0]] for entry in repertoire}
-    if misleads and not kind and played & favourites:
-        pytest.xfail("the advisor's leads still outweigh the games")
     assert bool(played & favourites) != misleads
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from autobook.reading.books import load_repertoires
 from autobook.store.folder import Folder
-from autobook.terminal.books import load_repertoires
 from tests.programs import katago
 from tests.support import (
     AUTOBOOK,
@@ -95,7 +95,7 @@ def in_every_orientation(entries):
 def test_the_real_loader_finds_every_line_in_all_eight_orientations(kind):
     command = shlex.split(named_by(f"AUTOBOOK_{kind.upper()}"))
     run("export", ROOT / "books" / "pachi-9x9", "--format", kind, "-o", kind)
-    cases = list(in_every_orientation(load_repertoires(Path(kind), {})[0]))
+    cases = list(in_every_orientation(load_repertoires(Path(kind), {}, print)[0]))
     setup = ["boardsize 9", "book_load fuego" if kind == "fuego" else "komi 7.5"]
     options = ["-f", str(Path("pachi").resolve()), "-d", "2", "-D"] if kind == "pachi" else []
     replies, log = talk([*command, *options], *setup, *(c for case in cases for c in case[0]))
