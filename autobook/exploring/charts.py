@@ -101,8 +101,8 @@ def preparation_charts(milestones: Iterable[Milestone]) -> list[Chart]:
         return Chart(title, f"{name} of building", [*points], is_rate=figure != "book_moves")
 
     return [
-        chart("Value", "value"),
-        chart("Best play", "best_play"),
+        chart("Value before games", "value"),
+        chart("Best play before games", "best_play"),
         chart("Book moves expected in a game", "book_moves"),
     ]
 

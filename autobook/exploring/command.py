@@ -78,19 +78,19 @@ def status(bookdir: Path, as_json: bool) -> None:
 @takes(ShowOptions)
 @json_option
 def show(path: Path, moves: tuple[str, ...], as_json: bool, options: ShowOptions) -> None:
-    """Draw the position after the MOVEs, and say what BOOK, a BOOKDIR or an fbook, knows there."""
+    """Draw the position after the MOVEs, and say what BOOK knows there."""
     from rich.console import Console
 
     from autobook.exploring import table
     from autobook.exploring.inspection import describe, games_in_play
     from autobook.model.playing import Chooser
-    from autobook.reading.books import load_one_size, parse_line
+    from autobook.reading.books import is_fbook, load_one_size, parse_line
     from autobook.reading.report import Explorer
     from autobook.terminal.books import reading
 
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else table.WIDTH
-    if path.exists() and not path.is_dir():
+    if is_fbook(path):
         fbook = load_one_size(path, options.settings, say)
         found = table.FbookPosition.of(fbook, parse_line(fbook.settings, moves))
         if as_json:

@@ -78,8 +78,7 @@ def _finding(settings: Settings, kind: str, item: _Item) -> Finding:
         return " ".join(f"{{{settings.grid.parse(vertex)}}}" for vertex in vertices)
 
     move, text = named(item.move), []
-    last = settings.grid.parse(item.move)
-    line = parse_line(settings, [*item.line, item.move])[:-1]
+    *line, last = parse_line(settings, [*item.line, item.move])
     if item.loss is not None:
         who = "The book's" if kind == "mistake" else "The book ends, and the engine's"
         interval = " ({:.1f} to {:.1f})".format(*item.loss_interval) if item.loss_interval else ""
@@ -92,5 +91,6 @@ def _finding(settings: Settings, kind: str, item: _Item) -> Finding:
     if item.refutation:
         text.append(f"The refutation is {named(*item.refutation)}.")
     if item.chance is not None:
-        text.append(f"It comes up in {100 * item.chance:.3g}% of games.")
-    return Finding(kind, line, last, " ".join(text))
+        often = "under 0.1%" if item.chance < 0.001 else f"{item.chance:.1%}"
+        text.append(f"It comes up in {often} of games.")
+    return Finding(kind, tuple(line), last, " ".join(text))

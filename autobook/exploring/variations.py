@@ -12,7 +12,8 @@ def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
     """A node's properties, and everything below it, with the book's move as the main line."""
     report, columns = branch.report, wording.columns_of(branch.report)
     children = [child for child in branch.children if child.row and not child.row.banned]
-    children.sort(key=lambda child: child.row is not report.main)
+    order = [report.main, *report.ranked]
+    children.sort(key=lambda child: order.index(child.row))
     rows = [child.row for child in children if child.row]
 
     def figures(row: MoveReport) -> str:

@@ -31,7 +31,7 @@ def clamped(chance: float) -> float:
     return min(1.0, max(0.0, chance))
 
 
-@dataclass
+@dataclass(eq=False)
 class MoveReport:
     """Its figures are for the player who makes the move. None of them depends on safety."""
 

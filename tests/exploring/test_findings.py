@@ -23,7 +23,7 @@ def test_findings_are_marked_in_any_orientation_and_stepped_through(phone, book,
     assert phone.open(page.as_uri(), "#E5")["findings"] == []
     assert phone.click("#next-finding")["findings"] == [
         "1 of 2: mistake The book's G7 loses 5.0 points (3.5 to 6.5). The audit's advisor prefers "
-        "E5. The refutation is E5 C3. It comes up in 25% of games."
+        "E5. The refutation is E5 C3. It comes up in 25.0% of games."
     ]
     assert phone.page.locator("tr[data-move=C3] .found").text_content() == "mistake"
     assert phone.click("#next-finding")["address"] == "#G7-E5-C3"

@@ -45,6 +45,13 @@ def test_a_reader_can_redo_the_arithmetic(book):
         assert row["value_interval"][0] < row["value"] < row["value_interval"][1]
 
 
+def test_a_pack_shows_what_its_folder_does(book, tmp_path):
+    run("export", write_book(book, NINE, RISKY), "--format", "pack", "-o", tmp_path / "pack")
+    assert run_json("show", tmp_path / "pack", "--safety", 0) == run_json(
+        "show", book, "--safety", 0
+    )
+
+
 def test_the_table_fits_100_columns(book):
     orders = [Steer("ban", line("C3"), "ban", 1)]
     games = games_after("E5", 30, 90) + games_after("E5", 5, 5, engine=1)

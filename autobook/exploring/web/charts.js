@@ -11,8 +11,7 @@ function ticksUpTo(most, steps) {
 }
 
 function drawChart(holder, { title, axis, points, is_rate: isRate = true }) {
-  const last = points.at(-1)[1];
-  add(add(holder, "p", {}, title), "span", { class: "quiet" }, ` ${isRate ? percent(last) : last.toFixed(1)}`);
+  add(holder, "p", {}, title);
   const svg = add(holder, "svg", { role: "img", "aria-label": title });
   const end = points.at(-1)[0], right = holder.clientWidth - CHART.right;
   const levels = isRate ? [0, 0.25, 0.5, 0.75, 1] : ticksUpTo(Math.max(...points.map((point) => point[1])), 4);
