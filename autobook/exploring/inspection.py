@@ -27,10 +27,6 @@ def games_in_play(book: Reader) -> list[Line]:
         return []
 
 
-def look(book: Reader, line: Line) -> PositionReport:
-    return Explorer(Chooser(book), games_in_play(book)).in_game(book.settings.game(line))
-
-
 def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict[str, Any]:
     """What `show --json` prints for the position after `line`, from any kind of book."""
     explorer, names = Explorer(chooser, in_play), chooser.settings.grid.names

@@ -61,8 +61,9 @@ class Branch:
     row: MoveReport | None = None
     before: PositionReport | None = None
     on_main_line: bool = True
-    #: Of reaching it from the top.
+    #: Of reaching it from the top, and the moves since.
     chance: float = 1.0
+    plies: int = 0
     children: list["Branch"] = field(default_factory=list)
     #: The position is drawn elsewhere too, and continues there.
     transposes: bool = False
@@ -77,12 +78,12 @@ class _Walk:
     def __init__(
         self,
         wanted: Filter,
-        longest: int | None,
+        depth: int | None,
         step: Callable[[PositionReport, MoveReport], PositionReport | None],
     ) -> None:
-        self._wanted, self._longest, self._step = wanted, longest, step
+        self._wanted, self._depth, self._step = wanted, depth, step
         self._order, self._seen = itertools.count(), set[object]()
-        self.waiting: list[tuple[float, int, float, Branch, MoveReport]] = []
+        self.waiting: list[tuple[float, int, float, Branch, MoveReport, bool]] = []
 
     def offer(self, branch: Branch) -> None:
         report = branch.report
@@ -90,22 +91,33 @@ class _Walk:
         key = report.here.key, report.position.passes, report.proof
         branch.transposes = key in self._seen and bool(report.rows)
         self._seen.add(key)
-        if branch.transposes or len(branch.line) == self._longest:
+        if branch.transposes or branch.plies == self._depth:
             return
-        main = report.main if branch.on_main_line else None
-        for row, share in onward(report, self._wanted):
+        moves, main = dict(onward(report, self._wanted)), None
+        if branch.on_main_line and moves:
+            likeliest = max(
+                moves, key=lambda row: row.reply_chance or row.games / (report.games + 1)
+            )
+            main = likeliest if branch.plies % 2 else report.main
+        for row, share in moves.items():
             # The main line is followed further than its chance alone would take it.
             chance, weight = branch.chance * share, 2 if row is main else 1
-            heapq.heappush(self.waiting, (-weight * chance, next(self._order), chance, branch, row))
+            item = -weight * chance, next(self._order), chance, branch, row, row is main
+            heapq.heappush(self.waiting, item)
 
     def grow(self, most: int) -> None:
         """By so many positions."""
         while self.waiting and most > 0:
-            _, _, chance, parent, row = heapq.heappop(self.waiting)
+            _, _, chance, parent, row, is_main = heapq.heappop(self.waiting)
             if report := self._step(parent.report, row):
-                is_main = parent.on_main_line and row is parent.report.main
                 child = Branch(
-                    (*parent.line, row.move), report, row, parent.report, is_main, chance
+                    (*parent.line, row.move),
+                    report,
+                    row,
+                    parent.report,
+                    is_main,
+                    chance,
+                    parent.plies + 1,
                 )
                 parent.children.append(child)
                 self.offer(child)
@@ -117,7 +129,7 @@ def cut(
 ) -> tuple[Branch, int]:
     """At most `most` positions, the likeliest first, and how many more moves were in reach."""
     top = Branch(line, explorer.follow(line))
-    walk = _Walk(wanted, depth and len(line) + depth, explorer.after)
+    walk = _Walk(wanted, depth, explorer.after)
     walk.offer(top)
     walk.grow(most - 1)
     return top, len(walk.waiting)
@@ -184,7 +196,7 @@ def select(
         return take(position, report.recorded_proof, row.proof)
 
     wanted = Filter(min_games or 1, prepared=not min_games, all_proven=True)
-    walk, top = _Walk(wanted, depth and len(line) + depth, step), explorer.for_key(line)
+    walk, top = _Walk(wanted, depth, step), explorer.for_key(line)
     reports[top.here.key] = top
     walk.offer(Branch(line, top))
     walk.grow(most - 1)

@@ -11,7 +11,6 @@ from autobook.exploring.findings import Finding, read_findings
 from autobook.exploring.tree import Coverage
 from autobook.go.grid import Line
 from autobook.go.position import Key
-from autobook.model import DEFAULT_SAFETY
 from autobook.model.playing import Chooser
 from autobook.reading.books import chosen_entries, parse_line
 from autobook.reading.report import Explorer
@@ -31,8 +30,8 @@ def view_of(
     moves: str,
     depth: int | None,
     min_games: int | None,
-    safety: float = DEFAULT_SAFETY,
-    audit: Path | None = None,
+    safety: float,
+    audit: Path | None,
 ) -> tuple[str, str]:
     """The text, and a few words that say what it is."""
     settings, chooser = book.settings, Chooser(book, safety=safety)

@@ -58,7 +58,6 @@ class MoveReport:
     banned: bool
     #: Whether the book compares its score with the others'.
     competes: bool
-    picked: bool = False
 
     @property
     def move(self) -> int:
@@ -201,8 +200,6 @@ class Explorer:
         if choice.reason == Reason.PROVEN:
             proof = proofs[choice.moves[0]] = position.to_move
         found, rows = self._rows(here, stats, proofs)
-        for row in rows:
-            row.picked = row.canonical in choice.moves[:1]
         advisor = weighting.sources.known.get(weighting.author(stats) or "")
         finished = self.settings.ruleset.finished(position)
         return PositionReport(

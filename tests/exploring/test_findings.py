@@ -8,19 +8,17 @@ import pytest
 
 from autobook.book.records import Milestone
 from autobook.exploring.charts import preparation_charts
-from autobook.exploring.viewing import view_of
 from autobook.reading.books import reading
-from tests.exploring.support import AUDIT, RISKY
+from tests.exploring.support import AUDIT, RISKY, page_of
 from tests.support import NINE, run, valuer, write_book
 
 
 def test_findings_are_marked_in_any_orientation_and_stepped_through(phone, book, tmp_path):
     # PowerShell saves a command's output as UTF-16.
     (audit := tmp_path / "audit.json").write_text(json.dumps(AUDIT), encoding="utf-16")
-    with reading(write_book(book, NINE, RISKY), print) as reader:
-        text, _ = view_of(reader, "html", "", None, None, 0.0, audit)
-    (page := tmp_path / "page.html").write_text(text, encoding="utf-8")
-    assert phone.open(page.as_uri(), "#E5")["findings"] == []
+    url = page_of(write_book(book, NINE, RISKY), safety=0, audit=audit)
+    assert phone.open(url)["verdict"].startswith("The book plays C3")
+    assert phone.tour(["#E5"])[0]["findings"] == []
     assert phone.click("#next-finding")["findings"] == [
         "1 of 2: mistake The book's G7 loses 5.0 points (3.5 to 6.5). The audit's advisor prefers "
         "E5. The refutation is E5 C3. It comes up in 25.0% of games."
