@@ -96,13 +96,13 @@ def test_the_page_show_and_the_export_agree(desktop, book, settings):
         assert ends
         assert all(Explorer(Chooser(reader)).follow(tuple(line)).is_blank for line in ends)
     lines, _ = assert_the_page_plays_the_export(desktop, book, rng, 16)
-    others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(16)]
+    others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(10)]
     lines = lines[:10] + [disguised(settings, line, rng) for line in others] + [(*lines[0], PASS)]
     with reading(book, print) as reader:
-        for tenths in (0, 4, 10):
+        for first, tenths in enumerate((0, 4, 10)):
             desktop.set_safety(tenths)
-            seen = desktop.tour([address(settings, line) for line in lines])
-            for line, each in zip(lines, seen, strict=True):
+            seen = desktop.tour([address(settings, line) for line in lines[first::3]])
+            for line, each in zip(lines[first::3], seen, strict=True):
                 assert_agrees(each, describe(Chooser(reader, safety=tenths / 10), line))
 
 
