@@ -196,7 +196,7 @@ def _why_none(spell: Speller) -> str:
         return "no build has recorded this proof."
     if not (best := next((row for row in report.ranked if row.competes), None)):
         other = "other " if any(row.marks for row in report.rows) else ""
-        return f"no {other}move here has won a game, or been suggested."
+        return f"no {other}move here has been suggested, or has won twice."
     return (
         f"letting the engine think scores {spell.score(report.estimate.think)}, and the best "
         f"move, {spell.name(best)}, {spell.score(best.estimate)}."
