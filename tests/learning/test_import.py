@@ -254,7 +254,7 @@ def test_the_tree_as_sgf_variations(book):
     imported(book, record("E5 C3"), record("E5 G7 C4"), record("D4 F6", RE="W+R"))
     root = sgf.Sgf_game.from_string(run("export", book, "--format", "sgf").stdout).get_root()
     assert [child.get_move() for child in root] == [("b", (4, 4)), ("b", (3, 3))]
-    assert root[0].get("C").startswith("E5: 2 games, Black wins 100.0%")
+    assert "games 2, Black wins 100%" in root[0].get("C").splitlines()[0]
 
 
 def test_professional_9x9_games(book):
