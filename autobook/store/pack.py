@@ -4,6 +4,7 @@ It is an SQLite table of compressed blocks. Every block has a known place and a 
 damage can give an error but never another move. A look-up reads one block.
 """
 
+import bz2
 import contextlib
 import sqlite3
 import struct
@@ -11,10 +12,10 @@ import threading
 import zlib
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from cachetools import LRUCache, cached
 from msgspec import DecodeError, Raw, Struct, json
 
 from autobook.book.records import Declaration, Played, Record
@@ -40,6 +41,8 @@ WHOLE_BLOCK, PLAY_BLOCK = 32, 128
 MAX_BLOCK_BYTES = 64 << 20
 #: A pack up to this size is checked whole when it is opened, which takes a few milliseconds.
 CHECKED_BYTES = 8 << 20
+#: Of unpacked positions. It holds about 200,000.
+CACHED_BYTES = 80 << 20
 
 _APPLICATION = b"AUTB"
 _SQLITE = b"SQLite format 3\0"
@@ -50,7 +53,7 @@ _SCHEMA = (
     "PRIMARY KEY (part, number))"
 )
 _HEAD, _POSITIONS = "head", "positions"
-_FAULTS = (sqlite3.Error, zlib.error, DecodeError, ValueError, TypeError, IndexError, AutobookError)
+_FAULTS = (sqlite3.Error, DecodeError, ValueError, TypeError, IndexError, AutobookError)
 _decode_block = json.Decoder(dict[Key, Raw]).decode
 
 
@@ -89,6 +92,12 @@ def _checksum(seal: int, part: str, number: int, data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(f"{seal}/{part}/{number}".encode(errors="replace")))
 
 
+def _size_of(block: dict[Key, Raw] | list[bytes]) -> int:
+    """Roughly, with the objects that hold each text."""
+    texts = block.values() if isinstance(block, dict) else block
+    return sum(map(len, texts)) + 150 * len(block) + 1
+
+
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_FILE_HEADER.size)
@@ -115,7 +124,9 @@ class PackWriter:
     def _add(self, part: str, text: bytes, seal: int) -> None:
         if len(text) > MAX_BLOCK_BYTES:
             raise AutobookError(f"the book's {part} are too large for a pack")
-        number, data = self._head.blocks.get(part, 0), zlib.compress(text)
+        # bzip2 is a fifth smaller, and ten times as slow to unpack.
+        data = zlib.compress(text) if self._head.whole else bz2.compress(text)
+        number = self._head.blocks.get(part, 0)
         row = part, number, _checksum(seal, part, number, data), data
         self._connection.execute("INSERT INTO blocks VALUES (?, ?, ?, ?)", row)
         self._head.blocks[part] = number + 1
@@ -193,8 +204,8 @@ class Pack(Reader):
         self._connection = sqlite3.connect(
             f"{path.absolute().as_uri()}?mode=ro&immutable=1", check_same_thread=False, uri=True
         )
-        self._positions = lru_cache(maxsize=256)(self._read_positions)
-        self._lines = lru_cache(maxsize=16)(self._read_lines)
+        self._positions = cached(LRUCache(CACHED_BYTES, _size_of))(self._read_positions)
+        self._lines = cached(LRUCache(CACHED_BYTES // 4, _size_of))(self._read_lines)
         try:
             with self._checking():
                 self._read_head()
@@ -262,8 +273,12 @@ class Pack(Reader):
         return data
 
     def _unpacked(self, part: str, number: int) -> bytes:
-        unpacker = zlib.decompressobj()
-        text = unpacker.decompress(self._stored(part, number), MAX_BLOCK_BYTES)
+        data = self._stored(part, number)
+        unpacker = bz2.BZ2Decompressor() if data.startswith(b"BZh") else zlib.decompressobj()
+        try:
+            text = unpacker.decompress(data, MAX_BLOCK_BYTES)
+        except (zlib.error, OSError):
+            raise ValueError(f"block {number:,} of its {part} cannot be unpacked") from None
         if not unpacker.eof:
             raise ValueError(f"block {number:,} of its {part} does not end within the limit")
         return text
