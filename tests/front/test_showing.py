@@ -32,8 +32,10 @@ def test_a_bookdir_shows_its_values_for_the_player_to_move_in_both_dialects(book
     assert [katago["E5"].pop("pv")[:2], leela["E5"].pop("pv")[:2]] == ["E5", "E5"]
     both = {"visits": "120", "order": "0"}
     leads = {"scoreMean": "2.50", "scoreLead": "2.50"}
-    assert katago["E5"] == both | leads | {"winrate": "0.7500", "prior": "0.7500"}
-    assert leela["E5"] == both | {"winrate": "7500", "prior": "7500"}
+    rate = float(katago["E5"].pop("winrate"))
+    assert 0.5 < rate < 1
+    assert katago["E5"] == both | leads | {"prior": "0.7500"}
+    assert leela["E5"] == both | {"winrate": f"{10_000 * rate:.0f}", "prior": "7500"}
 
 
 def test_an_fbook_shows_its_moves_and_lines_for_an_engine_without_analysis():

@@ -30,7 +30,8 @@ def test_priors_are_not_games_and_reading_changes_nothing(book):
     moves = run_json("show", book)["moves"]
     assert [(m["move"], m["games"], m["wins"]) for m in moves] == [("E5", 6, 5), ("C3", 4, 1)]
     assert run_json("status", book)["games"] == 10
-    assert run("export", book, "--format", "fuego").stdout == "9 | E5\n9 E5 | C3\n"
+    exported = run("export", book, "--format", "fuego", "--min-games", 3).stdout
+    assert exported == "9 | E5\n9 E5 | C3\n"
     run("check", book)
     assert "size 9" in run("build", fake(), fake(), book, "--size", 7, status=1).stderr
     assert snapshot(book) == before
