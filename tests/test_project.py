@@ -1,5 +1,6 @@
 import ast
 import doctest
+import importlib
 import re
 import shutil
 import subprocess
@@ -87,6 +88,11 @@ def test_the_reference_is_what_the_declarations_give():
     assert page == write_reference.rewritten(page), "run `python -m tools.write_reference`"
 
 
+@pytest.mark.parametrize("tool", sorted(path.stem for path in ROOT.glob("tools/[a-z]*.py")))
+def test_every_tool_imports(tool):
+    assert importlib.import_module(f"tools.{tool}").__doc__
+
+
 def test_links_in_the_docs_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("books/*.md")]
     links = [
@@ -101,7 +107,7 @@ def test_links_in_the_docs_lead_somewhere():
 def test_a_wheel_does_the_main_job_by_itself(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "autobook", source / "autobook", ignore=shutil.ignore_patterns("*.pyc"))
-    for name in ("pyproject.toml", "MANIFEST.in", "README.md"):
+    for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:

@@ -18,7 +18,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from autobook.engines.process import split_command
+from autobook.engines.spec import EngineSpec
 from tests.support import games_of
 from tools.measuring import Stopwatch, autobook, entries_under
 
@@ -27,7 +27,8 @@ def bare_loop(command: str, seconds: float) -> float:
     """The least that a controller can do: no rules, no timeouts, no store."""
     pipe, rng, watch = subprocess.PIPE, Random(1), Stopwatch()
     engines = [
-        subprocess.Popen(split_command(command), stdin=pipe, stdout=pipe, text=True) for _ in "bw"
+        subprocess.Popen(EngineSpec(command).arguments(), stdin=pipe, stdout=pipe, text=True)
+        for _ in "bw"
     ]
 
     def ask(side: int, text: str) -> str:

@@ -17,7 +17,8 @@ from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, Line
 from autobook.matches.options import MatchOptions
 from autobook.matches.setup import choose_settings, read_suite
-from autobook.play.runner import EngineSpecs, LocalRunner
+from autobook.play.advisor import LocalAdvisor
+from autobook.play.runner import EngineSpecs
 from autobook.rating.scores import wilson
 
 REQUIRED_SHARE = 0.9
@@ -36,9 +37,9 @@ def spread(settings: Settings, lines: list[Line]) -> list[Counter[int]]:
 
 
 def blacks_leads(judge: str, settings: Settings, lines: list[Line]) -> list[float]:
-    with contextlib.closing(LocalRunner(EngineSpecs(settings, (), 600, advisor=judge))) as runner:
-        runner.start()
-        answers = runner.analyse([(line, 1) for line in lines])
+    with contextlib.closing(LocalAdvisor(EngineSpecs(settings, (), 600, advisor=judge))) as advisor:
+        advisor.start()
+        answers = advisor.analyse([(line, 1) for line in lines])
     leads = []
     for line, answer in zip(lines, answers, strict=True):
         if answer.score is None:

@@ -1,4 +1,4 @@
-"""`builtin` as a GTP engine."""
+"""`builtin` as a GTP engine, and how long it thinks under a clock."""
 
 import math
 import time
@@ -8,7 +8,6 @@ from random import Random
 from autobook import __version__
 from autobook.builtin.options import BuiltinOptions
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
-from autobook.builtin.timing import Timing
 from autobook.engines.board import Board
 from autobook.engines.server import parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
@@ -18,6 +17,12 @@ from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_po
 from autobook.go.playout import Scratch
 from autobook.go.position import EMPTY
 from autobook.go.rules import RULES, Scoring
+from autobook.go.time_control import Clock, System, TimeControl
+
+#: The share of a period, or of an increment, that it dares to use.
+USABLE = 0.7
+#: It keeps main time for this many more moves, however full the board is.
+FEWEST_MOVES_LEFT = 12
 
 RESIGN_BELOW = 0.04
 #: A search that the clock cut shorter than this is too weak a reason to resign.
@@ -26,6 +31,66 @@ CANDIDATES = 8
 ANALYSIS_MOVES = 24
 #: For each unit of effort, an analysis searches this many times as long as a move.
 ANALYSIS_FACTOR = 4
+
+
+def _number(word: str) -> float:
+    if not math.isfinite(number := float(word)):
+        raise AutobookError("syntax error")
+    return max(0.0, number)
+
+
+class Timing:
+    def __init__(self) -> None:
+        #: By colour; empty with no time limit.
+        self._clocks: list[Clock] = []
+
+    def _set(self, system: System, main: float, extra: float = 0.0, count: float = 0) -> None:
+        control = TimeControl(system, main, extra, int(count))
+        if not extra:
+            control = TimeControl(System.SUDDEN_DEATH, main)
+        # In GTP, a period for no moves means no limit.
+        unlimited = control.has_byo_yomi and not control.count
+        self._clocks = [] if unlimited or not main + extra else [control.start()] * 2
+
+    def time_settings(self, words: list[str]) -> None:
+        main, period, moves = map(_number, words)
+        self._set(System.CANADIAN, main, period, moves)
+
+    def named_settings(self, words: list[str]) -> None:
+        """The KGS and KataGo forms."""
+        if words[0].lower() == "none":
+            self._clocks = []
+        else:
+            self._set(System(words[0].lower()), _number(words[1]), *map(_number, words[2:4]))
+
+    def time_left(self, words: list[str]) -> None:
+        colour, seconds, count = parse_colour(words[0]), _number(words[1]), int(words[2])
+        if not self._clocks:
+            return
+        control = self._clocks[colour].control
+        if count < 1 or not control.has_byo_yomi:
+            self._clocks[colour] = control.start()._replace(main=seconds)
+        else:
+            self._clocks[colour] = Clock(control, 0.0, max(seconds, 0.001), count)
+
+    def new_game(self) -> None:
+        self._clocks = [clock.control.start() for clock in self._clocks]
+
+    def seconds_for_move(self, colour: int, empty_points: int) -> float:
+        if not self._clocks:
+            return math.inf
+        clock = self._clocks[colour]
+        share = clock.main / max(FEWEST_MOVES_LEFT, empty_points / 2)
+        if not clock.control.has_byo_yomi:
+            return min(share + USABLE * clock.control.extra, clock.main / 2)
+        moves = clock.remaining if clock.control.system is System.CANADIAN else 1
+        return share + USABLE * clock.period / moves
+
+    def spend(self, colour: int, seconds: float) -> None:
+        """For controllers that send no `time_left`."""
+        if self._clocks:
+            clock = self._clocks[colour]
+            self._clocks[colour] = clock.after(min(seconds, clock.allowance))
 
 
 class Builtin:

@@ -13,7 +13,7 @@ from autobook.engines import candidates
 from autobook.engines.info import lz_analyze
 from autobook.engines.katago import KataGo
 from autobook.engines.pachi import Pachi
-from autobook.engines.player import Engine, Question
+from autobook.engines.player import Engine, Query
 from autobook.engines.weights import number, shortlist
 from autobook.errors import RefusalError
 from autobook.go.game import Game
@@ -143,7 +143,7 @@ class GtpAnalyser:
 
     def _autobook_analyze(self, requests: Requests) -> list[Analysis | None]:
         questions = [
-            Question(
+            Query(
                 game,
                 f"autobook-analyze {'bw'[game.position.to_move]} {effort}",
                 SEARCH_FACTOR * effort,

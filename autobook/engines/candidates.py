@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 
 from autobook.book.analysis import Weights
-from autobook.engines.player import Engine, Question
+from autobook.engines.player import Engine, Query
 from autobook.engines.weights import RANK_DECAY, Pooling, by_move, number, pooled, shortlist
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Grid
@@ -71,10 +71,10 @@ _SOURCES: list[tuple[str, Callable[[Grid, str], Weights], Pooling]] = [
 ]
 
 
-def question(game: Game, template: str) -> Question:
+def question(game: Game, template: str) -> Query:
     colour = ("black", "white")[game.position.to_move]
     patience = len(game.position.board) if template == _EVALUATE else 1
-    return Question(game, template.format(colour=colour, letter=colour[0]), patience)
+    return Query(game, template.format(colour=colour, letter=colour[0]), patience)
 
 
 def query(engine: Engine, game: Game, template: str) -> str | None:

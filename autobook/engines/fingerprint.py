@@ -9,16 +9,15 @@ import hashlib
 import json
 import os
 import re
-import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
-import cachetools
 import psutil
 
 import autobook
-from autobook.engines.spec import EngineSpec
+from autobook.engines.spec import WINDOWS, EngineSpec
 
 #: File times come from a clock that may lag by this many seconds.
 FILE_CLOCK_TICK = 0.02
@@ -57,7 +56,8 @@ def start_time() -> float:
 def fingerprint(spec: EngineSpec, pid: int, started: float) -> str:
     """For the engine that has been running as `pid` since `start_time` returned `started`."""
     folder, processes = Path(spec.folder or "").absolute(), _tree(pid)
-    files = _Files(started, _written_by(processes))
+    written = {Path(path) for each in processes for path, mode in _open_files(each) if mode != "r"}
+    files = _Files(started, written)
     if spec.is_builtin:
         package = Path(autobook.__file__).parent
         sources = sorted([*package.glob("builtin/*.py"), *package.glob("go/*.py")])
@@ -85,13 +85,12 @@ def _tree(pid: int) -> list[psutil.Process]:
         return []
 
 
-def _written_by(processes: Iterable[psutil.Process]) -> set[Path]:
-    written = set()
-    for process in processes:
-        with contextlib.suppress(psutil.Error, OSError):
-            files = process.open_files()
-            written |= {Path(each.path) for each in files if getattr(each, "mode", "r") != "r"}
-    return written
+def _open_files(process: psutil.Process) -> list[tuple[str, str]]:
+    """Paths and modes. On Windows psutil gives no modes, and under Wine asking disables Ctrl-C."""
+    with contextlib.suppress(psutil.Error, OSError):
+        files = [] if WINDOWS else process.open_files()
+        return [(each.path, getattr(each, "mode", "r")) for each in files]
+    return []
 
 
 def _says(pattern: re.Pattern[str], key: str) -> bool:
@@ -112,7 +111,7 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@cachetools.cached(cachetools.LRUCache(256), lock=threading.Lock())
+@lru_cache(256)
 def _large_digest(path: Path, size: int, changed: int) -> str:
     """Engines often share a network, and it is then read once."""
     return _digest(path)
@@ -131,7 +130,7 @@ class _Files:
         folder = Path(process.cwd())
         self.add_program(Path(process.exe()), folder)
         self.add_words(process.cmdline()[1:], folder)
-        paths = [each.path for each in process.open_files()]
+        paths = [path for path, _ in _open_files(process)]
         if hasattr(process, "memory_maps"):  # macOS has none.
             paths += [each.path for each in process.memory_maps()]
         for path in paths:

@@ -9,7 +9,7 @@ from functools import cached_property
 from autobook.book.analysis import Analysis
 from autobook.engines.candidates import parse_policy
 from autobook.engines.info import VISITS, column, parse_report, report_weights, stream
-from autobook.engines.player import Engine, Question
+from autobook.engines.player import Engine, Query
 from autobook.engines.weights import MAX_MOVES, number, shortlist
 from autobook.errors import EngineStartError, RefusalError
 from autobook.go.game import Game
@@ -83,7 +83,7 @@ class KataGo:
         return answers
 
     def _raw(self, games: Sequence[Game]) -> list[Analysis | None]:
-        return self._engine.ask_each([Question(game, _RAW) for game in games], read_raw)
+        return self._engine.ask_each([Query(game, _RAW) for game in games], read_raw)
 
     @cached_property
     def _limits(self) -> dict[str, float]:
@@ -122,7 +122,7 @@ class KataGo:
             before = () if effort == last_effort else (f"kata-set-params {params}",)
             letter, last_effort = "bw"[game.position.to_move], effort
             command = f"kata-search_analyze {letter} rootInfo true minmoves {MAX_MOVES}"
-            questions.append(Question(game, command, effort, before))
+            questions.append(Query(game, command, effort, before))
         return self._engine.ask_each(questions, read_search)
 
     def _stream(self, game: Game, effort: int, limits: dict[str, float]) -> Analysis | None:

@@ -13,9 +13,8 @@ from autobook.book.analysis import Analysis, Identity
 from autobook.book.settings import Settings
 from autobook.engines.candidates import policy_weights
 from autobook.engines.fingerprint import fingerprint, start_time
-from autobook.engines.greeting import start_timeout
 from autobook.engines.katago import UNLIMITED
-from autobook.engines.process import Process
+from autobook.engines.process import Process, start_timeout
 from autobook.engines.rule_commands import katago_rules
 from autobook.engines.spec import EngineSpec
 from autobook.engines.weights import by_move, searched

@@ -1,18 +1,19 @@
-"""What is kept of a program's output, to explain its failure."""
+"""What is kept of a program's output: an excerpt to explain its failure, and `--gtp-log`."""
 
 import re
+import time
+from pathlib import Path
+
+from autobook.errors import EngineStartError
+from autobook.text import printable
 
 KEPT_BYTES = 2000
 #: A usage text puts the cause first, and a log puts it last.
 FIRST_LINES, LAST_LINES = 8, 6
 MAX_LINE = 300
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(data: bytes) -> str:
-    """Text that is safe to show in a terminal."""
-    return _CONTROLS.sub("", data.decode(errors="replace"))
+SENT, STDOUT, STDERR, EVENT = b">", b"<", b"!", b"#"
+MAX_LINE_BYTES = 1 << 16
 
 
 class Excerpt:
@@ -28,7 +29,7 @@ class Excerpt:
         self._length += len(data)
 
     def end(self) -> str:
-        return printable(self._tail).strip()
+        return printable(self._tail.decode(errors="replace")).strip()
 
     def both_ends(self) -> list[str]:
         rest = self._length - len(self._head)
@@ -36,7 +37,44 @@ class Excerpt:
             text = self._head + self._tail[len(self._tail) - rest :]
         else:
             text = self._head + b"\n...\n" + self._tail
-        lines = [line.rstrip()[:MAX_LINE] for line in printable(text).splitlines() if line.strip()]
+        lines = printable(text.decode(errors="replace")).splitlines()
+        lines = [line.rstrip()[:MAX_LINE] for line in lines if line.strip()]
         if len(lines) <= FIRST_LINES + LAST_LINES + 1:
             return lines
         return [*lines[:FIRST_LINES], "...", *lines[-LAST_LINES:]]
+
+
+class TrafficLog:
+    """Each line has the seconds since the start, a mark for its stream, and the text."""
+
+    def __init__(self, folder: Path, program: str, pid: int) -> None:
+        stem = re.sub(r"[^\w.-]", "_", program)[:40]
+        self._path = folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{stem}-{pid}.log"
+        self._started = time.monotonic()
+        self._partial: dict[bytes, bytes] = {}
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # Unbuffered, so that the log is whole even if we are killed.
+            self._file = self._path.open("ab", buffering=0)
+        except OSError as error:
+            raise EngineStartError(f"cannot keep GTP logs in {folder}: {error.strerror}") from None
+
+    def add(self, mark: bytes, data: bytes) -> None:
+        *lines, rest = (self._partial.pop(mark, b"") + data).split(b"\n")
+        if len(rest) > MAX_LINE_BYTES:
+            lines.append(rest)
+        elif rest:
+            self._partial[mark] = rest
+        prefix = b"%10.4f %s " % (time.monotonic() - self._started, mark)
+        text = b"".join([prefix + line + b"\n" for line in lines])
+        try:
+            while text:
+                text = text[self._file.write(text) :]
+        except OSError as error:
+            raise EngineStartError(f"cannot write {self._path}: {error.strerror}") from None
+
+    def close(self, ending: str) -> None:
+        with self._file:
+            for mark in list(self._partial):
+                self.add(mark, b"\n")
+            self.add(EVENT, ending.encode() + b"\n")

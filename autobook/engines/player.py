@@ -1,5 +1,6 @@
 """An engine as a player: started on demand, and kept in step with any line that we ask about."""
 
+import contextlib
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -9,16 +10,16 @@ from typing import NamedTuple, TypeVar
 from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
 from autobook.engines.fingerprint import fingerprint, start_time
-from autobook.engines.greeting import answers_a_batch, greet, start_timeout
-from autobook.engines.process import FENCE, Process
-from autobook.engines.rule_commands import COMPLETE
+from autobook.engines.process import FENCE, Process, start_timeout
+from autobook.engines.rule_commands import COMPLETE, rule_commands
 from autobook.engines.spec import EngineSpec
-from autobook.engines.time_commands import TimeCommands
+from autobook.engines.time_commands import TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, EngineError, NoAnswerError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Symmetry, preimage
 from autobook.go.position import EMPTY
 from autobook.go.time_control import Clock, TimeControl
+from autobook.text import scrubbed
 
 #: An engine that answers this soon after its time ran out has lost, but needs no restart.
 LATE_SECONDS = 1.0
@@ -27,11 +28,13 @@ _COMPLAINT = re.compile(r"illegal|invalid|error", re.IGNORECASE)
 FIRST_SEARCH_SHARE = 0.05
 #: Questions that are sent in one write.
 PIPELINE = 64
+#: How long a started engine may take over the second of two commands that came together.
+BATCH_TEST_SECONDS = 2.0
 
 T = TypeVar("T")
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     """A command that analyses a game's position and plays nothing."""
 
     game: Game
@@ -103,7 +106,7 @@ class Engine:
             self._process, self._moves, self._is_warm = process, None, False
             try:
                 self._greet(process)
-                if self._takes_batches and not answers_a_batch(process, self.timeout):
+                if self._takes_batches and not self._answers_a_batch(process):
                     self._takes_batches = False
                     self.close(politely=False)
             except BaseException as error:
@@ -119,8 +122,56 @@ class Engine:
         return self.spec.identity(self.identity.name, self.identity.version, digest)
 
     def _greet(self, process: Process) -> None:
-        greeting = greet(process, self.spec, self.settings, self.timeout, self._time_control)
-        self.identity, self.commands, self._preamble, self.warnings, self._time_commands = greeting
+        """What a new process is asked and told before its first game."""
+        spec, settings, patient = self.spec, self.settings, start_timeout(self.timeout)
+
+        def ask(command: str) -> str:
+            return process.ask(command, self.timeout)
+
+        def optional(command: str, seconds: float = self.timeout) -> str:
+            with contextlib.suppress(RefusalError):
+                return process.ask(command, seconds)
+            return ""
+
+        def tell(command: str, seconds: float) -> None:
+            process.ask(command, seconds)
+            self._preamble.append(command)
+
+        self.identity = spec.identity(optional("name", patient), optional("version"))
+        process.name, self.commands = self.name, frozenset(optional("list_commands").split())
+        self._preamble, self.warnings = [], []
+        for command in rule_commands(settings.ruleset, self.commands):
+            try:
+                tell(command, self.timeout)
+            except RefusalError as refusal:
+                self.warnings.append(
+                    f"{self.name} refused {settings.rules} rules, and plays by its own: "
+                    f"{scrubbed(refusal.stderr, spec.secrets)[:200]}"
+                )
+        try:
+            tell(f"boardsize {settings.size}", patient)
+        except RefusalError:
+            # NoGo engines are often fixed at 9x9, and lack the command.
+            if settings.ruleset.counted or settings.size != 9:
+                raise
+        for command in spec.setup:
+            tell(command, patient)
+        if self._time_control:
+            agreed = self._time_commands = agree_on_commands(self._time_control, self.commands, ask)
+            unaware = "takes no time settings, but loses if its time runs out"
+            if problem := agreed.shortcoming if agreed else unaware:
+                self.warnings.append(f"{self.name} {problem}")
+
+    def _answers_a_batch(self, process: Process) -> bool:
+        """An engine that reads its input carelessly loses all but the first line of a write."""
+        process.send(["name", "name"])
+        try:
+            for seconds in (self.timeout, BATCH_TEST_SECONDS):
+                with contextlib.suppress(RefusalError):
+                    process.receive("name", seconds)
+        except EngineError:
+            return False
+        return True
 
     def close(self, *, politely: bool = True) -> None:
         process, self._process = self._process, None
@@ -168,7 +219,7 @@ class Engine:
         return self._exchange(self._commands_to_ask_at(moves), command, self.timeout)
 
     def ask_each(
-        self, questions: Sequence[Question], read: Callable[[Game, str], T]
+        self, questions: Sequence[Query], read: Callable[[Game, str], T]
     ) -> list[T | None]:
         """Each reply as `read` gives it, or None for a refusal.
 

@@ -16,10 +16,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO
 
-from autobook.engines import reaper, traffic
-from autobook.engines.output import KEPT_BYTES, Excerpt, printable
+from autobook.engines import reaper
+from autobook.engines.output import EVENT, KEPT_BYTES, SENT, STDERR, STDOUT, Excerpt, TrafficLog
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError, NoAnswerError, RefusalError, StoppedError
+from autobook.text import printable
 
 MAX_REPLY_BYTES = 1 << 20
 POLL_MS = 100
@@ -28,6 +29,8 @@ CHUNK_BYTES = 1 << 16
 MAX_CHUNKS = 256
 #: After a small read, more replies are left to gather: for so long each, and at most.
 SMALL_CHUNK_BYTES, GATHER_SECONDS, MAX_GATHER_SECONDS = 4096, 0.00005, 0.01
+#: Loading a network can take far longer than a move.
+START_SECONDS = 120.0
 QUIT_SECONDS = 1.0
 _MISSING_DLL = 0xC0000135
 #: Follows an analysis command, which Pachi leaves unterminated when it has nothing to say.
@@ -40,9 +43,8 @@ _EMPTY_REPLY = b"= \n\n"
 _EMPTY_REPLIES = re.compile(b"(?:%s)*" % _EMPTY_REPLY)
 
 
-def split_command(command: str) -> list[str]:
-    """The argument list for a command line. No shell ever sees it."""
-    return EngineSpec(command).arguments()
+def start_timeout(move_timeout: float) -> float:
+    return min(START_SECONDS, 10 * move_timeout) + move_timeout
 
 
 def _describe_exit(status: int) -> str:
@@ -105,13 +107,13 @@ class Process:
         self._stderr, self._stray = Excerpt(), Excerpt()
         self._heard = time.monotonic()
         self._ended = self._closed = False
-        self._log: traffic.TrafficLog | None = None
+        self._log: TrafficLog | None = None
         self._readers: list[threading.Thread] = []
         try:
             reaper.watch(self.pid)
             if log_folder:
-                self._log = traffic.TrafficLog(log_folder, self.name, self.pid)
-                self._log.add(traffic.EVENT, self.command.encode(errors="replace") + b"\n")
+                self._log = TrafficLog(log_folder, self.name, self.pid)
+                self._log.add(EVENT, self.command.encode(errors="replace") + b"\n")
             _in_thread(self._write_stdin, self._child.stdin)
             self._readers.append(_in_thread(self._read_stdout, self._child.stdout))
             self._readers.append(_in_thread(self._read_stderr, self._child.stderr))
@@ -129,7 +131,7 @@ class Process:
     def _read_stdout(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:
             while data := pipe.read(CHUNK_BYTES):
-                self._note(traffic.STDOUT, data)
+                self._note(STDOUT, data)
                 self._unread.put(data)
                 # Engines flush every reply, and waking for each was a third of a build's own CPU.
                 if len(data) < SMALL_CHUNK_BYTES and (due := self._sent - self._answered) > 4:
@@ -142,7 +144,7 @@ class Process:
         with contextlib.suppress(OSError), pipe:
             while data := pipe.read(CHUNK_BYTES):
                 self._heard = time.monotonic()
-                self._note(traffic.STDERR, data)
+                self._note(STDERR, data)
                 if self._share_stderr:
                     with contextlib.suppress(OSError):
                         os.write(2, data)
@@ -155,10 +157,9 @@ class Process:
             with contextlib.suppress(EngineStartError, ValueError):
                 log.add(mark, data)
 
-    def ask(self, command: str, timeout: float, *, fenced: bool = False) -> str:
-        """The reply's text. `fenced` sends FENCE after the command, and reads up to its reply."""
-        self.send([command, FENCE] if fenced else [command])
-        return self.receive(command, timeout, fenced=fenced)
+    def ask(self, command: str, timeout: float) -> str:
+        self.send([command])
+        return self.receive(command, timeout)
 
     def send(self, commands: Sequence[str]) -> None:
         """Send them in one write, without waiting."""
@@ -167,12 +168,12 @@ class Process:
     def write(self, data: bytes) -> None:
         self._sent += data.count(b"\n")
         if self._log:
-            self._log.add(traffic.SENT, data)
+            self._log.add(SENT, data)
         if data:
             self._unsent.put(data)
 
     def receive(self, command: str, timeout: float, *, fenced: bool = False) -> str:
-        """The next reply. `command` only names it in errors."""
+        """The next reply. `command` only names it in errors. `fenced`: FENCE was sent after it."""
         pattern = _FENCED_REPLY if fenced else _REPLY
         reply = pattern.search(self._stdout)
         if reply is None:
@@ -185,7 +186,7 @@ class Process:
                     raise self.failure(problem, NoAnswerError)
                 self._read()
         self._take_replies(1 + fenced, reply.end())
-        text = printable(reply[2]).strip() if reply[2] != b" " else ""
+        text = printable(reply[2].decode(errors="replace")).strip()
         if reply[1] == b"?":
             problem = f"refused {command!r}: {text[:200]}"
             raise RefusalError(f"{self.command!r} {problem}", text, f"{self.name} {problem}")

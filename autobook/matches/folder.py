@@ -14,7 +14,7 @@ import msgspec
 from autobook.errors import AutobookError, Warn
 from autobook.go.grid import Line
 from autobook.matches.schedule import Matchup, Schedule
-from autobook.store.files import is_stray, write_durably
+from autobook.store.files import is_stray, move, write_durably
 from autobook.store.locks import Lock
 
 SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
@@ -136,7 +136,7 @@ class MatchFolder:
         voided = [path.name for path in self.path.iterdir() if _VOIDED_NAME.fullmatch(path.name)]
         for name in (*(result.file_name for result in results), *voided):
             with contextlib.suppress(FileNotFoundError):
-                (self.path / name).rename(aside / name)
+                move(self.path / name, aside / name)
         moved = set(results)
         self.results = [result for result in self.results if result not in moved]
         write_durably(self.path / RESULTS_FILE, _lines(self.results))

@@ -8,8 +8,8 @@ when a walk arrives there.
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
-from typing import NamedTuple
 
 from autobook.book.paths import Oriented
 from autobook.book.records import best_first
@@ -18,6 +18,7 @@ from autobook.go.game import Game
 from autobook.go.grid import PASS, Line
 from autobook.go.position import Key
 from autobook.openings.assessment import Assessment
+from autobook.openings.options import OpeningsOptions
 
 #: A plausible move has this much of the top move's weight, and loses at most so many points.
 LEAST_WEIGHT, MOST_LOSS = 0.01, 1.5
@@ -31,13 +32,6 @@ LEAST_GAMES, SCORE_PER_POINT = 8, 0.1
 Assess = Callable[[Game], Assessment]
 
 
-class Criteria(NamedTuple):
-    #: Moves in each opening.
-    length: int
-    #: The largest lead, in points, that is still even.
-    margin: float
-
-
 @dataclass
 class _Node:
     game: Game
@@ -46,11 +40,10 @@ class _Node:
     branches: "deque[int | _Node]"
 
 
-def openings(settings: Settings, assess: Assess, criteria: Criteria, seed: int) -> Iterator[Line]:
-    """All that `assess` leads to. The order depends only on its answers and the seed."""
-    tree = _Tree(settings, assess, criteria, seed)
-    while line := tree.next_below(tree.root):
-        yield line
+def openings(settings: Settings, assess: Assess, options: OpeningsOptions) -> Iterator[Line]:
+    """Up to `count`. The order depends only on the answers of `assess` and on the seed."""
+    tree = _Tree(settings, assess, options)
+    return islice(iter(lambda: tree.next_below(tree.root), None), options.count)
 
 
 def _plausible_moves(game: Game, assessment: Assessment) -> dict[int, float]:
@@ -62,8 +55,8 @@ def _plausible_moves(game: Game, assessment: Assessment) -> dict[int, float]:
 
 
 class _Tree:
-    def __init__(self, settings: Settings, assess: Assess, criteria: Criteria, seed: int) -> None:
-        self._assess, self._criteria, self._seed = assess, criteria, seed
+    def __init__(self, settings: Settings, assess: Assess, options: OpeningsOptions) -> None:
+        self._assess, self._options = assess, options
         #: With the length of the line. The first order of moves to reach a position keeps it.
         self._reached: set[tuple[Key, int]] = set()
         start = settings.game()
@@ -77,7 +70,7 @@ class _Tree:
             child = branch if isinstance(branch, _Node) else self._follow(node, branch)
             if child is None:
                 continue
-            if len(child.game.moves) == self._criteria.length:
+            if len(child.game.moves) == self._options.length:
                 if self._is_even(child):
                     return tuple(child.game.moves)
             elif line := self.next_below(child):
@@ -86,7 +79,7 @@ class _Tree:
         return None
 
     def _node(self, game: Game, assessment: Assessment) -> _Node:
-        rng = Random(f"{self._seed} {game.position.key}")
+        rng = Random(f"{self._options.seed} {game.position.key}")
         weights = _plausible_moves(game, assessment)
         order = sorted(weights, key=lambda move: rng.expovariate(weights[move] ** FLATTENING))
         return _Node(game, assessment, deque(order))
@@ -100,7 +93,7 @@ class _Tree:
         assessment = self._assess(game)
         before, after = parent.assessment.lead, assessment.lead
         if after is not None:
-            length, margin = self._criteria
+            length, margin = self._options.length, self._options.margin
             if abs(after) > margin + self._leeway * (1 - len(game.moves) / length):
                 return None
             # The two leads are for opposite players.
@@ -110,7 +103,7 @@ class _Tree:
         return self._node(game, assessment)
 
     def _is_even(self, node: _Node) -> bool:
-        margin, game, assessment = self._criteria.margin, node.game, node.assessment
+        margin, game, assessment = self._options.margin, node.game, node.assessment
         if assessment.lead is None:
             # Rounded, so that a score on the very limit counts for either player.
             distance = round(abs(assessment.score - 0.5) / SCORE_PER_POINT, 6)

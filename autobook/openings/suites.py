@@ -3,8 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +18,11 @@ from autobook.formats import openings as formats
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.openings.assessment import Assessment, Assessor
-from autobook.openings.choosing import Assess, Criteria, openings
+from autobook.openings.choosing import openings
 from autobook.openings.options import OpeningsOptions
-from autobook.play.backend import GameRunner, Placement, open_backend
-from autobook.play.enrolment import declare, require_active
+from autobook.play.advisor import Advisor
+from autobook.play.backend import Placement, open_backend
+from autobook.play.enrolment import bind, declare, require_active
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
@@ -49,13 +49,13 @@ class Suite(NamedTuple):
 class Questioner:
     """Assesses by one advisor, which is asked only what the book does not hold from it."""
 
-    def __init__(self, writer: Writer, runner: GameRunner, advisor: Identity, warn: Warn) -> None:
-        self._writer, self._runner, self._warn = writer, runner, warn
+    def __init__(self, writer: Writer, advisor: Advisor, identity: Identity, warn: Warn) -> None:
+        self._writer, self._advisor, self._warn = writer, advisor, warn
         # In a role of its own, it neither becomes the book's advisor nor changes the book's moves.
-        source = Source.of(Role.OPENINGS, advisor)
+        source = Source.of(Role.OPENINGS, identity)
         require_active(writer.book, [source])
         declare(writer, [source], [])
-        self._source, self._as_advisor = source.id, Source.of(Role.ADVISOR, advisor).id
+        self._source, self._as_advisor = source.id, Source.of(Role.ADVISOR, identity).id
         self._assessor = Assessor(writer.book, writer.book.opinions(OPENINGS))
         self._unsaved: list[Opinion] = []
         self._saved_at = time.monotonic()
@@ -81,10 +81,10 @@ class Questioner:
     def _analyse(self, line: Line) -> Analysis:
         for _ in range(RETRIES):
             try:
-                return self._runner.analyse([(line, 1)])[0]
+                return self._advisor.analyse([(line, 1)])[0]
             except EngineError as error:
                 self._warn(f"question failed: {error}\n{error.stderr}".rstrip())
-        return self._runner.analyse([(line, 1)])[0]
+        return self._advisor.analyse([(line, 1)])[0]
 
     def save(self) -> None:
         answers, self._unsaved = self._unsaved, []
@@ -125,7 +125,7 @@ def _from_book(path: Path, options: OpeningsOptions, warn: Warn, report: Progres
             report(len(lines), 0)
             return assessor.by_anyone(game.position)
 
-        lines.extend(_chosen(book.settings, assess, options))
+        lines.extend(openings(book.settings, assess, options))
     if len(lines) < options.count:
         raise AutobookError(
             f"{path} holds {_shortfall(lines, options)}; --advisor CMD searches for more, "
@@ -147,18 +147,18 @@ def _from_advisor(
         settings, (), options.move_timeout, advisor=command, gtp_log=options.gtp_log
     )
     with contextlib.ExitStack() as stack:
-        backend = stack.enter_context(
-            contextlib.closing(open_backend(specs, Placement(), stop, warn))
-        )
-        advisor = backend.open().advisor
+        backend = open_backend(specs, Placement(), stop, warn)
+        stack.callback(backend.close)
+        roster = backend.open()
+        advisor = roster.advisor
         assert advisor
         if not advisor.gives_values:
             raise AutobookError(
                 f"{advisor.title} gives no values, so it cannot tell which openings are even"
             )
-        runner = stack.enter_context(contextlib.closing(backend.runner()))
         writer = stack.enter_context(Writer(path, settings, warn))
-        questioner = Questioner(writer, runner, advisor, warn)
+        known = bind(writer, roster, warn).advisor or advisor
+        questioner = Questioner(writer, backend.advisor(), known, warn)
         stack.callback(questioner.save)
         lines = _search(settings, questioner, options, report)
     return Suite(settings, lines, advisor.title, questioner.asked)
@@ -182,17 +182,12 @@ def _search(
             raise too_few(f"its last {PATIENCE:,} answers brought none")
         return questioner.assess(game)
 
-    for line in _chosen(settings, assess, options):
+    for line in openings(settings, assess, options):
         lines.append(line)
         allowance = questioner.asked + PATIENCE
     if len(lines) < options.count:
         raise too_few("no plausible move is left")
     return lines
-
-
-def _chosen(settings: Settings, assess: Assess, options: OpeningsOptions) -> Iterator[Line]:
-    criteria = Criteria(options.length, options.margin)
-    return islice(openings(settings, assess, criteria, options.seed), options.count)
 
 
 def _shortfall(lines: list[Line], options: OpeningsOptions) -> str:

@@ -10,7 +10,7 @@ import click
 
 from autobook.errors import AutobookError
 from autobook.go.rules import RULES as RULE_SETS
-from autobook.options.durations import parse_duration
+from autobook.options.durations import parse_clock, parse_duration
 from autobook.terminal.outputs import require_free
 
 
@@ -49,13 +49,6 @@ class _OutputFolder(click.Path):
         return folder
 
 
-def _clock(value: Any) -> Any:
-    from autobook.go.time_control import TimeControl
-    from autobook.options.clocks import parse_clock
-
-    return value if isinstance(value, TimeControl) else parse_clock(value)
-
-
 PATH = click.Path(path_type=Path, readable=False)
 FOLDER = click.Path(path_type=Path, file_okay=False)
 #: A folder to add files to, which must be no part of a book, a match or a run.
@@ -66,6 +59,6 @@ SHARE = NumberRange(0, 1)
 RULES = click.Choice(list(RULE_SETS), case_sensitive=False)
 #: Seconds, or units: 90, 90s, 20m, 1h30m, 2d.
 DURATION = Parsed("duration", parse_duration)
-CLOCK = Parsed("clock", _clock)
+CLOCK = Parsed("clock", parse_clock)
 #: A command, or the EngineSpec that `autobook.toml` gives in its place.
 ENGINE = Parsed("command", lambda engine: engine)

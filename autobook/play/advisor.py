@@ -34,8 +34,6 @@ class Advisor(Protocol):
         After an EngineError the whole batch is lost, and the next call restarts the engine.
         """
 
-    def close(self) -> None: ...
-
 
 class Games:
     """Recent lines, since a search mostly asks one move past an earlier one."""

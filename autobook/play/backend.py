@@ -1,89 +1,22 @@
 """Threads that each keep one runner busy. The engines are processes, so threads are enough."""
 
+import contextlib
 import threading
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple, Protocol
 
-from autobook.book.analysis import Analysis, Weights
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
-from autobook.go.grid import Line
 from autobook.play.advisor import Advisor, LocalAdvisor
-from autobook.play.runner import EngineSpecs, LocalRunner, Outcome, Pairing, Roster
+from autobook.play.lineup import EngineSpecs, Roster
+from autobook.play.lineup import GameRunner as GameRunner
+from autobook.play.runner import LocalRunner
 
 MAX_FAILURES = 8
 TICK_SECONDS = 0.2
 SLOW_START_SECONDS = 15
 STDERR_LINES = 10
-
-
-class GameRunner(Protocol):
-    """A `LocalRunner`, on this machine or on a Dask worker."""
-
-    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]: ...
-    def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]: ...
-    def reply(self, pairing: Pairing, moves: Line) -> int: ...
-    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights: ...
-    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome: ...
-    def close(self) -> None: ...
-
-
-class Runners(Protocol):
-    def slots(self) -> int:
-        """How many games can be played at once, for now."""
-
-    def runner(self) -> GameRunner: ...
-
-
-class Backend(Runners, Protocol):
-    """Where engines run."""
-
-    def open(self) -> Roster:
-        """Check that every engine starts, and pass on their warnings."""
-
-    def advisor(self) -> Advisor:
-        """The same for every caller. With no advisor named, it is a copy of the first player."""
-
-    def close(self) -> None: ...
-
-
-class LocalBackend:
-    def __init__(
-        self, specs: EngineSpecs, placement: "Placement", stop: threading.Event, warn: Warn
-    ) -> None:
-        self._specs, self._workers, self._stop = specs, placement.workers or 1, stop
-        self._warn = warn
-        self._advisor = LocalAdvisor(specs, stop.is_set, placement.advisors)
-        self._ready: list[LocalRunner] = []
-
-    def open(self) -> Roster:
-        self._ready.append(self.runner())
-        hint = "still waiting for the engines to start; do their commands select GTP mode?"
-        timer = threading.Timer(SLOW_START_SECONDS, self._warn, [hint])
-        timer.start()
-        try:
-            roster = self._ready[0].start()
-        finally:
-            timer.cancel()
-        for warning in roster.warnings:
-            self._warn(f"warning: {warning}")
-        return roster
-
-    def slots(self) -> int:
-        return self._workers
-
-    def advisor(self) -> Advisor:
-        return self._advisor
-
-    def runner(self) -> LocalRunner:
-        if self._ready:
-            return self._ready.pop()
-        return LocalRunner(self._specs, self._stop.is_set, self._advisor)
-
-    def close(self) -> None:
-        while self._ready:
-            self._ready.pop().close()
-        self._advisor.close()
 
 
 class Placement(NamedTuple):
@@ -99,8 +32,90 @@ class Placement(NamedTuple):
     advisors: int = 1
 
 
+class Backend(ABC):
+    """Where engines run."""
+
+    def __init__(self, specs: EngineSpecs, stop: threading.Event, warn: Warn) -> None:
+        self._specs, self._stop, self._warn = specs, stop, warn
+        self._idle: list[GameRunner] = []
+
+    @abstractmethod
+    def slots(self) -> int:
+        """How many games can be played at once, for now."""
+
+    @abstractmethod
+    def advisor(self) -> Advisor:
+        """The same for every caller. With no advisor named, it is a copy of the first player."""
+
+    @abstractmethod
+    def _new_runner(self) -> GameRunner: ...
+
+    def runner(self) -> GameRunner:
+        """The caller closes it."""
+        return self._idle.pop() if self._idle else self._new_runner()
+
+    @contextlib.contextmanager
+    def lend(self) -> Iterator[GameRunner]:
+        """A runner that then goes to the next caller, so that no engine starts twice."""
+        runner = self.runner()
+        try:
+            yield runner
+        finally:
+            self._idle.append(runner)
+
+    def open(self) -> Roster:
+        """Check that every engine starts, and pass on their warnings."""
+        with self.lend() as runner:
+            roster = runner.start()
+        advisor, warnings = self.advisor().start() if self._specs.advisor else (None, [])
+        warnings = list(dict.fromkeys(roster.warnings + warnings))
+        for warning in warnings:
+            self._warn(f"warning: {warning}")
+        return roster._replace(advisor=advisor, warnings=warnings)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+
+class LocalBackend(Backend):
+    def __init__(
+        self, specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
+    ) -> None:
+        super().__init__(specs, stop, warn)
+        self._workers = placement.workers or 1
+        self._advisor = LocalAdvisor(specs, stop.is_set, placement.advisors)
+
+    def open(self) -> Roster:
+        hint = "still waiting for the engines to start; do their commands select GTP mode?"
+        timer = threading.Timer(SLOW_START_SECONDS, self._warn, [hint])
+        timer.start()
+        try:
+            return super().open()
+        finally:
+            timer.cancel()
+
+    def slots(self) -> int:
+        return self._workers
+
+    def advisor(self) -> Advisor:
+        return self._advisor
+
+    def _new_runner(self) -> LocalRunner:
+        return LocalRunner(self._specs, self._stop.is_set)
+
+    def close(self) -> None:
+        super().close()
+        self._advisor.close()
+
+
+class Runners(Protocol):
+    def slots(self) -> int: ...
+    def runner(self) -> GameRunner: ...
+
+
 def open_backend(
-    specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Callable[[str], None]
+    specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
 ) -> Backend:
     """No engine runs until the backend's `open`. The caller closes it."""
     if not placement.scheduler:
@@ -115,7 +130,7 @@ def open_backend(
 class Failures:
     """Tells a stray crash from an engine that cannot play."""
 
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, warn: Warn) -> None:
         self._warn = warn
         self._in_a_row: Counter[Hashable] = Counter()
 

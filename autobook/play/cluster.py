@@ -19,8 +19,8 @@ from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.go.grid import Line
 from autobook.play import remote
 from autobook.play.advisor import Copies
-from autobook.play.backend import TICK_SECONDS, Placement
-from autobook.play.pairing import ThinkingTimes, TimedRunner
+from autobook.play.backend import TICK_SECONDS, Backend, Placement
+from autobook.play.lineup import GameRunner, ThinkingTimes
 from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
 
 CONNECT_SECONDS = 10
@@ -30,7 +30,7 @@ MAX_RESUBMITS = 3
 _VERSIONS = "the scheduler and every worker need this version of autobook"
 
 
-class ClusterBackend:
+class ClusterBackend(Backend):
     def __init__(
         self, specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
     ) -> None:
@@ -39,7 +39,8 @@ class ClusterBackend:
             import distributed
         except ImportError:
             raise AutobookError("--scheduler needs Dask: install autobook[cluster]") from None
-        self._address, self._most, self._stop, self._warn = address, placement.workers, stop, warn
+        super().__init__(specs, stop, warn)
+        self._address, self._most = address, placement.workers
         self._killed = distributed.KilledWorker
         # We explain its failures ourselves, without its tracebacks.
         logging.disable(logging.CRITICAL)
@@ -64,10 +65,10 @@ class ClusterBackend:
             raise AutobookError(problem)
         self._token = fresh_id()
         # A book may be large, so it travels once, as a task that Dask can repeat if it is lost.
-        playing = pickle.dumps(replace(specs, advisor=None))
-        self._specs = self._client.submit(bytes, playing, key=f"specs-{self._token}")
+        playing = pickle.dumps(specs)
+        self._playing = self._client.submit(bytes, playing, key=f"specs-{self._token}")
         self._advising = pickle.dumps(replace(specs, books=()))
-        self._advisor, self._names_advisor = RemoteAdvisor(self, placement.advisors), specs.advisor
+        self._advisor = RemoteAdvisor(self, placement.advisors)
         #: The worker of each copy of the advisor.
         self._hosts: dict[int, str] = {}
         self._lock = threading.Lock()
@@ -91,18 +92,16 @@ class ClusterBackend:
         total = sum(self._threads.values())
         return min(total, self._most or total)
 
+    def _pause(self, seconds: float) -> None:
+        if self._stop.wait(seconds):
+            raise StoppedError("stopped")
+
     def open(self) -> Roster:
         while not self.slots():
-            if self._stop.wait(RECOUNT_SECONDS):
-                raise StoppedError("stopped")
-        roster = cast("Roster", self.runner().call("start"))
-        if self._names_advisor:
-            roster = roster.advised_by(*self._advisor.start())
-        for warning in roster.warnings:
-            self._warn(f"warning: {warning}")
-        return roster
+            self._pause(RECOUNT_SECONDS)
+        return super().open()
 
-    def runner(self) -> "RemoteRunner":
+    def _new_runner(self) -> "RemoteRunner":
         return RemoteRunner(self)
 
     def advisor(self) -> "RemoteAdvisor":
@@ -117,8 +116,7 @@ class ClusterBackend:
                     if self._hosts.get(copy) not in threads:
                         self._hosts[copy] = min(threads, key=[*self._hosts.values()].count)
                     return self._hosts[copy]
-            if self._stop.wait(RECOUNT_SECONDS):
-                raise StoppedError("stopped")
+            self._pause(RECOUNT_SECONDS)
 
     def advise(self, copy: int, method: str, *arguments: object) -> Any:
         """This is no task, since a task would wait for a thread that a long game holds."""
@@ -128,15 +126,13 @@ class ClusterBackend:
             worker, call = self._host(copy), Future[Any]()
             threading.Thread(target=self._call, args=[call, worker, request], daemon=True).start()
             while not wait([call], TICK_SECONDS).done and worker == self._host(copy):
-                if self._stop.is_set():
-                    raise StoppedError("stopped")
+                self._pause(0)
             if call.done() and not (problem := call.exception()):
                 if isinstance(answer := call.result(), AutobookError):
                     raise answer
                 return answer
             # The scheduler may not yet know that the worker is gone.
-            if self._stop.wait(2 * RECOUNT_SECONDS):
-                raise StoppedError("stopped")
+            self._pause(2 * RECOUNT_SECONDS)
         raise AutobookError(f"the cluster could not run the advisor ({problem!r}); {_VERSIONS}")
 
     def _call(self, call: Future[Any], worker: str, request: tuple[object, ...]) -> None:
@@ -169,7 +165,7 @@ class ClusterBackend:
             remote.serve,
             __version__,
             self._token,
-            self._specs,
+            self._playing,
             pickle.dumps(request),
             key=f"autobook-{fresh_id()}",
             workers=[worker] if worker else None,
@@ -178,8 +174,7 @@ class ClusterBackend:
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         while not done.wait(TICK_SECONDS):
-            if self._stop.is_set():
-                raise StoppedError("stopped")
+            self._pause(0)
         try:
             answer = future.result()
         except self._killed:
@@ -212,11 +207,8 @@ class RemoteAdvisor:
         with self._copies.least_busy() as copy:
             return cast("list[Analysis]", self._backend.advise(copy, "analyse", list(requests)))
 
-    def close(self) -> None:
-        pass
 
-
-class RemoteRunner(TimedRunner):
+class RemoteRunner(GameRunner):
     def __init__(self, backend: ClusterBackend) -> None:
         super().__init__()
         self._backend, self._worker, self._id = backend, "", fresh_id()
@@ -225,8 +217,8 @@ class RemoteRunner(TimedRunner):
         self._worker, answer = self._backend.run(self._worker, self._id, method, arguments)
         return answer
 
-    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
-        return self._backend.advisor().analyse(requests)
+    def start(self) -> Roster:
+        return cast("Roster", self.call("start"))
 
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
         return cast("list[int]", self.call("replies", list(requests), seed))
@@ -234,8 +226,8 @@ class RemoteRunner(TimedRunner):
     def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
         return cast("tuple[int, float]", self.call("timed_reply", pairing, moves, times))
 
-    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
-        return cast("Weights", self.call("evaluate", pairing, moves, source))
+    def evaluate(self, pairing: Pairing, moves: Line, kind: str) -> Weights:
+        return cast("Weights", self.call("evaluate", pairing, moves, kind))
 
     def timed_finish(
         self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes

@@ -10,7 +10,7 @@ from autobook.go.game import Game
 from autobook.go.grid import BLACK, RESIGN, WHITE
 from autobook.go.time_control import Clock, TimeControl
 from autobook.play.adjudication import Adjudicator
-from autobook.play.pairing import ThinkingTimes
+from autobook.play.lineup import ThinkingTimes
 from autobook.play.scoring import Scorer, Verdict, resignation
 
 #: The engine's own moves just after the book ends show what a book move saves.

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
-from autobook.book.analysis import Analysis, Weights
+from autobook.book.analysis import Weights
 from autobook.book.records import ENGINE, WIN_RATES
 from autobook.engines import candidates
 from autobook.engines.analyser import GtpAnalyser
@@ -13,10 +13,17 @@ from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError
 from autobook.go.grid import Line
 from autobook.play.adjudication import Adjudicator
-from autobook.play.advisor import Advisor, Games, LocalAdvisor
+from autobook.play.advisor import Games
 from autobook.play.game import BookPlay, Timekeeper, play_out
-from autobook.play.lineup import EngineSpecs, Roster, starting
-from autobook.play.pairing import Outcome, Pairing, ThinkingTimes, TimedRunner
+from autobook.play.lineup import (
+    EngineSpecs,
+    GameRunner,
+    Outcome,
+    Pairing,
+    Roster,
+    ThinkingTimes,
+    starting,
+)
 from autobook.play.scoring import Scorer, loss_on_time, resignation
 from autobook.play.twogtp import play_with_twogtp
 
@@ -38,13 +45,8 @@ def _announce(players: Sequence[Engine], result: str) -> None:
                 player.ask(f"cgos-gameover {result}")
 
 
-class LocalRunner(TimedRunner):
-    """Any question may come at any time: engines are brought to the position as needed."""
-
-    def __init__(
-        self, specs: EngineSpecs, stopped: Callable[[], bool] = bool, advisor: Advisor | None = None
-    ) -> None:
-        """Given no `advisor` to share, it has its own."""
+class LocalRunner(GameRunner):
+    def __init__(self, specs: EngineSpecs, stopped: Callable[[], bool] = bool) -> None:
         super().__init__()
         self._specs, self._stopped = specs, stopped
         self._players = [specs.engine(player, stopped, specs.clock) for player in specs.players]
@@ -52,44 +54,30 @@ class LocalRunner(TimedRunner):
         self._adjudicator: Adjudicator | None = None
         if specs.adjudication and self._referee:
             self._adjudicator = Adjudicator(specs.adjudication, self._referee)
-        self._shared_advisor = advisor
-        self._own_advisor: Advisor | None = None
         self._scorer = Scorer(specs.settings, self._players, self._referee)
         self._games = Games(specs.settings)
         self._pairing: Pairing | None = None
-
-    @property
-    def _advisor(self) -> Advisor:
-        if self._shared_advisor:
-            return self._shared_advisor
-        self._own_advisor = self._own_advisor or LocalAdvisor(self._specs, self._stopped)
-        return self._own_advisor
 
     def _engines(self) -> Iterator[Engine]:
         return filter(None, (*self._players, self._referee))
 
     def start(self) -> Roster:
-        """Start everything now, so that a wrong command shows at once."""
         if self._specs.twogtp:
             EngineSpec(self._specs.twogtp).arguments()
         with starting():
             analysers = [GtpAnalyser(player) for player in self._players]
             players = [analyser.identify() for analyser in analysers]
-            if self._referee:
-                self._referee.show(())
+            referee = GtpAnalyser(self._referee).identify() if self._referee else None
             if self._adjudicator:
                 self._adjudicator.check_referee()
             scoring = self._scorer.warnings()
         warnings = [warning for engine in self._engines() for warning in engine.warnings]
         if analysers and analysers[0].obstacle and not self._specs.advisor:
             warnings.append(f"{analysers[0].obstacle}, so its values are not used")
-        roster = Roster(players, None, list(dict.fromkeys(warnings + scoring)))
-        return roster.advised_by(*self._advisor.start()) if self._specs.advisor else roster
+        return Roster(players, None, warnings + scoring, referee)
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
-            if self._own_advisor:
-                stack.callback(self._own_advisor.close)
             for engine in self._engines():
                 stack.callback(engine.close, politely=not self._stopped())
 
@@ -101,11 +89,7 @@ class LocalRunner(TimedRunner):
                 engine.new_game(_engine_seed(rng))
         return [self._players[index] for index in pairing.players]
 
-    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
-        return self._advisor.analyse(requests)
-
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
-        """Each player's move after its line, or RESIGN, asked in a random orientation."""
         settings, rng = self._specs.settings, Random(seed)
         moves = []
         for index, line in requests:
@@ -120,9 +104,9 @@ class LocalRunner(TimedRunner):
         move = Timekeeper(self._specs.settings, self._specs.clock, times).genmove(player, game)
         return move, player.thought
 
-    def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
+    def evaluate(self, pairing: Pairing, moves: Line, kind: str) -> Weights:
         self._pair(pairing)
-        return _QUESTIONS[source](self._players[0], self._specs.settings.game(moves))
+        return _QUESTIONS[kind](self._players[0], self._specs.settings.game(moves))
 
     def timed_finish(
         self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
@@ -142,15 +126,7 @@ class LocalRunner(TimedRunner):
             if resigned:
                 verdict = resignation(game.position.to_move)
             elif specs.twogtp:
-                verdict = play_with_twogtp(
-                    specs.twogtp,
-                    game,
-                    players,
-                    self._scorer,
-                    specs.timeout,
-                    self._stopped,
-                    specs.gtp_log,
-                )
+                verdict = play_with_twogtp(specs, game, players, self._scorer, self._stopped)
             else:
                 verdict = play_out(game, players, self._scorer, play.choose, self._adjudicator)
         except EngineError as error:

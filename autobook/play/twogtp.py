@@ -9,15 +9,15 @@ from pathlib import Path
 from sgfmill import sgf
 
 from autobook.engines import launcher
-from autobook.engines.greeting import start_timeout
 from autobook.engines.player import Engine
-from autobook.engines.process import Process
+from autobook.engines.process import Process, start_timeout
 from autobook.engines.spec import join_words
 from autobook.errors import IllegalMoveError
 from autobook.formats.sgf_write import game_text
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS, PASS
 from autobook.play.game import move_limit
+from autobook.play.lineup import EngineSpecs
 from autobook.play.scoring import Scorer, Verdict, resignation
 
 
@@ -30,27 +30,25 @@ def _gogui_command(engine: Engine, plan: Path) -> str:
         "environment": dict(spec.environment),
         "commands": engine.commands_for_a_copy(),
     }
-    plan.write_text(json.dumps(contents))
+    plan.write_text(json.dumps(contents), "utf-8")
     # GoGui splits commands itself, and understands only double quotes.
     return " ".join(f'"{word}"' for word in (sys.executable, "-I", "-S", launcher.__file__, plan))
 
 
 def play_with_twogtp(
-    program: str,
+    specs: EngineSpecs,
     game: Game,
     players: Sequence[Engine],
     scorer: Scorer,
-    timeout: float,
     stopped: Callable[[], bool],
-    log_folder: Path | None,
 ) -> Verdict:
     """Continue `game` in place. The moves are checked, and scored, as in our own runner."""
-    settings = players[0].settings
+    settings, program = specs.settings, str(specs.twogtp)
     with tempfile.TemporaryDirectory(prefix="autobook-") as name:
         folder = Path(name)
         # Every SGF file in the openings folder is an opening, so results go elsewhere.
         (folder / "openings").mkdir()
-        (folder / "openings" / "0.sgf").write_text(game_text(settings, tuple(game.moves)))
+        (folder / "openings" / "0.sgf").write_bytes(game_text(settings, tuple(game.moves)).encode())
         options = {
             "-black": _gogui_command(players[0], folder / "black.json"),
             "-white": _gogui_command(players[1], folder / "white.json"),
@@ -64,15 +62,15 @@ def play_with_twogtp(
         words = [str(word) for option in options.items() for word in option]
         # It has no timeout of its own; with -verbose, silence means a hung engine.
         command = f"{program} {join_words(['-auto', '-verbose', *words])}"
-        process = Process(command, stopped, log_folder=log_folder)
+        process = Process(command, stopped, log_folder=specs.gtp_log)
         process.command = program
         try:
-            status = process.run(start_timeout(timeout))
+            status = process.run(start_timeout(specs.timeout))
         finally:
             process.close(politely=False)
         try:
             record = sgf.Sgf_game.from_bytes((folder / "game-0.sgf").read_bytes())
-            *_, heading, row = (folder / "game.dat").read_text(errors="replace").splitlines()
+            *_, heading, row = (folder / "game.dat").read_text("utf-8", "replace").splitlines()
             table = dict(zip(heading.split("\t"), row.split("\t"), strict=False))
             result, failed, message = table["RES_B"], table["ERR"] != "0", table.get("ERR_MSG")
         except (OSError, ValueError, KeyError):

@@ -5,9 +5,9 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from autobook.errors import DamagedError
 
@@ -96,14 +96,12 @@ def write_all(descriptor: int, data: bytes) -> None:
         data = data[os.write(descriptor, data) :]
 
 
-def replace(path: Path | str, data: bytes, scratch: Path | str, *, sync: bool = False) -> None:
+def replace(path: Path | str, data: bytes, scratch: Path | str) -> None:
     """Readers see the old contents or the new. The caller must have `scratch` to itself."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY
     descriptor = os.open(unlimited(scratch), flags, 0o666)
     try:
         write_all(descriptor, data)
-        if sync:
-            os.fsync(descriptor)
     finally:
         os.close(descriptor)
     move(scratch, path)
@@ -119,11 +117,21 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def write_durably(path: Path, data: bytes) -> None:
-    """For what cannot be rebuilt: the contents and the name both survive a power cut."""
+@contextlib.contextmanager
+def writing_durably(path: Path) -> Iterator[IO[bytes]]:
+    """For what cannot be rebuilt. It is replaced whole or not at all, and survives a power cut."""
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        replace(path, data, scratch, sync=True)
+        with Path(unlimited(scratch)).open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        move(scratch, path)
     finally:
         remove(scratch)
     sync_folder(path.parent)
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    with writing_durably(path) as file:
+        file.write(data)

@@ -35,7 +35,7 @@ def sensible(record: Record, points: int) -> Record:
         record = replace(record, serial=0)
     match record:
         case Played() if record.engine in (None, BLACK, WHITE):
-            return _game(record, points)
+            return _game(record)
         case Voided():
             texts = ("reason", "stderr", "black", "white")
             return replace(record, **{name: scrubbed(getattr(record, name)) for name in texts})
@@ -74,7 +74,7 @@ def _win_rates(rates: dict[int, float]) -> dict[int, float]:
     return {move: rate for move, rate in rates.items() if 0 <= rate <= 1}
 
 
-def _game(game: Played, points: int) -> Played:
+def _game(game: Played) -> Played:
     for name in ("forced", "advised"):
         plies = getattr(game, name)
         if plies and not 0 <= min(plies) <= max(plies) < len(game.moves):

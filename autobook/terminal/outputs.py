@@ -1,12 +1,14 @@
 """Writing a command's data to stdout or to files, without replacing anything that matters."""
 
+import contextlib
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 from autobook.errors import AutobookError
-from autobook.terminal.messages import emit
 
 #: The names that each kind of folder keeps for itself, with everything below them. Other names
 #: there are free, so an fbook may lie beside its book's log.
@@ -82,21 +84,30 @@ def _encoded(data: str | bytes) -> bytes:
     return data.encode(errors="replace") if isinstance(data, str) else data
 
 
-def deliver(data: str | bytes, output: Path | None, inputs: Iterable[Path] = ()) -> None:
+@contextlib.contextmanager
+def delivering(output: Path | None, inputs: Iterable[Path] = ()) -> Iterator[IO[bytes]]:
     """A file is replaced whole or not at all. Its other hard links keep the old contents."""
-    from autobook.store.files import write_durably
+    from autobook.store.files import writing_durably
 
     require_free(output, inputs)
     if output is None or str(output) == "-":
-        emit(data)
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
     elif output.is_dir():
         raise _refusal(output, "it is a folder")
     elif output.exists() and not output.is_file():
-        output.write_bytes(_encoded(data))
+        with output.open("wb") as file:
+            yield file
     elif (target := Path(os.path.realpath(output))).parent.is_dir():
-        write_durably(target, _encoded(data))
+        with writing_durably(target) as file:
+            yield file
     else:
         raise _refusal(output, "its folder does not exist")
+
+
+def deliver(data: str | bytes, output: Path | None, inputs: Iterable[Path] = ()) -> None:
+    with delivering(output, inputs) as file:
+        file.write(_encoded(data))
 
 
 def deliver_files(

@@ -4,11 +4,10 @@ import math
 
 import pytest
 
-from autobook.builtin.engine import Builtin
-from autobook.builtin.timing import Timing
+from autobook.builtin.engine import Builtin, Timing
 from autobook.engines.time_commands import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
-from autobook.options.clocks import parse_clock
+from autobook.options.durations import parse_clock
 
 
 def clock_after(text, *moves):

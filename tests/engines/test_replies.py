@@ -3,7 +3,7 @@
 import pytest
 
 from autobook.engines import candidates
-from autobook.engines.process import Process
+from autobook.engines.process import FENCE, Process
 from autobook.play.scoring import parse_score
 from tests.support import DATA, NINE
 
@@ -75,7 +75,8 @@ def test_pachis_empty_ranking_has_no_closing_blank_line(tmp_path):
     )
     process = Process(f"sh {script}")
     try:
-        assert process.ask("gogui-best_moves b", 30, fenced=True) == ""
+        process.send(["gogui-best_moves b", FENCE])
+        assert process.receive("gogui-best_moves b", 30, fenced=True) == ""
         assert process.ask("genmove b", 30) == "E5"
     finally:
         process.close()

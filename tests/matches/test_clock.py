@@ -12,7 +12,7 @@ from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN
 from autobook.matches.result import as_text
 from autobook.matches.running import MatchOptions, run_match
-from autobook.options.clocks import parse_clock
+from autobook.options.durations import parse_clock
 from autobook.play.runner import Pairing
 from tests.play.support import runner_of
 from tests.runs.support import write_config

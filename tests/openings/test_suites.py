@@ -1,5 +1,4 @@
 from collections import Counter
-from itertools import islice
 from random import Random
 
 import pytest
@@ -9,7 +8,8 @@ from autobook.book.records import ADVISOR, OPENINGS, Opinion, Played, Proof
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, PASS
 from autobook.openings.assessment import Assessment, Assessor
-from autobook.openings.choosing import Criteria, openings
+from autobook.openings.choosing import openings
+from autobook.openings.options import OpeningsOptions
 from tests.memory import MemoryStore
 from tests.support import NINE, appointed, games_after, line
 
@@ -29,8 +29,9 @@ def noisy(game):
     return Assessment(weights, rng.gauss(0, 0.7) if game.moves else 0.0)
 
 
-def suite(assess, count=None, seed=0, settings=NINE, length=6, margin=1):
-    return list(islice(openings(settings, assess, Criteria(length, margin), seed), count))
+def suite(assess, count=10**9, seed=0, settings=NINE, length=6, margin=1):
+    options = OpeningsOptions(count=count, length=length, margin=margin, seed=seed)
+    return list(openings(settings, assess, options))
 
 
 def scripted(script):

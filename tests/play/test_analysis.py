@@ -1,9 +1,7 @@
 """Candidates and values, from every kind of engine."""
 
-import contextlib
 import shlex
 import sys
-import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,9 +14,8 @@ from autobook.book.settings import Settings
 from autobook.engines.info import read_lz_report
 from autobook.errors import EngineError, EngineStartError
 from autobook.go.grid import RESIGN
-from autobook.play.backend import Placement, open_backend
-from autobook.play.runner import EngineSpecs, Pairing
-from tests.play.support import favourite, runner_of
+from autobook.play.runner import Pairing
+from tests.play.support import backend_of, favourite, runner_of
 from tests.programs import katago
 from tests.support import NINE, ROOT, fake, gnugo, line, named_by, random_line
 
@@ -46,9 +43,9 @@ def json_fake(batch, fault="none"):
 
 @pytest.mark.parametrize("name", ADVISORS)
 def test_values_are_for_the_player_to_move(name):
-    with runner_of(advisor=ADVISORS[name]()) as runner:
-        assert runner.start().advisor.gives_values
-        answers = runner.analyse([(line(text), 1) for text in LOPSIDED])
+    with backend_of(advisor=ADVISORS[name]()) as backend:
+        assert backend.open().advisor.gives_values
+        answers = backend.advisor().analyse([(line(text), 1) for text in LOPSIDED])
     for (text, ahead), answer in zip(LOPSIDED.items(), answers, strict=True):
         assert (answer.win_rate > 0.5) == ahead
         assert answer.score is None or (answer.score > 0) == ahead
@@ -59,8 +56,8 @@ def test_values_are_for_the_player_to_move(name):
 @pytest.mark.parametrize(("mode", "visits"), [("gtp", 1), ("gtp", 2), ("analysis", 1)])
 def test_effort_multiplies_katagos_visits(mode, visits):
     efforts = [1, 4, 16, 1]
-    with runner_of(advisor=katago(mode=mode, maxVisits=visits)) as runner:
-        answers = runner.analyse(
+    with backend_of(advisor=katago(mode=mode, maxVisits=visits)) as backend:
+        answers = backend.advisor().analyse(
             list(zip(map(line, ["E5", "C3", "D4", "E4"]), efforts, strict=True))
         )
     assert [answer.effort for answer in answers] == [visits * effort for effort in efforts]
@@ -70,8 +67,8 @@ def test_effort_multiplies_katagos_visits(mode, visits):
 def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
     flattering = {"dynamicPlayoutDoublingAdvantageCapPerOppLead": 0.5} if mode == "gtp" else {}
     advisor = katago(mode=mode, **flattering)
-    with runner_of(advisor=advisor, settings=Settings.choose(handicap=2)) as runner:
-        network, search = runner.analyse([((), 1), ((), 16)])
+    with backend_of(advisor=advisor, settings=Settings.choose(handicap=2)) as backend:
+        network, search = backend.advisor().analyse([((), 1), ((), 16)])
     assert search.effort >= 16
     assert search.score == pytest.approx(network.score, abs=3)
     assert network.score < -8
@@ -80,8 +77,8 @@ def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
 @pytest.mark.parametrize("view", ["SIDETOMOVE", "WHITE"])
 def test_katagos_view_is_found_on_the_smallest_boards(view):
     three = Settings.choose(size=3, komi=0.5)
-    with runner_of(advisor=katago(reportAnalysisWinratesAs=view), settings=three) as runner:
-        black, white = runner.analyse([((), 16), (line("B2", three), 16)])
+    with backend_of(advisor=katago(reportAnalysisWinratesAs=view), settings=three) as backend:
+        black, white = backend.advisor().analyse([((), 16), (line("B2", three), 16)])
     assert black.win_rate > 0.5 > white.win_rate
 
 
@@ -91,20 +88,20 @@ def test_katagos_view_is_found_on_the_smallest_boards(view):
      (lambda: fake("--name", "Leela Zero", "--lz-analyze"), "with komi 7.5")],
 )  # fmt: skip
 def test_values_for_another_komi_are_never_used(engine, cause):
-    with runner_of(engine(), settings=Settings.choose(komi=5.5)) as runner:
-        roster = runner.start()
+    with backend_of(engine(), settings=Settings.choose(komi=5.5)) as backend:
+        roster = backend.open()
     assert not roster.players[0].gives_values
     assert cause in roster.warnings[0]
     with (
-        runner_of(advisor=engine(), settings=Settings.choose(komi=5.5)) as runner,
+        backend_of(advisor=engine(), settings=Settings.choose(komi=5.5)) as backend,
         pytest.raises(EngineStartError, match=cause),
     ):
-        runner.start()
+        backend.open()
 
 
 def test_pachi_searches_longer_with_effort_and_without_dynamic_komi():
-    with runner_of(advisor=named_by("AUTOBOOK_PACHI"), gtp_log=Path("logs")) as runner:
-        short, long = runner.analyse([(line("E5"), 1), (line("E5"), 16)])
+    with backend_of(advisor=named_by("AUTOBOOK_PACHI"), gtp_log=Path("logs")) as backend:
+        short, long = backend.advisor().analyse([(line("E5"), 1), (line("E5"), 16)])
     assert 0 < short.effort < long.effort
     assert "> pachi-setoption dynkomi=none" in next(Path("logs").iterdir()).read_text()
 
@@ -123,21 +120,20 @@ def test_the_batches_of_several_threads_are_in_flight_together():
     lines = [random_line(NINE, Random(seed), seed % 20) for seed in range(400)]
     batches = [[(each, 1) for each in lines[first::4]] for first in range(4)]
     # It answers nothing until it has all 400.
-    with runner_of(advisor=json_fake(400)) as runner, ThreadPoolExecutor(4) as pool:
-        assert runner.start().warnings == ["KataGo 9.9 warns: rules changed"]
-        for batch, answers in zip(batches, pool.map(runner.analyse, batches), strict=True):
+    with backend_of(advisor=json_fake(400)) as backend, ThreadPoolExecutor(4) as pool:
+        assert backend.open().warnings == ["KataGo 9.9 warns: rules changed"]
+        for batch, answers in zip(
+            batches, pool.map(backend.advisor().analyse, batches), strict=True
+        ):
             assert [answer.score for answer in answers] == [len(each) for each, _ in batch]
 
 
 @pytest.mark.parametrize("kind", ["json", "gtp"])
 def test_the_workers_share_one_advisor_and_the_next_call_restarts_it(kind):
     dying = json_fake(1, "die") if kind == "json" else fake("--fault", "die")
-    specs = EngineSpecs(NINE, (), 60, advisor=dying, gtp_log=Path("logs"))
-    backend = open_backend(specs, Placement(3), threading.Event(), print)
-    with contextlib.closing(backend), ThreadPoolExecutor(3) as pool:
+    with backend_of(advisor=dying, gtp_log=Path("logs")) as backend, ThreadPoolExecutor(3) as pool:
         backend.open()
-        runners = [backend.runner() for _ in range(3)]
-        assert all(pool.map(lambda runner: runner.analyse([((), 1)] * 70), runners))
+        assert all(pool.map(backend.advisor().analyse, [[((), 1)] * 70] * 3))
         assert len(list(Path("logs").iterdir())) == 1
         with pytest.raises(EngineError, match="status 3"):
             backend.advisor().analyse([(line("E5 E4"), 1)])
@@ -146,8 +142,8 @@ def test_the_workers_share_one_advisor_and_the_next_call_restarts_it(kind):
 
 def test_a_batch_is_sent_to_a_gtp_advisor_before_its_first_answer_is_read():
     referee = shlex.join([sys.executable, str(ROOT / "tests/fakes/referee.py"), "0", "1", "2"])
-    with runner_of(advisor=referee, gtp_log=Path("logs")) as runner:
-        answers = runner.analyse([(line(text), 4) for text in ("J9 J8", "", "J9")])
+    with backend_of(advisor=referee, gtp_log=Path("logs")) as backend:
+        answers = backend.advisor().analyse([(line(text), 4) for text in ("J9 J8", "", "J9")])
     assert [answer.score for answer in answers] == [2, 0, -1]
     log = next(Path("logs").iterdir()).read_text()
     assert log.rindex("> autobook-analyze w 4") < log.index("< = winrate")
@@ -157,16 +153,16 @@ def test_the_json_engine_cannot_play_and_its_refusal_stops_the_start():
     with pytest.raises(EngineStartError, match="only be an advisor"):
         runner_of(json_fake(1))
     with (
-        runner_of(advisor=json_fake(1, "error")) as runner,
+        backend_of(advisor=json_fake(1, "error")) as backend,
         pytest.raises(EngineStartError, match="bad komi"),
     ):
-        runner.start()
+        backend.open()
 
 
 def test_an_engine_with_only_genmove_gives_weights_alone():
-    with runner_of(fake("--favourite", "C3", "--moves", 2, "--always-wins", "W")) as runner:
-        assert not runner.start().players[0].gives_values
-        played, resigned = runner.analyse([((), 1), (line("E5 E4"), 1)])
+    with backend_of(fake("--favourite", "C3", "--moves", 2, "--always-wins", "W")) as backend:
+        assert not backend.open().players[0].gives_values
+        played, resigned = backend.advisor().analyse([((), 1), (line("E5 E4"), 1)])
     assert played == ({line("C3")[0]: 1.0}, None, None, 1)
     assert resigned.weights == {}
 
@@ -178,26 +174,27 @@ def test_an_engine_with_only_genmove_gives_weights_alone():
      (f"score -9999 visits {2**70}", (None, None, 1))],
 )  # fmt: skip
 def test_any_engine_can_add_our_command(reply, values):
-    with runner_of(fake("--answer", f"autobook-analyze={reply} C3 2 G7 1 E5 9 D4 1")) as runner:
-        assert runner.start().players[0].gives_values == (values[0] is not None)
-        [answer] = runner.analyse([(line("E5"), 2)])
+    with backend_of(fake("--answer", f"autobook-analyze={reply} C3 2 G7 1 E5 9 D4 1")) as backend:
+        assert backend.open().players[0].gives_values == (values[0] is not None)
+        [answer] = backend.advisor().analyse([(line("E5"), 2)])
     assert answer == (dict(zip(line("C3 D4"), (3, 1), strict=True)), *values)
 
 
 def test_builtin_searches_longer_with_effort_and_knows_lost_nogo_positions():
     three = Settings.choose(size=3, rules="nogo")
-    with runner_of("builtin --playouts 10") as runner:
-        assert [a.effort for a in runner.analyse([((), 1), ((), 3)])] == [40, 120]
-    with runner_of("builtin --playouts 500", settings=three) as runner:
-        won, lost = runner.analyse([(line("A1 C2", three), 4), (line("A1 C2 B3", three), 4)])
+    with backend_of("builtin --playouts 10") as backend:
+        assert [a.effort for a in backend.advisor().analyse([((), 1), ((), 3)])] == [40, 120]
+    with backend_of("builtin --playouts 500", settings=three) as backend:
+        won, lost = backend.advisor().analyse(
+            [(line("A1 C2", three), 4), (line("A1 C2 B3", three), 4)]
+        )
     assert (won.win_rate, lost.win_rate) == (1, 0)
     assert favourite(won.weights) in line("B3 C3", three)
 
 
-def test_lz_analyze_runs_until_it_has_enough_visits_and_the_engine_then_plays():
-    with runner_of(fake("--lz-analyze", "--first")) as runner:
-        short, long = runner.analyse([(line("E5 C3"), 1), (line("E5 C3"), 3)])
-        assert runner.reply(Pairing((0, 0), 1), line("E5")) == 0
+def test_lz_analyze_runs_until_it_has_enough_visits():
+    with backend_of(fake("--lz-analyze", "--first")) as backend:
+        short, long = backend.advisor().analyse([(line("E5 C3"), 1), (line("E5 C3"), 3)])
     assert (short.effort, long.effort, short.win_rate) == (600, 1500, 0.625)
     assert NINE.grid.spell(short.weights) == "D7 G3"
 
@@ -284,6 +281,6 @@ def test_katago_before_1_15_searches_too():
         "kata-analyze": f"\n{report}",
     }
     options = [word for name, text in answers.items() for word in ("--answer", f"{name}={text}")]
-    with runner_of(advisor=fake(*options)) as runner:
-        [black] = runner.analyse([((), 1)])
+    with backend_of(advisor=fake(*options)) as backend:
+        [black] = backend.advisor().analyse([((), 1)])
     assert black[1:] == (0.9, 9, 10)

@@ -2,12 +2,12 @@ import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from autobook.options.clocks import parse_clock
+from autobook.options.durations import parse_clock
 from autobook.play.backend import Placement, open_backend
 from autobook.play.runner import EngineSpecs, Pairing
 from tests.cluster import Cluster
 from tests.matches.test_clock import SCRIPT, timed, told
-from tests.play.support import runner_of
+from tests.play.support import backend_of
 from tests.support import NINE, fake, line
 
 
@@ -15,18 +15,15 @@ def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
     players = fake("--first", "--answer", "autobook-rules=?no"), fake("--fault", "die")
     advisor = fake("--answer", "autobook-analyze=winrate 0.7 C3 2 D4 1")
 
-    def questions(runner):
-        analyses = runner.analyse([((), 1), (line("E5"), 2)])
-        failure = runner.finish(Pairing((0, 1), 1), ()).failure
-        return (
-            analyses,
-            runner.replies([(0, line("E4"))] * 6, 1),
-            failure.public,
-            failure.public_stderr,
-        )
+    def questions(backend):
+        analyses = backend.advisor().analyse([((), 1), (line("E5"), 2)])
+        with backend.lend() as runner:
+            failure = runner.finish(Pairing((0, 1), 1), ()).failure
+            replies = runner.replies([(0, line("E4"))] * 6, 1)
+        return analyses, replies, failure.public, failure.public_stderr
 
-    with runner_of(*players, advisor=advisor) as runner:
-        roster, answers = runner.start(), questions(runner)
+    with backend_of(*players, advisor=advisor) as backend:
+        roster, answers = backend.open(), questions(backend)
     warnings, specs = [], EngineSpecs(NINE, players, 60, advisor=advisor)
     with Cluster(tmp_path) as cluster:
         cluster.add_worker()
@@ -34,8 +31,7 @@ def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
         backend = open_backend(specs, placement, threading.Event(), warnings.append)
         with contextlib.closing(backend):
             assert backend.open() == roster
-            assert questions(backend.runner()) == answers
-            assert backend.advisor().analyse([((), 1)]) == answers[0][:1]
+            assert questions(backend) == answers
     assert warnings.count(f"warning: {roster.warnings[0]}") == 1
 
 

@@ -129,14 +129,10 @@ def test_a_book_from_linux_opens_and_grows(tmp_path):
     assert assert_sound(book) == 17
 
 
-#: Wine takes a process out of its console when psutil lists another's open files.
-IN_CONSOLE = "import psutil; psutil.Process.open_files = lambda _: []; import autobook.__main__"
-
-
 def in_console(*arguments, interrupt_at="never"):
     """The exit status, and what the screen shows."""
     console = [sys.executable, Path(__file__).with_name("console.py"), interrupt_at]
-    command = [*console, sys.executable, "-c", IN_CONSOLE, *map(str, arguments)]
+    command = [*console, sys.executable, "-m", "autobook", *map(str, arguments)]
     hidden = subprocess.CREATE_NO_WINDOW
     return json.loads(subprocess.check_output(command, creationflags=hidden, timeout=240))
 
