@@ -5,6 +5,7 @@ import math
 import pytest
 
 from autobook.builtin.engine import Builtin, Timing
+from autobook.builtin.options import BuiltinOptions
 from autobook.engines.time_commands import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
 from autobook.options.durations import parse_clock
@@ -150,6 +151,6 @@ def test_builtin_keeps_its_own_clock_and_knows_no_limit():
 
 
 def test_builtins_clock_ends_a_search_of_any_length():
-    engine = Builtin("chinese", 10**9, 1, thrifty=True)
+    engine = Builtin(BuiltinOptions(playouts=10**9, seed=1))
     engine.answer(KATAGO, ["byoyomi", "0", "0.01", "1"])
     assert engine.answer("genmove", ["b"]) not in ("resign", "pass")
