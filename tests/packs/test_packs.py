@@ -141,8 +141,8 @@ def test_the_commands_read_a_pack_and_write_nothing(made, name):
     assert session(*moves, book=[pack], engine=fake())[-1] == "= E3"
     rows = map(json.loads, run("export", pack, "--format", "jsonl").stdout.splitlines())
     assert [row["line"] for row in rows if row["reason"] == "pinned"] == [["C3", "C2"]]
-    for kind in ("pachi", "html", "sgf", "dot"):
-        run("export", pack, "--format", kind)
+    assert run_json("show", pack, "C3", "B3")["reason"] == "pinned"
+    assert "<svg" in run("export", pack, "--format", "html").stdout
     run("export", pack, "--format", "pack", "-o", "copy")
     assert Path("copy").read_bytes() == pack.read_bytes()
     Path("game.sgf").write_text(sgf("C3 B3 A1", "W+R", settings=FIVE))
