@@ -1,7 +1,6 @@
 """`build`: shares its workers' time between preparation and full games."""
 
 import contextlib
-import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,12 +9,11 @@ from pathlib import Path
 
 from autobook.book.settings import Settings
 from autobook.building.episodes import Episodes, Plan
-from autobook.building.focus import Focus, starts_after
-from autobook.building.focusing import read_focus
+from autobook.building.focus import Focus, read_focus, starts_after
 from autobook.building.options import BuildOptions
 from autobook.building.policy import Shell, Thompson
 from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
-from autobook.engines.spec import EngineSpec
+from autobook.engines.spec import EngineSpec, join_words
 from autobook.errors import AutobookError, Warn
 from autobook.go.grid import COLOUR_LETTERS, Line
 from autobook.go.solver import MAX_REACH, Solver
@@ -207,7 +205,7 @@ def run_build(
     prefix, shell = _checked_prefix(settings, options), options.policy == "shell"
     specs = EngineSpecs(
         settings, players, options.move_timeout, options.referee, options.advisor,
-        shlex.quote(twogtp) if twogtp and Path(twogtp).exists() else twogtp,
+        join_words([twogtp]) if twogtp and Path(twogtp).exists() else twogtp,
         gtp_log=options.gtp_log, clock=options.clock,
     )  # fmt: skip
     with contextlib.ExitStack() as stack:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
-from autobook.book.analysis import Analysis
 from autobook.book.records import Played, Record, Voided, fresh_id
 from autobook.book.tree import Node
 from autobook.building.cursor import Cursor
@@ -15,7 +14,6 @@ from autobook.building.focus import Focus
 from autobook.building.policy import Policy
 from autobook.building.walk import Walk
 from autobook.errors import EngineError, StoppedError, Warn
-from autobook.go.game import Game
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.solver import Solver
 from autobook.model.graph import BookReader
@@ -51,18 +49,6 @@ class Plan:
     focus: Focus | None = None
     #: SGF root properties for each game's record.
     details: tuple[tuple[str, str], ...] = ()
-
-
-@dataclass(frozen=True)
-class _Players:
-    runner: GameRunner
-    pairing: Pairing
-
-    def reply(self, game: Game) -> int:
-        return self.runner.reply(self.pairing, tuple(game.moves))
-
-    def analyse(self, game: Game, kind: str) -> Analysis:
-        return Analysis(self.runner.evaluate(self.pairing, tuple(game.moves), kind))
 
 
 class Episodes:
@@ -124,7 +110,7 @@ class Episodes:
         plan, store = self._plan, self._store
         cursor = Cursor(store.book, store, rng)
         walk = Walk(
-            cursor, _Players(runner, pairing), plan.policy, self._solver, engine,
+            cursor, runner, pairing, plan.policy, self._solver, engine,
             plan.participants.players[0].id,
             is_control=bool(cursor.weighting.advisor) and rng.random() < CONTROL_SHARE,
         )  # fmt: skip

@@ -7,19 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from autobook.book.analysis import Identity
 from autobook.book.records import Role, Source
-from autobook.book.sources import FORMAT_1_ADVISOR
+from autobook.book.sources import FORMAT_1_ADVISOR, Action
 from autobook.building.focus import starts_after
 from autobook.building.options import ExtendOptions
 from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
-from autobook.play.backend import (
-    GameRunner,
-    open_backend,
-    run_workers,
-)
-from autobook.play.enrolment import describe, enrol_advisor
+from autobook.model.weighting import Weighting
+from autobook.play.backend import GameRunner, open_backend, run_workers
+from autobook.play.enrolment import describe, enrol_advisor, known_as
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
@@ -53,6 +51,19 @@ def _require_trust(book: Reader, advisor: Source) -> None:
     )
 
 
+def _require_unrejected(book: Reader, identity: Identity) -> None:
+    """Judges the book as it would be with this advisor, so that a refusal appoints nobody."""
+    advisor, overview = Source.of(Role.ADVISOR, identity), book.snapshot()
+    for record in book.weighting.sources.decide((Action.APPOINT, advisor.id)):
+        overview.declare(record)
+    weighting = Weighting(book.settings, overview)
+    if weighting.advisor == advisor.id and weighting.is_misled:
+        raise AutobookError(
+            f"the games in {book.folder.path} show that the moves of {describe(advisor)} lose "
+            "more, so the book would not play them"
+        )
+
+
 def run_extend(
     command: str | EngineSpec,
     path: Path,
@@ -80,12 +91,8 @@ def run_extend(
                 _require_trust(book, Source.of(Role.ADVISOR, roster.advisor))
         warn(f"extending {path} with {roster.advisor.title}")
         writer = stack.enter_context(Writer(path, settings, warn))
+        _require_unrejected(writer.book, known_as(writer.book, roster.advisor))
         advisor, opponents = enrol_advisor(writer, roster, warn, vouch=options.trust)
-        if writer.book.weighting.is_misled:
-            raise AutobookError(
-                f"the games in {path} show that the moves of {describe(advisor)} lose more, so "
-                "the book would not play them"
-            )
         starts = starts_after(settings)
         preparation = Preparation(
             writer, advisor, backend.advisor().analyse, dict(enumerate(opponents)), lambda: starts,

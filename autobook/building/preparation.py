@@ -14,17 +14,28 @@ from random import Random
 
 from autobook.book.analysis import Analysis
 from autobook.book.opinions import MAX_CANDIDATES, opinion_of
-from autobook.book.records import ADVISOR, Record, Replies, Source, Transposition, fresh_id
+from autobook.book.records import (
+    ADVISOR,
+    Milestone,
+    Record,
+    Replies,
+    Source,
+    Transposition,
+    fresh_id,
+)
 from autobook.building.calibration import Calibrator
 from autobook.building.focus import Start
-from autobook.building.milestones import Milestones
 from autobook.building.planning import Planner, Question
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.go.grid import PASS, RESIGN, Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
+from autobook.model.stats import chance
 from autobook.play.backend import MAX_FAILURES, GameRunner
 from autobook.store.writer import Writer
+
+#: The wait for the next milestone is this share of the run so far, within these seconds.
+SPACING, LEAST_SECONDS, MOST_SECONDS = 0.05, 1.0, 120.0
 
 #: A batch costs one sync, and a kill loses it.
 BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 1.0, 512, 8
@@ -38,6 +49,32 @@ THREADS_PER_ADVISOR = 2
 IDLE_SECONDS = 0.05
 
 Analyse = Callable[[Sequence[tuple[Line, int]]], list[Analysis]]
+
+
+class Milestones:
+    """Notes now and then what the book promises, for the page's charts. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._started = self._last = self._due = time.monotonic()
+        self._lock = threading.Lock()
+
+    def next(self, book: PositionGraph) -> Milestone | None:
+        """None until one is due, and while the book has no values."""
+        summary, fit = book.find(book.settings.start).summary, book.weighting.calibration
+        with self._lock:
+            if (now := time.monotonic()) < self._due or summary.lead is None:
+                return None
+            seconds, self._last = now - self._last, now
+            self._due = now + min(MOST_SECONDS, max(LEAST_SECONDS, SPACING * (now - self._started)))
+        value = best_play = book_moves = 0.0
+        for offset, outlook in zip(fit.offsets, summary.outlooks, strict=True):
+            start = offset + fit.bonus * outlook.length
+            value += chance(start + outlook.expected / fit.scale) / 2
+            best_play += chance(start + outlook.best_play / fit.scale) / 2
+            book_moves += outlook.length / 2
+        values = sum(each.values for each in book.overview.contributions.values())
+        figures = round(value, 4), round(best_play, 4), round(book_moves, 2)
+        return Milestone(fresh_id(), round(time.time(), 2), round(seconds, 2), values, *figures)
 
 
 class _Pace:

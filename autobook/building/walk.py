@@ -1,28 +1,48 @@
-"""One descent of the book, which yields the opening of the next game."""
+"""One descent of the book, which yields the opening of the next game, or else a proof."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from autobook.book.analysis import Analysis
 from autobook.book.opinions import opinion_of
-from autobook.book.records import ENGINE, Forecast, Record, best_first
+from autobook.book.records import ENGINE, Forecast, Proof, Record, best_first, fresh_id
 from autobook.building.cursor import Cursor
 from autobook.building.policy import Defer, Policy, Turn
-from autobook.building.proving import prove
 from autobook.errors import AutobookError
-from autobook.go.game import Game
 from autobook.go.grid import RESIGN, Line
-from autobook.go.solver import Solver
+from autobook.go.solver import MAX_REACH, QUICK_REACH, Solver
 from autobook.model.stats import chance
+from autobook.play.lineup import GameRunner, Pairing
+
+#: A position earns one more point of solving effort for this many games spent on it.
+GAMES_PER_POINT = 4
 
 
-class Players(Protocol):
-    """The engines of one game, wherever they run. Moves are in the game's orientation."""
+def _proof(line: Line, winner: int) -> Proof:
+    return Proof(fresh_id(), line, winner)
 
-    def reply(self, game: Game) -> int:
-        """The move that the player to move chooses, or RESIGN."""
 
-    def analyse(self, game: Game, kind: str) -> Analysis: ...
+def prove(cursor: Cursor, solver: Solver) -> list[Proof]:
+    """New proofs that settle the cursor's position, or none."""
+    stats, line, position = cursor.stats, tuple(cursor.game.moves), cursor.game.position
+    mover = stats.to_move
+    if not solver.applies:
+        return []
+    if stats.proof is not None:
+        # It was proven by another order of moves, which this record joins to it.
+        return [_proof(line, stats.proof)]
+    if any(stats.after(move).proof == mover for move in stats.edges):
+        return [_proof(line, mover)]
+    moves = cursor.legal_moves()
+    if all(map(cursor.is_lost, moves)):
+        return [_proof(line, 1 - mover)]
+    reach = min(MAX_REACH, QUICK_REACH + stats.total.all_games // GAMES_PER_POINT)
+    if not solver.in_reach(position, reach):
+        return []
+    winner = solver.winner(position)
+    moves = (
+        [solver.winning_move(position)] if winner == mover else [*map(cursor.here.actual, moves)]
+    )
+    return [_proof(line, winner), *(_proof((*line, move), winner) for move in moves)]
 
 
 class NothingToPlayError(AutobookError):
@@ -32,7 +52,8 @@ class NothingToPlayError(AutobookError):
 @dataclass
 class Walk:
     cursor: Cursor
-    players: Players
+    runner: GameRunner
+    pairing: Pairing
     policy: Policy
     solver: Solver
     engine: int
@@ -94,7 +115,7 @@ class Walk:
 
     def _ask(self) -> bool:
         cursor = self.cursor
-        move = self.players.reply(cursor.game)
+        move = self.runner.reply(self.pairing, tuple(cursor.game.moves))
         if move == RESIGN:
             self.resigned = True
             return False
@@ -114,7 +135,8 @@ class Walk:
         cursor, source = self.cursor, self.source
         if kind in cursor.stats.suggestions:
             return
-        analysis = self.players.analyse(cursor.game, kind)
-        opinion = opinion_of(analysis, tuple(cursor.game.moves), cursor.here, kind, source)
+        line = tuple(cursor.game.moves)
+        analysis = Analysis(self.runner.evaluate(self.pairing, line, kind))
+        opinion = opinion_of(analysis, line, cursor.here, kind, source)
         cursor.learn(opinion)
         self.found.append(opinion)

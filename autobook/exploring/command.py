@@ -10,7 +10,7 @@ from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.terminal.messages import counting, emit, emit_json, say
-from autobook.terminal.outputs import deliver, deliver_files, require_free
+from autobook.terminal.outputs import deliver, deliver_files, delivering, require_free
 from autobook.text import printable
 
 
@@ -25,7 +25,6 @@ def export(bookdir: Path, options: ExportFileOptions) -> None:
     """
     from autobook.exploring.export import write_export
     from autobook.reading.books import reading
-    from autobook.terminal.large_outputs import delivering
 
     with delivering(options.output, filter(None, [bookdir, options.audit])) as file:
         if options.format == "pack" and file.isatty():

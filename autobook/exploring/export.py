@@ -32,8 +32,6 @@ from autobook.store import packing
 from autobook.store.folder import no_progress
 from autobook.store.reader import Reader
 
-__all__ = ["Export", "ExportOptions", "export", "game_texts", "write_export"]
-
 LINES_A_WRITE = 200
 
 
@@ -58,10 +56,7 @@ def write_export(
     """Returns lines for the user. An empty export is an AutobookError, with nothing written."""
     remarks: list[str] = []
     if options.format in FOR_PEOPLE:
-        text, summary = view_of(
-            book, options.format, options.line, options.depth, options.min_games, options.safety,
-            options.audit,
-        )  # fmt: skip
+        text, summary = view_of(book, options)
         _write_lines([text], file)
     else:
         write = {PACK: _pack, JSONL: _json_lines, "gnugo": _gnu_go}.get(options.format, _fbook)
@@ -78,6 +73,10 @@ def _write_lines(lines: Iterable[str], file: IO[bytes], tick: Tick = no_progress
         file.write(text.encode(errors="replace"))
         has_any = True
     return has_any
+
+
+def _chosen(book: Reader, chooser: Chooser, options: ExportOptions, tick: Tick) -> Repertoire:
+    return chosen_entries(book, chooser, options.depth, options.positions, options.side, tick)
 
 
 def _summary(chosen: Repertoire) -> str:
@@ -126,7 +125,7 @@ def _fbook(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) ->
 
 def _json_lines(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen = chosen_entries(book, chooser, options.depth, options.positions, options.side, tick)
+    chosen = _chosen(book, chooser, options, tick)
     if not _write_lines((json.dumps(describe(chooser, e.line)) + "\n" for e in chosen), file, tick):
         raise _nothing(book, chooser, options)
     return _summary(chosen)
@@ -138,11 +137,7 @@ def _pack(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> 
     with tempfile.TemporaryDirectory(prefix="autobook-") as folder:
         path = Path(folder, "draft.pack")
         if options.positions or options.depth:
-            if not (
-                chosen := chosen_entries(
-                    book, chooser, options.depth, options.positions, options.side, tick
-                )
-            ):
+            if not (chosen := _chosen(book, chooser, options, tick)):
                 raise _nothing(book, chooser, options)
             packing.write_for_play(book, chosen, path, tick)
             summary = f"a pack for play of {_summary(chosen)}"
@@ -166,9 +161,7 @@ def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -
     _require_go(book, options.format)
     settings, steering = book.settings, book.weighting.steering
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen: Iterable[Entry] = chosen_entries(
-        book, chooser, options.depth, options.positions, options.side, tick
-    )
+    chosen: Iterable[Entry] = _chosen(book, chooser, options, tick)
     thresholds = gnugo_db.Thresholds(
         options.min_position, options.min_percent, options.min_players, options.by_results
     )

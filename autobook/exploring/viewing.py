@@ -1,13 +1,12 @@
 """The exports for people: the page, the graph and SGF variations."""
 
-from pathlib import Path
-
 from autobook.book.game_lists import game_lists
 from autobook.book.paths import Oriented
 from autobook.errors import AutobookError
-from autobook.exploring import graph, page, tree, variations
+from autobook.exploring import drawing, page, tree
 from autobook.exploring.charts import history_of
-from autobook.exploring.findings import Finding, read_findings
+from autobook.exploring.findings import read_findings
+from autobook.exploring.options import ExportOptions
 from autobook.exploring.tree import Coverage
 from autobook.go.grid import Line
 from autobook.go.position import Key
@@ -24,36 +23,28 @@ GRAPH_POSITIONS, MAX_GRAPH_POSITIONS, MAX_SGF_POSITIONS = 40, 2000, 200_000
 PAGE_POSITIONS, PAGE_MOVES = 6000, 200_000
 
 
-def view_of(
-    book: Reader,
-    kind: str,
-    moves: str,
-    depth: int | None,
-    min_games: int | None,
-    safety: float,
-    audit: Path | None,
-) -> tuple[str, str]:
+def view_of(book: Reader, options: ExportOptions) -> tuple[str, str]:
     """The text, and a few words that say what it is."""
-    settings, chooser = book.settings, Chooser(book, safety=safety)
-    line = parse_line(settings, moves)
+    settings, chooser = book.settings, Chooser(book, safety=options.safety)
+    kind, line, min_games = options.format, parse_line(settings, options.line), options.min_games
     most = MAX_GRAPH_POSITIONS if min_games else GRAPH_POSITIONS
     explorer = Explorer(chooser)
     if explorer.follow(line).is_blank:
         where = f"after {settings.grid.spell(line)}; `build --line` plays some" if line else "yet"
         raise AutobookError(f"nothing to export: the book has no games {where}")
     if kind == "html":
-        return _page(book, explorer, line, depth, min_games, read_findings(audit, settings))
+        return _page(book, explorer, line, options)
     least = min_games or (1 if book.overview.games <= SMALL_BOOK else 2)
     top, left_out = tree.cut(
-        explorer, line, depth, tree.Filter(least, prepared=not min_games),
+        explorer, line, options.depth, tree.Filter(least, prepared=not min_games),
         MAX_SGF_POSITIONS if kind == "sgf" else most,
     )  # fmt: skip
     summary = f"a tree, without {left_out:,} less likely branches," if left_out else "a tree"
     about = page.About.of(settings, book.overview)
     title = f"{about.title}. {about.subtitle}."
     if kind == "sgf":
-        return variations.to_sgf(settings, top, title), summary
-    return graph.to_dot(settings, top, left_out, title), summary
+        return drawing.to_sgf(settings, top, title), summary
+    return drawing.to_dot(settings, top, left_out, title), summary
 
 
 def _exported(book: Reader, chooser: Chooser, depth: int | None) -> dict[Key, Line]:
@@ -65,15 +56,9 @@ def _exported(book: Reader, chooser: Chooser, depth: int | None) -> dict[Key, Li
     return moves
 
 
-def _page(
-    book: Reader,
-    explorer: Explorer,
-    line: Line,
-    depth: int | None,
-    min_games: int | None,
-    findings: list[Finding] | None,
-) -> tuple[str, str]:
-    settings, safety = book.settings, explorer.chooser.safety
+def _page(book: Reader, explorer: Explorer, line: Line, options: ExportOptions) -> tuple[str, str]:
+    settings, findings = book.settings, read_findings(options.audit, book.settings)
+    safety, depth, min_games = options.safety, options.depth, options.min_games
     answers = page.Answers(page.safeties_with(safety))
     about, history = page.About.of(settings, book.overview), history_of(book)
     about.progress = history.progress

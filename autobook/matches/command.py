@@ -12,7 +12,8 @@ from autobook.matches.options import MatchOptions
 from autobook.options.declaring import takes
 from autobook.options.from_file import config_option, match_defaults
 from autobook.options.groups import json_option
-from autobook.terminal.messages import counting, emit, emit_json, plain, progress, say
+from autobook.terminal.messages import counting, emit, emit_json, progress, say
+from autobook.text import printable
 
 if TYPE_CHECKING:
     from autobook.engines.spec import EngineSpec
@@ -57,7 +58,7 @@ def match(
     if as_json:
         emit_json(result.as_json())
     else:
-        emit(plain(as_text(result, with_book=1 in options.book_paths)))
+        emit(printable(as_text(result, with_book=1 in options.book_paths)))
 
 
 @contextlib.contextmanager

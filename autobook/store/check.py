@@ -14,7 +14,9 @@ from typing import NamedTuple
 from autobook.book.records import Proof, Unknown, fresh_id, games_in
 from autobook.book.tree import Node, replay
 from autobook.errors import DamagedError
-from autobook.go.grid import Line
+from autobook.go.grid import COLOUR_NAMES, Line
+from autobook.go.solver import Solver
+from autobook.model.proofs import false_proofs
 from autobook.store import indexing, journal
 from autobook.store.codec import decode_node, encode_node
 from autobook.store.creation import book_lock, prepare
@@ -101,6 +103,17 @@ def check(folder: Folder, tick: Callable[[], None]) -> Report:
         problems, remarks = indexing.check(folder, tick)
     report.problems += problems
     report.remarks += remarks
+    return report
+
+
+def check_with_proofs(folder: Folder, tick: Callable[[], None]) -> Report:
+    """Solving takes long, so builders do not wait for that part."""
+    report, settings = check(folder, tick), folder.settings
+    report.problems += [
+        f"the proof that {COLOUR_NAMES[proof.winner]} wins after "
+        f"[{settings.grid.spell(proof.moves)}] does not hold; remove record {proof.id} from the log"
+        for proof in false_proofs(settings, report.proofs, Solver(settings.ruleset, tick))
+    ]
     return report
 
 

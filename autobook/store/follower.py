@@ -9,7 +9,7 @@ from autobook.errors import DamagedError
 from autobook.model.graph import PositionGraph
 from autobook.store import indexing
 from autobook.store.folder import Folder
-from autobook.store.index import Index
+from autobook.store.index import Index, translated
 from autobook.store.locks import Lock
 from autobook.store.log import Applied, Batch
 from autobook.store.reader import Reader
@@ -25,7 +25,7 @@ class Follower(Reader):
         super().__init__(folder, tick)
 
     def _open(self) -> Index:
-        with contextlib.suppress(DamagedError), indexing.using(self._path):
+        with contextlib.suppress(DamagedError), translated(self._path):
             return self._open_stored("rw")
         return self._replayed()
 
@@ -35,7 +35,7 @@ class Follower(Reader):
 
     def _replayed(self) -> Index:
         indexing.rebuild(self.folder, self._tick)
-        with indexing.using(self._path):
+        with translated(self._path):
             return self._open_stored("rw")
 
     def _renew(self, broken: Index, *, damaged: bool) -> None:

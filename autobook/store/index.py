@@ -17,7 +17,7 @@ import msgspec
 
 from autobook import __version__
 from autobook.book.records import Declaration, Opinion, Played, Record
-from autobook.errors import DamagedError
+from autobook.errors import DamagedError, LockError
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph, Row, SingleVisit
 from autobook.model.overview import Overview
@@ -74,18 +74,38 @@ def _kind(record: Record) -> str:
 
 @contextlib.contextmanager
 def translated(path: Path | None) -> Iterator[None]:
-    """A disk that refuses writes gives OSError, and every other fault DamagedError."""
+    """A refused write gives OSError, a busy index LockError, and any other fault DamagedError."""
     name = str(path or "the temporary index")
     try:
         yield
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", None)
+        if code == sqlite3.SQLITE_BUSY:
+            raise _busy(path) from None
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
             number = errno.ENOSPC if code == sqlite3.SQLITE_FULL else errno.EIO
             raise OSError(number, os.strerror(number), name) from None
         raise DamagedError(f"{name} is unusable ({error})") from None
     except (msgspec.DecodeError, TypeError) as error:
         raise DamagedError(f"{name} is unreadable ({error})") from None
+
+
+def _busy(path: Path | None) -> LockError:
+    return LockError(
+        f"another process has kept {path} locked for {BUSY_SECONDS:g} seconds; if it is "
+        "suspended, resume it or end it"
+    )
+
+
+def copy_database(source: sqlite3.Connection, target: sqlite3.Connection, path: Path) -> None:
+    """In one transaction. One of the two is the book's index, at `path`."""
+
+    def give_up_if_busy(status: int, *_: int) -> None:
+        # Python would try again for ever.
+        if status == sqlite3.SQLITE_BUSY:
+            raise _busy(path)
+
+    source.backup(target, progress=give_up_if_busy)
 
 
 class Index:

@@ -6,9 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from autobook.book.records import games_in
-from autobook.errors import DamagedError, LockError, RecountError
+from autobook.errors import DamagedError, RecountError
 from autobook.store.folder import Folder, Scan
-from autobook.store.index import BUSY_SECONDS, DECLARATION, INDEX_FILE, Index, translated
+from autobook.store.index import (
+    BUSY_SECONDS,
+    DECLARATION,
+    INDEX_FILE,
+    Index,
+    copy_database,
+    translated,
+)
 from autobook.store.locks import has_restarted, this_boot
 from autobook.store.log import BATCH, Applied, Batch, Damage, log_files, read_batch
 
@@ -18,36 +25,6 @@ DRAFT_FILE = ".index.draft"
 MAX_DAMAGE = 100
 
 Tick = Callable[[], None]
-
-
-@contextlib.contextmanager
-def using(path: Path | None) -> Iterator[None]:
-    """As `translated`, but a busy index is a LockError: it is neither stale nor damaged."""
-    with translated(path):
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-                raise _busy(path) from None
-            raise
-
-
-def _busy(path: Path | None) -> LockError:
-    return LockError(
-        f"another process has kept {path} locked for {BUSY_SECONDS:g} seconds; if it is "
-        "suspended, resume it or end it"
-    )
-
-
-def copy(source: sqlite3.Connection, target: sqlite3.Connection, path: Path) -> None:
-    """In one transaction. One of the two is the book's index, at `path`."""
-
-    def give_up_if_busy(status: int, *_: int) -> None:
-        # Python would try again for ever.
-        if status == sqlite3.SQLITE_BUSY:
-            raise _busy(path)
-
-    source.backup(target, progress=give_up_if_busy)
 
 
 def build(
@@ -83,7 +60,7 @@ def rebuild(folder: Folder, tick: Tick) -> None:
     draft.unlink(missing_ok=True)
     draft.touch()  # SQLite would not say why it cannot.
     try:
-        with using(path), contextlib.closing(build(folder, draft, tick)) as index:
+        with translated(path), contextlib.closing(build(folder, draft, tick)) as index:
             if _overwrite(path, index):
                 return
             index.write(lambda: None, sync=True)
@@ -100,10 +77,10 @@ def _overwrite(path: Path, fresh: Index) -> bool:
     address = f"{path.absolute().as_uri()}?mode=rw"
     with (
         contextlib.suppress(DamagedError),
-        using(path),
+        translated(path),
         contextlib.closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)) as stored,
     ):
-        copy(fresh.connection, stored, path)
+        copy_database(fresh.connection, stored, path)
         return True
     return False
 
@@ -213,13 +190,13 @@ def check(folder: Folder, tick: Tick) -> tuple[list[str], list[str]]:
     """Problems and remarks. A fault that every command notices and gets round is a remark."""
     path = folder.path / INDEX_FILE
     try:
-        with using(path):
+        with translated(path):
             stored = open_stored(folder, "ro")
     except DamagedError as error:
         cause = error if path.exists() else "there is no index"
         return [], [f"{cause}; the next command that writes builds it"]
     try:
-        with using(path), contextlib.closing(stored):
+        with translated(path), contextlib.closing(stored):
             difference = differences(stored, tick)
     except DamagedError as error:
         return [str(error)], []

@@ -14,7 +14,7 @@ from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store import indexing
 from autobook.store.folder import Folder, no_progress
-from autobook.store.index import GAME, INDEX_FILE, Index
+from autobook.store.index import GAME, INDEX_FILE, Index, copy_database, translated
 from autobook.store.log import Damage, read_batch
 from autobook.store.state import losses
 
@@ -38,7 +38,7 @@ class Reader:
 
     def _open(self) -> Index:
         if not self.folder.is_shell:
-            with contextlib.suppress(DamagedError), indexing.using(self._path):
+            with contextlib.suppress(DamagedError), translated(self._path):
                 return self._open_stored("ro")
         return self._replayed()
 
@@ -51,7 +51,7 @@ class Reader:
             raise
 
     def _replayed(self) -> Index:
-        with indexing.using(None):
+        with translated(None):
             return indexing.build(self.folder, None, self._tick)
 
     def _caught_up(self, stored: Index) -> Index:
@@ -67,7 +67,7 @@ class Reader:
             return stored
         copy = Index(self.folder, None, "rwc")
         with contextlib.closing(stored):
-            indexing.copy(stored.connection, copy.connection, self._path)
+            copy_database(stored.connection, copy.connection, self._path)
         copy.reload()
         indexing.follow(copy, behind, self._tick)
         return copy
@@ -87,7 +87,7 @@ class Reader:
     def _read(self, query: Callable[[Index], T]) -> T:
         index = self._index
         try:
-            with self._lock, indexing.using(index.path):
+            with self._lock, translated(index.path):
                 index = self._index
                 if not index.is_replaced:
                     return query(index)
@@ -95,7 +95,7 @@ class Reader:
             self._renew(index, damaged=True)
         else:
             self._renew(index, damaged=False)
-        with self._lock, indexing.using(self._index.path):
+        with self._lock, translated(self._index.path):
             return query(self._index)
 
     def refresh(self) -> None:

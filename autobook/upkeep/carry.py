@@ -41,7 +41,7 @@ from autobook.go.grid import BLACK
 from autobook.go.rules import RULES, Ko, Scoring
 from autobook.model.overview import Overview
 from autobook.reading.books import Tick
-from autobook.store.files import sync_folder
+from autobook.store.files import move, sync_folder, unlimited
 from autobook.store.folder import Folder, no_progress
 from autobook.store.intake import intake
 from autobook.store.state import losses
@@ -99,12 +99,15 @@ def carry_book(
         warn(f"warning: {problem}")
     carrier = Carrier(folder.settings, settings, contents.records.values())
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".carry-", dir=target.parent) as scratch:
-        draft = Path(scratch, "book")
+    with tempfile.TemporaryDirectory(prefix=".carry-", dir=unlimited(target.parent)) as scratch:
+        draft = target.parent / Path(scratch).name / "book"  # SQLite takes no `unlimited` path.
         with intake(draft, settings, warn, tick) as book:
             for record in carrier.records():
                 book.offer(record)
-        draft.rename(target)
+        # Windows moves no folder over another, even an empty one.
+        with contextlib.suppress(FileNotFoundError):
+            target.rmdir()
+        move(draft, target)
     sync_folder(target.parent)
     return CarryResult(settings, carrier.rescoring.shift, carrier.counts)
 

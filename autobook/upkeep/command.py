@@ -9,7 +9,8 @@ from autobook.errors import AutobookError, StoppedError
 from autobook.options.declaring import takes
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.options.kinds import PATH
-from autobook.terminal.messages import counting, emit, emit_json, plain, say
+from autobook.terminal.messages import counting, emit, emit_json, say
+from autobook.text import printable
 from autobook.upkeep.options import CarryOptions, CheckOptions, OrderOptions, SourcesOptions
 
 SHOWN = 20
@@ -34,14 +35,13 @@ def check(bookdir: Path, options: CheckOptions, as_json: bool) -> None:
     """
     from autobook.store import check as checking
     from autobook.store.folder import Folder
-    from autobook.upkeep.checking import check_book
 
     folder, repaired = Folder.open(bookdir), []
     if options.repair:
         with counting("repairing", "records and nodes") as step:
             repaired = checking.repair(folder, step)
     with counting("checking", "records and nodes") as step:
-        report = check_book(bookdir, step)
+        report = checking.check_with_proofs(Folder.open(bookdir), step)
     problems = report.problems
     if as_json:
         emit_json(
@@ -56,7 +56,7 @@ def check(bookdir: Path, options: CheckOptions, as_json: bool) -> None:
         proofs = f" and {len(report.proofs):,} proofs" if report.proofs else ""
         if not problems:
             lines.append(f"ok: {report.games:,} games{proofs}")
-        emit(plain("\n".join(lines)) + "\n")
+        emit(printable("\n".join(lines)) + "\n")
     if problems:
         raise AutobookError(
             f"{bookdir} is damaged; `autobook check --repair` rebuilds it from its log"
@@ -138,7 +138,7 @@ def sources(bookdir: Path, options: SourcesOptions, as_json: bool) -> None:
     if as_json:
         emit_json([report.as_json() for report in reports])
     else:
-        emit(plain(as_text(reports)))
+        emit(printable(as_text(reports)))
 
 
 def _command(action: str, summary: str) -> click.Command:

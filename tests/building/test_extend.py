@@ -7,7 +7,9 @@ import threading
 import pytest
 
 import autobook
+from autobook.book.records import Calibration
 from autobook.play.advisor import LocalAdvisor
+from autobook.store.writer import Writer
 from tests.support import (
     NINE,
     assert_sound,
@@ -141,3 +143,15 @@ def test_a_signal_loses_only_seconds_of_answers(book, tmp_path, number):
     else:
         run("extend", valuer(), book, "--positions", 30)
     assert assert_sound(book) == 0
+
+
+def test_a_rejected_advisor_is_refused_before_it_is_appointed(book):
+    ids, advisors = [], [valuer("--name", name) for name in ("rejected", "good")]
+    for advisor in advisors:
+        autobook.extend(advisor, book, trust=True, positions=1)
+        ids.append(run_json("status", book)["advisor"]["source"])
+    with Writer(book, NINE) as writer:
+        writer.add([Calibration("fit", ids[0], serial=99, bonus=-5.0)])
+    with pytest.raises(autobook.AutobookError, match="lose more"):
+        autobook.extend(advisors[0], book, trust=True, positions=1)
+    assert run_json("status", book)["advisor"]["source"] == ids[1]

@@ -4,7 +4,7 @@ import pytest
 
 import autobook
 from autobook.book.settings import Settings
-from autobook.building import proving
+from autobook.building import walk
 from autobook.go.solver import Solver
 from autobook.model.proofs import false_proofs
 from autobook.reading.books import load_repertoires
@@ -55,7 +55,7 @@ def test_3x3_is_proven_and_its_book_never_loses(book, tmp_path):
 
 def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
     for name in ("QUICK_REACH", "MAX_REACH"):
-        monkeypatch.setattr(proving, name, 5)
+        monkeypatch.setattr(walk, name, 5)
     engine = fake("--rules", "nogo", "--moves", 99)
     built = autobook.build(engine, engine, book, games=3000, size=3, rules="nogo")
     proofs = check(Folder.open(book), no_progress).proofs
