@@ -39,7 +39,7 @@ def _number(word: str) -> float:
     return max(0.0, number)
 
 
-class Timing:
+class TimeManager:
     def __init__(self) -> None:
         #: By colour; empty with no time limit.
         self._clocks: list[Clock] = []
@@ -97,7 +97,7 @@ class Builtin:
     def __init__(self, options: BuiltinOptions) -> None:
         self._board, self._rng = Board(RULES[options.rules], 9), Random(options.seed)
         self._playouts, self._thrifty = options.playouts, not options.uniform
-        self._komi, self._timing = 7.5, Timing()
+        self._komi, self._timing = 7.5, TimeManager()
         self._commands: dict[str, Callable[[list[str]], object]] = {
             "protocol_version": lambda _: 2,
             "name": lambda _: "autobook builtin",

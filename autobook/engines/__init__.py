@@ -1,1 +1,1 @@
-"""Both ends of the Go Text Protocol: engine processes, players, analysers and the front."""
+"""Both ends of the Go Text Protocol: engine processes, players and analysers."""

@@ -15,7 +15,7 @@ from autobook.text import one_line
 MAX_BYTES, MAX_FINDINGS = 20_000_000, 2000
 
 
-class Finding(msgspec.Struct):
+class AuditNote(msgspec.Struct):
     #: "mistake" or "hole".
     kind: str
     #: The moves before the move.
@@ -42,7 +42,7 @@ class _Audit(msgspec.Struct):
     settings: dict[str, Any] = {}
 
 
-def read_findings(path: Path | None, settings: Settings) -> list[Finding] | None:
+def read_findings(path: Path | None, settings: Settings) -> list[AuditNote] | None:
     if path is None:
         return None
     with path.open("rb") as file:
@@ -73,7 +73,7 @@ def read_findings(path: Path | None, settings: Settings) -> list[Finding] | None
     return found
 
 
-def _finding(settings: Settings, kind: str, item: _Item) -> Finding:
+def _finding(settings: Settings, kind: str, item: _Item) -> AuditNote:
     def named(*vertices: str) -> str:
         return " ".join(f"{{{settings.grid.parse(vertex)}}}" for vertex in vertices)
 
@@ -93,4 +93,4 @@ def _finding(settings: Settings, kind: str, item: _Item) -> Finding:
     if item.chance is not None:
         often = "under 0.1%" if item.chance < 0.001 else f"{item.chance:.1%}"
         text.append(f"It comes up in {often} of games.")
-    return Finding(kind, tuple(line), last, " ".join(text))
+    return AuditNote(kind, tuple(line), last, " ".join(text))

@@ -20,7 +20,7 @@ from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.exploring import wording
 from autobook.exploring.charts import Chart, move_charts
-from autobook.exploring.findings import Finding
+from autobook.exploring.findings import AuditNote
 from autobook.exploring.tree import Coverage
 from autobook.formats.sgf_write import record_header
 from autobook.go.grid import Line, split_hashes
@@ -56,7 +56,7 @@ class Row(Struct, omit_defaults=True):
     replies: int = 0
 
 
-class Decision(Struct, array_like=True):
+class Pick(Struct, array_like=True):
     """What the book does at one safety."""
 
     moves: Line
@@ -68,7 +68,7 @@ class Decision(Struct, array_like=True):
 
 class Answer(Struct, omit_defaults=True):
     #: One for each safety. None repeats the one before.
-    decisions: list[Decision | None]
+    decisions: list[Pick | None]
     #: Most played first. None if only the export's moves are held.
     rows: list[Row] | None = None
     think: Row | None = None
@@ -84,7 +84,7 @@ class Answer(Struct, omit_defaults=True):
     sample: str | None = None
 
 
-class Sample(Struct):
+class SampleGame(Struct):
     root: str
     moves: Line
     about: str
@@ -117,7 +117,7 @@ def _row(report: PositionReport, row: MoveReport, columns: list[wording.Column])
 class Answers(Struct):
     safeties: list[float]
     positions: dict[str, Answer] = field(default_factory=dict)
-    samples: dict[str, Sample] = field(default_factory=dict)
+    samples: dict[str, SampleGame] = field(default_factory=dict)
 
     def add(
         self, explorer: Explorer, report: PositionReport, lists: Mapping[Key, GameList]
@@ -145,7 +145,7 @@ class Answers(Struct):
 
     def add_moves(self, key: Key, moves: Line) -> None:
         """Only what the export plays, for a position whose figures do not fit."""
-        self.positions.setdefault(str(key), Answer([Decision(moves, [])]))
+        self.positions.setdefault(str(key), Answer([Pick(moves, [])]))
 
     def _sample(
         self, settings: Settings, report: PositionReport, by_move: Mapping[int, list[Played]]
@@ -157,15 +157,15 @@ class Answers(Struct):
         game = next((game for game in games if game.id in self.samples), games[-1])
         if game.id not in self.samples:
             about = f"{game.black or 'Black'} v {game.white or 'White'}, {game.result}"
-            self.samples[game.id] = Sample(record_header(settings, game), game.moves, about)
+            self.samples[game.id] = SampleGame(record_header(settings, game), game.moves, about)
         return game.id
 
 
-def _decision(explorer: Explorer, report: PositionReport, safety: float) -> Decision:
+def _decision(explorer: Explorer, report: PositionReport, safety: float) -> Pick:
     report = explorer.at_safety(report, safety)
     spell, shares = _Placeholders(report), [f"{s:.0%}" for s in report.choice.shares.values()]
     gap = wording.gap_note(spell, explorer.book.weighting)
-    return Decision(report.choice.moves, shares, wording.verdict(spell)[1], gap)
+    return Pick(report.choice.moves, shares, wording.verdict(spell)[1], gap)
 
 
 class About(Struct):
@@ -191,13 +191,13 @@ class About(Struct):
         return cls(one_line(title), one_line("; ".join([*parts, settings.describe()])))
 
 
-class Contents(Struct):
+class PageData(Struct):
     about: About
     answers: Answers
     #: Where the control starts.
     safety: float
     #: None without an audit.
-    findings: list[Finding] | None
+    findings: list[AuditNote] | None
     coverage: Coverage = Coverage.WHOLE
     #: Where the page opens.
     start: Line = ()
@@ -237,7 +237,7 @@ def _read(name: str) -> str:
     return files(__package__).joinpath("web", name).read_text(encoding="utf-8")
 
 
-def to_html(settings: Settings, contents: Contents) -> str:
+def to_html(settings: Settings, contents: PageData) -> str:
     data = as_json({
         "board": _board(settings),
         "columns": [[each.heading, each.meaning] for each in wording.COLUMNS],

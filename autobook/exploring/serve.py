@@ -19,7 +19,7 @@ from autobook.exploring.charts import Chart, history_of
 from autobook.exploring.findings import read_findings
 from autobook.exploring.inspection import games_in_play
 from autobook.exploring.options import ServeOptions
-from autobook.exploring.page import About, Answers, Contents, as_json, to_html
+from autobook.exploring.page import About, Answers, PageData, as_json, to_html
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.overview import Overview
@@ -59,21 +59,21 @@ class LiveBook:
         if_changed = cached(LRUCache(1), key=_version)(self._read_games)
         self._games = cached(TLRUCache(1, _next_reading), key=lambda _: ())(if_changed)
 
-    def contents(self, line: Line | None, safety: float) -> Contents:
+    def contents(self, line: Line | None, safety: float) -> PageData:
         """As the book is now, with the positions along `line` if one is given."""
         with self._lock:
             self._book.refresh()
             overview, answers = self._book.snapshot(), Answers([safety])
             about = About.of(self.settings, overview)
             if line is None:
-                return Contents(about, answers, safety, self._findings, live=True)
+                return PageData(about, answers, safety, self._findings, live=True)
             games, self._chooser.safety = self._games(overview), safety
             explorer = Explorer(self._chooser, games_in_play(self._book))
             about.progress = games.progress
             for report in self._along(explorer, line):
                 if not report.is_blank and str(report.here.key) not in answers.positions:
                     answers.add(explorer, report, games.lists)
-            return Contents(about, answers, safety, None, live=True)
+            return PageData(about, answers, safety, None, live=True)
 
     def _along(self, explorer: Explorer, line: Line) -> Iterator[PositionReport]:
         """The last position, those before it, and those of its moves' main lines."""

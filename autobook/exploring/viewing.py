@@ -77,7 +77,7 @@ def _page(book: Reader, explorer: Explorer, line: Line, options: ExportOptions) 
             answers.add_moves(key, moves)
         if not depth and len(exported) < PAGE_MOVES:
             coverage = Coverage.EXPORT
-    text = page.to_html(settings, page.Contents(about, answers, safety, findings, coverage, line))
+    text = page.to_html(settings, page.PageData(about, answers, safety, findings, coverage, line))
     summary = f"a page of {len(answers.positions):,} positions ({len(text) / 1e6:.1f} MB)"
     if coverage in (Coverage.EXPORT, Coverage.PART):
         summary += ", which is part of what `autobook serve` shows,"

@@ -6,7 +6,7 @@ What the next writer finishes unasked is a remark, not a problem.
 import contextlib
 import os
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -17,15 +17,15 @@ from autobook.errors import DamagedError
 from autobook.go.grid import COLOUR_NAMES, Line
 from autobook.go.solver import Solver
 from autobook.model.proofs import false_proofs
-from autobook.store import indexing, journal
+from autobook.store import indexing
 from autobook.store.codec import decode_node, encode_node
 from autobook.store.creation import book_lock, prepare
 from autobook.store.files import make_folder, move, remove, unlimited
-from autobook.store.folder import Contents, Folder
-from autobook.store.journal import JOURNAL_FILE
+from autobook.store.folder import Contents, Folder, Tick
 from autobook.store.locks import this_boot
 from autobook.store.log import Applied, Damage
 from autobook.store.state import STATE_FILE, TREE_VERSION, State, losses
+from autobook.store.transaction import JOURNAL_FILE, pending_write, write_file
 
 
 class Mismatch(NamedTuple):
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
     #: An interrupted write, which is taken as finished.
     pending: dict[str, str]
 
-    def mismatches(self, contents: Contents, tick: Callable[[], None]) -> Iterator[Mismatch]:
+    def mismatches(self, contents: Contents, tick: Tick) -> Iterator[Mismatch]:
         """Children first."""
         folder, grid = self.folder, self.folder.settings.grid
         for line, node in replay(folder.settings, contents.records.values()):
@@ -89,7 +89,7 @@ class Report:
     remarks: list[str] = field(default_factory=list)
 
 
-def check(folder: Folder, tick: Callable[[], None]) -> Report:
+def check(folder: Folder, tick: Tick) -> Report:
     """Changes nothing. Builders wait meanwhile, unless the book is one that we cannot lock."""
     if folder.is_shell:
         games = games_in(folder.contents().records.values())
@@ -106,7 +106,7 @@ def check(folder: Folder, tick: Callable[[], None]) -> Report:
     return report
 
 
-def check_with_proofs(folder: Folder, tick: Callable[[], None]) -> Report:
+def check_with_proofs(folder: Folder, tick: Tick) -> Report:
     """Solving takes long, so builders do not wait for that part."""
     report, settings = check(folder, tick), folder.settings
     report.problems += [
@@ -117,7 +117,7 @@ def check_with_proofs(folder: Folder, tick: Callable[[], None]) -> Report:
     return report
 
 
-def _check_log_and_tree(folder: Folder, tick: Callable[[], None]) -> Report:
+def _check_log_and_tree(folder: Folder, tick: Tick) -> Report:
     contents = folder.contents(tick)
     records = contents.records.values()
     report = Report(games_in(records), [each for each in records if isinstance(each, Proof)])
@@ -128,7 +128,7 @@ def _check_log_and_tree(folder: Folder, tick: Callable[[], None]) -> Report:
     if unknown := sum(isinstance(record, Unknown) for record in records):
         report.remarks.append(f"{unknown:,} records are of kinds that this version does not use")
     try:
-        pending = journal.pending(folder.path)
+        pending = pending_write(folder.path)
         if pending:
             report.remarks.append("a write was interrupted; the next build finishes it")
         if STATE_FILE in pending or (folder.path / STATE_FILE).exists():
@@ -145,7 +145,7 @@ def _check_tree(
     contents: Contents,
     pending: dict[str, str],
     report: Report,
-    tick: Callable[[], None],
+    tick: Tick,
 ) -> None:
     """Against the part of the log that it is meant to hold."""
     state, reserved = State.read(folder.path, pending), dict[str, object]()
@@ -175,7 +175,7 @@ def _check_tree(
         report.problems.append(f"{folder.path / name} {problem}")
 
 
-def repair(folder: Folder, tick: Callable[[], None]) -> list[str]:
+def repair(folder: Folder, tick: Tick) -> list[str]:
     """Rebuild the tree and the index from the log. Returns what was wrong."""
     folder = prepare(folder.path, folder.settings)
     lock = book_lock(folder.path)
@@ -195,7 +195,7 @@ def _set_aside_line(folder: Folder, damage: Damage) -> None:
             copy.write(source.read(min(1 << 20, damage.end - start)))
 
 
-def rebuild(folder: Folder, tick: Callable[[], None]) -> list[str]:
+def rebuild(folder: Folder, tick: Tick) -> list[str]:
     """Make the tree equal the log, under the book's lock. Returns what was wrong.
 
     Whatever was wrong moves to `set-aside/`. It can be interrupted and run again.
@@ -225,15 +225,15 @@ def rebuild(folder: Folder, tick: Callable[[], None]) -> list[str]:
                 _move(path, str(parent), aside)
         _move(path, name, aside)
         if text is not None:
-            journal.write_file(path, name, text)
+            write_file(path, name, text)
     state = State(records=folder.read(()).total.records, boots=old.boots | this_boot())
     for name, (end, records) in contents.ends.items():
         state.logs[name] = Applied.at(folder.log_folder / name, end, records)
-    journal.write_file(path, STATE_FILE, state.encode())
+    write_file(path, STATE_FILE, state.encode())
     return findings
 
 
-def _remove_tree(folder: Folder, node: Path, tick: Callable[[], None]) -> None:
+def _remove_tree(folder: Folder, node: Path, tick: Tick) -> None:
     """Only `stats` files, and the move folders that are then empty."""
     tick()
     remove(node / "stats")

@@ -25,6 +25,8 @@ SETTINGS_FILE = "book.json"
 SHELL_FORMAT = 0
 
 T = TypeVar("T")
+#: Called for each step of long work. It may raise, to stop the work.
+Tick = Callable[[], None]
 
 
 def no_progress() -> None:
@@ -102,7 +104,7 @@ class Folder:
             raise DamagedError(f"{self.path / self.stats_name(line)} {error}") from None
 
     def scan(
-        self, scan: Scan, tick: Callable[[], None], limits: Mapping[str, int] | None = None
+        self, scan: Scan, tick: Tick, limits: Mapping[str, int] | None = None
     ) -> Iterator[Logged]:
         """Every line of the log, repeats included. With `limits`, only so far into each file."""
         grid = self.settings.grid
@@ -125,7 +127,7 @@ class Folder:
                 scan.ends[path.name] = end, count
 
     def standing(
-        self, scan: Scan, tick: Callable[[], None], limits: Mapping[str, int] | None = None
+        self, scan: Scan, tick: Tick, limits: Mapping[str, int] | None = None
     ) -> dict[str, Logged]:
         """Every record once, by id. Of two lines with one id, the least text stands."""
         lines: dict[str, Logged] = {}
@@ -135,7 +137,7 @@ class Folder:
         return lines
 
     def contents(
-        self, tick: Callable[[], None] = no_progress, limits: Mapping[str, int] | None = None
+        self, tick: Tick = no_progress, limits: Mapping[str, int] | None = None
     ) -> Contents:
         contents = Contents()
         lines = self.standing(contents, tick, limits)

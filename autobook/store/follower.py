@@ -8,7 +8,7 @@ from typing import TypeVar
 from autobook.errors import DamagedError
 from autobook.model.graph import PositionGraph
 from autobook.store import indexing
-from autobook.store.folder import Folder
+from autobook.store.folder import Folder, Tick
 from autobook.store.index import Index, translated
 from autobook.store.locks import Lock
 from autobook.store.log import Applied, Batch
@@ -20,7 +20,7 @@ T = TypeVar("T")
 class Follower(Reader):
     """The constructor and the methods that it adds to `Reader` need the book's lock."""
 
-    def __init__(self, folder: Folder, book_lock: Lock, tick: Callable[[], None]) -> None:
+    def __init__(self, folder: Folder, book_lock: Lock, tick: Tick) -> None:
         self._book_lock = book_lock
         super().__init__(folder, tick)
 

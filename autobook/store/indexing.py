@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autobook.book.records import games_in
 from autobook.errors import DamagedError, RecountError
-from autobook.store.folder import Folder, Scan
+from autobook.store.folder import Folder, Scan, Tick
 from autobook.store.index import (
     BUSY_SECONDS,
     DECLARATION,
@@ -23,8 +23,6 @@ from autobook.store.log import BATCH, Applied, Batch, Damage, log_files, read_ba
 BUILD_CACHE = 32_000
 DRAFT_FILE = ".index.draft"
 MAX_DAMAGE = 100
-
-Tick = Callable[[], None]
 
 
 def build(

@@ -1,20 +1,22 @@
 """Adding records that the book may hold already, as `import` and `merge` do."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from autobook.book.records import Record
 from autobook.book.settings import Settings
+from autobook.errors import Warn
 from autobook.store.codec import Logged
 from autobook.store.creation import prepare
+from autobook.store.folder import Tick
 from autobook.store.locks import Lock
 from autobook.store.log import BATCH
 from autobook.store.writer import Writer
 
 
 class Intake:
-    def __init__(self, writer: Writer, tick: Callable[[], None]) -> None:
+    def __init__(self, writer: Writer, tick: Tick) -> None:
         self._writer, self.tick, self.book = writer, tick, writer.book
         self._batch: dict[str, Logged] = {}
         self._respelled: list[Logged] = []
@@ -60,9 +62,7 @@ class Intake:
 
 
 @contextlib.contextmanager
-def intake(
-    path: Path, settings: Settings, warn: Callable[[str], None], tick: Callable[[], None]
-) -> Iterator[Intake]:
+def intake(path: Path, settings: Settings, warn: Warn, tick: Tick) -> Iterator[Intake]:
     """One at a time in a book, or two could both find a record new. Builds carry on."""
     lock = Lock(prepare(path, settings).lock_folder / "intake.lock")
     working = lock.pulsing(tick)

@@ -13,7 +13,7 @@ from autobook.model.overview import Overview
 from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store import indexing
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.index import GAME, INDEX_FILE, Index, copy_database, translated
 from autobook.store.log import Damage, read_batch
 from autobook.store.state import losses
@@ -31,7 +31,7 @@ class Reader:
     busy is a LockError.
     """
 
-    def __init__(self, folder: Folder, tick: Callable[[], None] = no_progress) -> None:
+    def __init__(self, folder: Folder, tick: Tick = no_progress) -> None:
         self.folder, self.settings, self._tick = folder, folder.settings, tick
         self._path, self._lock = folder.path / INDEX_FILE, threading.RLock()
         self._index = self._open()

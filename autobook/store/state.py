@@ -9,12 +9,13 @@ from autobook.errors import DamagedError
 from autobook.store.codec import Logged
 from autobook.store.files import read_bounded
 from autobook.store.folder import Folder
-from autobook.store.journal import MAX_BYTES
 from autobook.store.log import Applied, read_log
 
 #: Raise it when `stats` changes its form or its meaning: older trees are then rebuilt.
 TREE_VERSION = 2
 STATE_FILE = "state.json"
+#: Of this file, and of the journal.
+MAX_BYTES = 1 << 28
 
 
 class State(msgspec.Struct):

@@ -1,25 +1,67 @@
-"""One change to the tree: read what it touches, verify it, and write it back as a whole."""
+"""One change to the tree: read what it touches, verify it, and write it back as one step.
 
-from collections.abc import Callable, Iterator
+All new contents go to the journal first, in one rename. Whoever takes the lock next and finds a
+journal writes it out again. That is harmless to repeat, so no game can count twice.
+"""
+
+import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from autobook.book.tree import Count, Node, grow, tree_records
 from autobook.errors import DamagedError, RecountError
 from autobook.go.grid import Line
 from autobook.go.position import Key
-from autobook.store import journal
 from autobook.store.codec import encode_node
-from autobook.store.folder import Folder
+from autobook.store.files import make_folder, move, read_bounded, remove, replace
+from autobook.store.folder import Folder, Tick
 from autobook.store.log import BATCH, Batch
-from autobook.store.state import STATE_FILE, TREE_VERSION, State
+from autobook.store.state import MAX_BYTES, STATE_FILE, TREE_VERSION, State
+
+JOURNAL_FILE, SCRATCH_FILE = "journal.json", ".scratch"
+_WRITABLE = re.compile(r"(([A-T]\d\d?|pass)/)*stats|state\.json")
+
+
+def write_file(book: Path, name: str, text: str) -> None:
+    path, scratch = f"{book}/{name}", f"{book}/{SCRATCH_FILE}"
+    try:
+        replace(path, text.encode(), scratch)
+    except FileNotFoundError:
+        make_folder(Path(path).parent)
+        move(scratch, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def pending_write(book: Path) -> dict[str, str]:
+    """The contents, by name, of a write that was interrupted."""
+    journal = book / JOURNAL_FILE
+    if not journal.exists():
+        return {}
+    try:
+        files: dict[str, str] = json.loads(read_bounded(journal, MAX_BYTES))
+        if not all(_WRITABLE.fullmatch(name) and type(text) is str for name, text in files.items()):
+            raise ValueError
+    except (ValueError, AttributeError, RecursionError):
+        raise DamagedError(f"{journal} is unreadable") from None
+    return files
+
+
+def _write_out(book: Path, files: dict[str, str], tick: Tick) -> None:
+    for name, text in files.items():
+        tick()
+        write_file(book, name, text)
+    remove(book / JOURNAL_FILE)
 
 
 class Transaction:
     """The caller holds the book's lock. DamagedError means that the tree must be rebuilt."""
 
-    def __init__(self, folder: Folder, tick: Callable[[], None]) -> None:
+    def __init__(self, folder: Folder, tick: Tick) -> None:
         self._folder, self._tick = folder, tick
-        journal.finish_pending(folder.path, tick)
+        if files := pending_write(folder.path):
+            _write_out(folder.path, files, tick)
         self.state = State.read(folder.path)
         if self.state.version != TREE_VERSION:
             raise RecountError("the tree was written by another version of autobook")
@@ -43,10 +85,10 @@ class Transaction:
         """The stored nodes on the way to `line`, from the root."""
         node = self.root
         yield (), node
-        for depth, move in enumerate(line, 1):
-            if move not in node.children:
+        for depth, played in enumerate(line, 1):
+            if played not in node.children:
                 return
-            node = self.load(line[:depth], node.children[move])
+            node = self.load(line[:depth], node.children[played])
             yield line[:depth], node
 
     def reserve(self, name: str, line: Line) -> None:
@@ -81,6 +123,7 @@ class Transaction:
         return len(batch.lines) == BATCH
 
     def commit(self) -> None:
+        """Children are written before their parents, for readers that take no lock."""
         folder, files, live = self._folder, {}, self.root.reservations
         for line in sorted(self._changed, reverse=True):
             node = self._nodes[line]
@@ -90,4 +133,5 @@ class Transaction:
         if (state := self.state.encode()) != self._old_state:
             files[STATE_FILE] = state
         if files:
-            journal.commit(folder.path, files, self._tick)
+            write_file(folder.path, JOURNAL_FILE, json.dumps(files))
+            _write_out(folder.path, files, self._tick)

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from autobook.builtin.engine import Builtin, Timing
+from autobook.builtin.engine import Builtin, TimeManager
 from autobook.builtin.options import BuiltinOptions
 from autobook.engines.time_commands import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
@@ -127,7 +127,7 @@ def test_the_best_dialect_that_an_engine_accepts_is_used():
 
 @pytest.mark.parametrize("text", ["10", "1+0.5", "10+2x1", "10+5/2"])
 def test_builtin_plans_a_long_game_within_its_clock_and_uses_most_of_it(text):
-    commands, timing = TimeCommands(parse_clock(text), KATAGO), Timing()
+    commands, timing = TimeCommands(parse_clock(text), KATAGO), TimeManager()
     timing.named_settings(commands.settings().split()[1:])
     clock, used = clock_after(text), 0
     for empty in range(81, 1, -2):
@@ -139,7 +139,7 @@ def test_builtin_plans_a_long_game_within_its_clock_and_uses_most_of_it(text):
 
 
 def test_builtin_keeps_its_own_clock_and_knows_no_limit():
-    timing = Timing()
+    timing = TimeManager()
     timing.time_settings(["60", "0", "0"])
     timing.spend(0, 30)
     assert [timing.seconds_for_move(colour, 60) for colour in (0, 1)] == [1, 2]
