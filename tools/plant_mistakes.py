@@ -19,7 +19,7 @@ from random import Random
 
 import psutil
 
-from autobook.auditing.changes import LineShares
+from autobook.auditing.diff import LineShares
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.settings import Settings
 from autobook.formats import fbook

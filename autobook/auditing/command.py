@@ -9,7 +9,8 @@ from autobook.auditing.options import AuditOptions, DiffOptions
 from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.groups import json_option
-from autobook.terminal.messages import counting, emit, emit_json, plain, progress, say
+from autobook.terminal.messages import counting, emit, emit_json, progress, say
+from autobook.text import printable
 
 
 @click.command()
@@ -38,7 +39,7 @@ def audit(book: Path, options: AuditOptions, as_json: bool) -> None:
     if as_json:
         emit_json(result.as_json(options.limit))
     else:
-        emit(plain(as_text(result, options.text_limit)))
+        emit(printable(as_text(result, options.text_limit)))
 
 
 @click.command()
@@ -51,12 +52,12 @@ def diff(old: Path, new: Path, options: DiffOptions, as_json: bool) -> None:
 
     Each is a BOOKDIR, a pack or an fbook. Mirror images and transpositions are not changes.
     """
-    from autobook.auditing import diff_text as view
-    from autobook.auditing.diff import diff_books
+    from autobook.auditing.diff import as_json as changes_as_json
+    from autobook.auditing.diff import as_text, diff_books
 
     with counting("comparing", "steps") as step:
         report = diff_books(old, new, options.settings, say, step)
     if as_json:
-        emit_json(view.as_json(report, options.limit))
+        emit_json(changes_as_json(report, options.limit))
     else:
-        emit(view.as_text(report, options.text_limit))
+        emit(as_text(report, options.text_limit))

@@ -11,7 +11,7 @@ from typing import Any
 
 from autobook.auditing.attack import CONFIRMED, back_up, ends
 from autobook.auditing.inquiry import Inquiry
-from autobook.auditing.judging import Verdict, verdicts
+from autobook.auditing.judging import Judgement, verdicts
 from autobook.auditing.survey import LONG_LOOK, Node, Place
 from autobook.book.records import Calibration
 from autobook.book.settings import Settings
@@ -151,7 +151,7 @@ def _name(place: Place, move: int) -> str:
     return place.settings.grid.names[place.actual(move)]
 
 
-def _mistake(verdict: Verdict, inquiry: Inquiry) -> Mistake:
+def _mistake(verdict: Judgement, inquiry: Inquiry) -> Mistake:
     case, (effort, loss, better, lead, *_) = verdict.case, verdict.reading
     place, scale, (low, high) = case.node.place, Calibration("").scale, verdict.interval
     advice = inquiry.looks.at(case.after, effort)

@@ -103,7 +103,7 @@ class Case:
         return place.line[len(self.after.line) :], place
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     case: Case
     reading: Reading
     #: The standard error of the loss.
@@ -117,7 +117,7 @@ class Verdict(NamedTuple):
         return self.reading.loss - Z95 * self.error, self.reading.loss + Z95 * self.error
 
 
-def verdicts(cases: Iterable[Case], tolerance: float) -> list[Verdict]:
+def verdicts(cases: Iterable[Case], tolerance: float) -> list[Judgement]:
     """A mistake has had a long look, and the whole interval of its loss is above the tolerance."""
     cases = [case for case in cases if case.readings]
     usual = {}
@@ -133,11 +133,11 @@ def verdicts(cases: Iterable[Case], tolerance: float) -> list[Verdict]:
         error = math.hypot(LEAST_ERROR, usual[last.effort], unsettled, RELATIVE_ERROR * last.loss)
         is_bad = last.better is not None and last.loss > tolerance
         is_mistake = is_bad and last.effort >= LONG_LOOK and last.loss - Z95 * error > tolerance
-        found.append(Verdict(case, last, error, is_mistake, is_bad and not is_mistake))
+        found.append(Judgement(case, last, error, is_mistake, is_bad and not is_mistake))
     return found
 
 
-def _claim(verdict: Verdict, tolerance: float) -> float:
+def _claim(verdict: Judgement, tolerance: float) -> float:
     """On the advisor: how likely a longer look is to change the report, for its cost."""
     reading = verdict.reading
     # A loss must clear the tolerance by about this much to be reported.

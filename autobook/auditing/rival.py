@@ -18,7 +18,7 @@ from autobook.matches.options import MatchOptions
 from autobook.matches.result import Performance
 from autobook.matches.running import run_match
 from autobook.options.groups import PlayingOptions
-from autobook.play.backend import GameRunner, open_backend, run_workers
+from autobook.play.backend import GameRunner, open_backend
 from autobook.play.enrolment import enrol_advisor
 from autobook.play.runner import EngineSpecs
 from autobook.store.writer import Writer
@@ -85,23 +85,13 @@ def prepare_counter_book(
         def positions() -> int:
             return before + preparation.positions
 
-        def is_over() -> bool:
-            return preparation.is_complete or preparation.is_exhausted
-
-        def advise() -> int:
-            return 0 if is_over() else preparation.ask_advisor()
-
-        def work(runner: GameRunner) -> bool:
-            if is_over():
-                return False
-            opponent = cast(GameRunner, _WithBook(runner, target, vary=specs.vary_book))
-            if not (preparation.ask_opponents(opponent) or (not threads and advise())):
-                preparation.wait()
-            return True
+        def with_book(runner: GameRunner) -> GameRunner:
+            return cast(GameRunner, _WithBook(runner, target, vary=specs.vary_book))
 
         threads = THREADS_PER_ADVISOR if options.seed is None else 0
-        with preparation.in_background(threads, advise, over):
-            run_workers(backend, work, over, lambda: on_progress(positions()))
+        preparation.run_alone(
+            backend, threads, over, lambda: on_progress(positions()), opponents=with_book
+        )
         return positions()
 
 

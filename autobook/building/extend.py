@@ -16,7 +16,7 @@ from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
 from autobook.model.weighting import Weighting
-from autobook.play.backend import GameRunner, open_backend, run_workers
+from autobook.play.backend import open_backend
 from autobook.play.enrolment import describe, enrol_advisor, known_as
 from autobook.play.runner import EngineSpecs
 from autobook.reading.books import reading, settings_at
@@ -106,26 +106,15 @@ def run_extend(
             return ExtendResult(*counts, round(time.monotonic() - started, 3), exhausted)
 
         def is_over() -> bool:
-            if preparation.is_complete or preparation.is_exhausted:
-                return True
             # With time to spend, a book that has every position gets longer looks.
             if options.seconds:
                 return time.monotonic() - started >= options.seconds
             return planner.is_complete
 
-        def advise() -> int:
-            return 0 if is_over() else preparation.ask_advisor()
-
-        def work(runner: GameRunner) -> bool:
-            if is_over():
-                return False
-            if not (preparation.ask_opponents(runner) or (not threads and advise())):
-                preparation.wait()
-            return True
-
         threads = THREADS_PER_ADVISOR * options.advisors if options.seed is None else 0
-        with preparation.in_background(threads, advise, stop):
-            run_workers(backend, work, stop, lambda: on_progress(result()) if on_progress else None)
+        preparation.run_alone(
+            backend, threads, stop, lambda: on_progress(result()) if on_progress else None, is_over
+        )
         if result().exhausted and planner.failed:
             raise preparation.error("every question that is left makes an engine fail")
         return result()

@@ -31,7 +31,7 @@ from autobook.go.grid import PASS, RESIGN, Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
 from autobook.model.stats import chance
-from autobook.play.backend import MAX_FAILURES, GameRunner
+from autobook.play.backend import MAX_FAILURES, Backend, GameRunner, run_workers
 from autobook.store.writer import Writer
 
 #: The wait for the next milestone is this share of the run so far, within these seconds.
@@ -306,6 +306,33 @@ class Preparation:
                 self._writer.add([fit])
         if milestone := self._writer.book.consult(self._milestones.next):
             self._writer.add([milestone])
+
+    def run_alone(
+        self,
+        backend: Backend,
+        threads: int,
+        stop: threading.Event,
+        tick: Callable[[], None],
+        is_over: Callable[[], bool] = bool,
+        opponents: Callable[[GameRunner], GameRunner] = lambda runner: runner,
+    ) -> None:
+        """With no games. Given no `threads` for the advisor, the workers ask it too."""
+
+        def is_done() -> bool:
+            return self.is_complete or self.is_exhausted or is_over()
+
+        def advise() -> int:
+            return 0 if is_done() else self.ask_advisor()
+
+        def work(runner: GameRunner) -> bool:
+            if is_done():
+                return False
+            if not (self.ask_opponents(opponents(runner)) or (not threads and advise())):
+                self.wait()
+            return True
+
+        with self.in_background(threads, advise, stop):
+            run_workers(backend, work, stop, tick)
 
     @contextlib.contextmanager
     def in_background(

@@ -12,10 +12,10 @@ import msgspec
 from autobook.book.analysis import Analysis, Identity
 from autobook.book.settings import Settings
 from autobook.engines.candidates import policy_weights
+from autobook.engines.dialects import katago_rules
 from autobook.engines.fingerprint import fingerprint, start_time
 from autobook.engines.katago import UNLIMITED
 from autobook.engines.process import Process, start_timeout
-from autobook.engines.rule_commands import katago_rules
 from autobook.engines.spec import EngineSpec
 from autobook.engines.weights import by_move, searched
 from autobook.errors import EngineError, EngineStartError

@@ -9,11 +9,10 @@ from typing import NamedTuple, TypeVar
 
 from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
+from autobook.engines.dialects import COMPLETE, TimeCommands, agree_on_commands, rule_commands
 from autobook.engines.fingerprint import fingerprint, start_time
 from autobook.engines.process import FENCE, Process, start_timeout
-from autobook.engines.rule_commands import COMPLETE, rule_commands
 from autobook.engines.spec import EngineSpec
-from autobook.engines.time_commands import TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, EngineError, NoAnswerError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS, RESIGN, Symmetry, preimage

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from autobook.go.time_control import TimeControl
-from autobook.rating.scores import Estimate
+from autobook.rating.scores import Interval
 
 
 @dataclass(frozen=True)
 class Rating:
-    score: Estimate
-    elo: Estimate
+    score: Interval
+    elo: Interval
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -11,7 +11,6 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from autobook.book.analysis import Identity
 from autobook.book.records import ON_TIME, Played, Voided, content_id, fresh_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
@@ -31,10 +30,10 @@ from autobook.matches.setup import (
     load_books,
     read_suite,
 )
-from autobook.matches.summary import Summary
+from autobook.matches.summary import Scoresheet
 from autobook.play.adjudication import ADJUDICATION
-from autobook.play.backend import Backend, Failures, GameRunner, open_backend, run_workers
-from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
+from autobook.play.backend import Failures, GameRunner, open_backend, run_workers
+from autobook.play.runner import EngineSpecs, Outcome, Pairing
 
 __all__ = ["MatchOptions", "MatchProgress", "MatchResult", "run_match"]
 
@@ -102,9 +101,9 @@ def run_match(
 
     stop = stop or threading.Event()
     with contextlib.ExitStack() as stack:
-        backend = _Lending(open_backend(specs, options.placement, stop, warn))
+        backend = open_backend(specs, options.placement, stop, warn)
         roster = stack.enter_context(contextlib.closing(backend)).open()
-        engines = changes.identify(roster.players, _referee(specs, options, stop))
+        engines = changes.identify(roster.players, roster.referee)
         folder = MatchFolder(path, setup, engines, warn)
         stack.callback(folder.close)
         with backend.lend() as runner:
@@ -125,45 +124,6 @@ def run_match(
             if not (earlier := changes.contradicted(folder.results)):
                 return match.result([player.title for player in roster.players])
             folder.set_aside(earlier, "the score is plainly not what it was")
-
-
-def _referee(specs: EngineSpecs, options: MatchOptions, stop: threading.Event) -> Identity | None:
-    """A roster identifies only players, so the referee is started as one."""
-    if specs.referee is None:
-        return None
-    alone = EngineSpecs(specs.settings, (specs.referee,), specs.timeout)
-    with contextlib.closing(open_backend(alone, options.placement, stop, _ignore)) as backend:
-        return backend.open().players[0]
-
-
-class _Lending:
-    """A backend that lends a runner and then gives it to a worker, so no engine starts twice."""
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._returned: list[GameRunner] = []
-
-    @contextlib.contextmanager
-    def lend(self) -> Iterator[GameRunner]:
-        runner = self.runner()
-        try:
-            yield runner
-        finally:
-            self._returned.append(runner)
-
-    def open(self) -> Roster:
-        return self._backend.open()
-
-    def slots(self) -> int:
-        return self._backend.slots()
-
-    def runner(self) -> GameRunner:
-        return self._returned.pop() if self._returned else self._backend.runner()
-
-    def close(self) -> None:
-        while self._returned:
-            self._returned.pop().close()
-        self._backend.close()
 
 
 class _Match:
@@ -201,8 +161,8 @@ class _Match:
             yield from islice((game for game in beyond if game not in done), lacking)
         yield from (game for game in schedule if game not in done)
 
-    def summary(self) -> Summary:
-        return Summary(self._schedule, self._folder.results[:], self._options.clock)
+    def summary(self) -> Scoresheet:
+        return Scoresheet(self._schedule, self._folder.results[:], self._options.clock)
 
     def result(self, names: Sequence[str]) -> MatchResult:
         voided = self._folder.count_voided(self._schedule)

@@ -26,7 +26,7 @@ def sample_of(results: Iterable[GameResult]) -> Sample:
     )
 
 
-class Summary:
+class Scoresheet:
     def __init__(
         self, schedule: Schedule, results: Iterable[GameResult], clock: TimeControl | None = None
     ) -> None:

@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.play.advisor import Advisor, LocalAdvisor
@@ -109,11 +109,6 @@ class LocalBackend(Backend):
         self._advisor.close()
 
 
-class Runners(Protocol):
-    def slots(self) -> int: ...
-    def runner(self) -> GameRunner: ...
-
-
 def open_backend(
     specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
 ) -> Backend:
@@ -150,7 +145,7 @@ class Failures:
 
 
 def run_workers(
-    backend: Runners,
+    backend: Backend,
     job: Callable[[GameRunner], bool],
     stop: threading.Event,
     tick: Callable[[], None],

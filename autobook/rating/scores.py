@@ -14,10 +14,14 @@ SPRT_BOUND = math.log(0.95 / 0.05)
 EDGE = 0.001
 
 
-class Estimate(NamedTuple):
+class Interval(NamedTuple):
     value: float
     low: float
     high: float
+
+
+#: The name under which `tools/arena.py` imports it.
+Estimate = Interval
 
 
 class Trial(NamedTuple):
@@ -53,11 +57,11 @@ class Sample(NamedTuple):
         effective = len(trials) ** 2 / sum(map(_dependent_pairs, by_series.values()))
         return cls(len(trials), len({trial.identity for trial in trials}), score, effective)
 
-    def interval(self) -> Estimate:
+    def interval(self) -> Interval:
         return wilson(self.score, self.effective)
 
-    def elo(self) -> Estimate:
-        return Estimate(*map(elo, self.interval()))
+    def elo(self) -> Interval:
+        return Interval(*map(elo, self.interval()))
 
 
 def _dependent_pairs(series: Sequence[Trial]) -> float:
@@ -100,14 +104,14 @@ def standard_difference(first: Sample, second: Sample) -> float:
     return abs(first.score - second.score) / math.sqrt(variance)
 
 
-def wilson(score: float, games: float) -> Estimate:
+def wilson(score: float, games: float) -> Interval:
     """The 95% interval. A draw varies less than a win or a loss, so with draws it errs wide."""
     if not games:
-        return Estimate(score, 0.0, 1.0)
+        return Interval(score, 0.0, 1.0)
     spread = Z95**2 / games
     centre = (score + spread / 2) / (1 + spread)
     half = math.sqrt(spread * score * (1 - score) + spread**2 / 4) / (1 + spread)
-    return Estimate(score, max(0.0, centre - half), min(1.0, centre + half))
+    return Interval(score, max(0.0, centre - half), min(1.0, centre + half))
 
 
 def elo(score: float) -> float:
@@ -119,10 +123,10 @@ def expected_score(rating: float) -> float:
     return 1 / (1 + math.pow(10, -rating / 400))
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
+def difference(first: Interval, second: Interval) -> Interval:
     """First minus second, by Newcombe's method of combining the two intervals."""
     value = first.value - second.value
-    return Estimate(
+    return Interval(
         value,
         value - math.hypot(first.value - first.low, second.high - second.value),
         value + math.hypot(first.high - first.value, second.value - second.low),

@@ -10,7 +10,7 @@ from autobook.book.analysis import Identity
 from autobook.book.records import Role, Source
 from autobook.book.repertoire import Entry
 from autobook.book.settings import Settings
-from autobook.engines.rule_commands import rule_commands
+from autobook.engines.dialects import rule_commands
 from autobook.engines.spec import WINDOWS, EngineSpec, join_words
 from autobook.errors import AutobookError
 from autobook.exploring.export import export
@@ -19,6 +19,7 @@ from autobook.go.grid import Line
 from autobook.model import DEFAULT_SAFETY
 from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
+from autobook.play.enrolment import known_as
 from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
 from autobook.runs.rival import cost_of_safety
@@ -84,7 +85,7 @@ def write_exports(
         list(chosen_entries(book, Chooser(book, safety=safety), most=LIKELY_POSITIONS))
     )
     return Exports(
-        met=[Source.of(Role.OPPONENT, each).id in known for each in players[1:]],
+        met=[Source.of(Role.OPPONENT, known_as(book, each)).id in known for each in players[1:]],
         games=status.games,
         values=status.advisor.values,
         solved=status.proven is not None,

@@ -10,7 +10,7 @@ from autobook import __version__
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE, Line
 from autobook.options.durations import spell_duration
-from autobook.rating.scores import Estimate
+from autobook.rating.scores import Interval
 from autobook.runs import text as words
 from autobook.runs.result import RunResult
 from autobook.text import printable
@@ -48,7 +48,7 @@ class Chart:
     #: The least distance between two labels of the time axis.
     LABEL_WIDTH = 44
 
-    def __init__(self, points: Sequence[tuple[float, Estimate]]) -> None:
+    def __init__(self, points: Sequence[tuple[float, Interval]]) -> None:
         self.points = points
         self.summary = "; ".join(
             f"{spell_duration(at)}: {words.elo_text(elo)}" for at, elo in points

@@ -18,11 +18,11 @@ from autobook.matches.result import Performance, Rating, Score
 from autobook.model import DEFAULT_SAFETY
 from autobook.options.config_file import Config
 from autobook.play.runner import Roster
-from autobook.rating.scores import Z95, Estimate, difference, elo
+from autobook.rating.scores import Z95, Interval, difference, elo
 from autobook.runs.budget import Budget, seconds_for_enough_games
 from autobook.runs.exports import Exports, without_home
 from autobook.runs.options import RunOptions
-from autobook.runs.state import Stage, State
+from autobook.runs.state import RunState, Stage
 
 #: Fewer games than this, with the book or without, give no figure and no verdict.
 FEWEST_TO_JUDGE = 10
@@ -45,7 +45,7 @@ class Trend(StrEnum):
     UNCLEAR = "unclear"
 
     @classmethod
-    def of(cls, change: Estimate) -> "Trend":
+    def of(cls, change: Interval) -> "Trend":
         if change.low > 0:
             return cls.RISING
         return cls.LEVEL if change.high < WORTHWHILE else cls.UNCLEAR
@@ -86,7 +86,7 @@ def _mean(scores: Sequence[Score]) -> Score:
     """The intervals combine as in Newcombe's method for a difference."""
     shares, count = [each.score for each in scores], len(scores)
     value = sum(share.value for share in shares) / count
-    mean = Estimate(
+    mean = Interval(
         value,
         value - math.hypot(*(share.value - share.low for share in shares)) / count,
         value + math.hypot(*(share.high - share.value for share in shares)) / count,
@@ -94,7 +94,7 @@ def _mean(scores: Sequence[Score]) -> Score:
     games, distinct = sum(s.games for s in scores), sum(s.distinct_games for s in scores)
     # Winning every game, or none, is infinite in Elo, so it counts as half a game less extreme.
     edge = 0.5 / games
-    rating = Estimate(elo(min(1 - edge, max(edge, value))), elo(mean.low), elo(mean.high))
+    rating = Interval(elo(min(1 - edge, max(edge, value))), elo(mean.low), elo(mean.high))
     return Score(mean, rating, games, distinct)
 
 
@@ -156,7 +156,7 @@ class Tryout:
         settings: Settings,
         roster: Roster,
         workers: int,
-        state: State,
+        state: RunState,
         budget: Budget,
     ) -> "Tryout":
         (engine, *others), opponents = roster.players, []
@@ -198,7 +198,7 @@ class Measurement:
     gain: Gain | None
 
     @classmethod
-    def of(cls, stage: Stage, state: State) -> "Measurement":
+    def of(cls, stage: Stage, state: RunState) -> "Measurement":
         lengths = [each.book_moves for each in stage.performances if each]
         return cls(
             stage.built,
@@ -216,10 +216,10 @@ class Growth(NamedTuple):
 
     #: The seconds of building at the earlier of the two measurements.
     since: float
-    elo: Estimate
+    elo: Interval
 
     @classmethod
-    def of(cls, state: State) -> "Growth | None":
+    def of(cls, state: RunState) -> "Growth | None":
         gains = ((each, Measurement.of(each, state).gain) for each in state.stages if each.complete)
         measured = [(stage, gain) for stage, gain in gains if gain]
         if len(measured) < 2 or (state.finished and measured[-1][0] is not state.stages[-1]):
@@ -303,7 +303,7 @@ class RunResult:
 
     @classmethod
     def of(
-        cls, tryout: Tryout, state: State, exports: Exports, book: Path, report: Path
+        cls, tryout: Tryout, state: RunState, exports: Exports, book: Path, report: Path
     ) -> "RunResult":
         final = state.stages[-1].performances
         rows = zip(tryout.opponents, exports.met, final, state.baselines, strict=True)

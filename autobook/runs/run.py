@@ -45,8 +45,8 @@ from autobook.runs.state import (
     REPORT,
     RivalGames,
     RunFolder,
+    RunState,
     Stage,
-    State,
     Stopwatch,
     Timing,
     folder_beside,
@@ -114,7 +114,7 @@ class Sitting:
     """One process's part of a run. Each stage goes on from wherever `state` has got to."""
 
     folder: RunFolder
-    state: State
+    state: RunState
 
     def __init__(
         self, config: Config, options: RunOptions, listener: Listener, watch: Stopwatch
@@ -171,13 +171,13 @@ class Sitting:
             with self._watch.recording(self.folder, self.state):
                 yield
 
-    def _new_state(self) -> State:
+    def _new_state(self) -> RunState:
         self.folder.remove(REPORT)
-        state = State(self._setup(self._roster), [Timing() for _ in self._config.all_opponents])
+        state = RunState(self._setup(self._roster), [Timing() for _ in self._config.all_opponents])
         state.start_series()
         return state
 
-    def _resumed(self) -> State | None:
+    def _resumed(self) -> RunState | None:
         if not self.folder.has_state:
             return None
         state, seconds = self.folder.load(self._setup(self._roster)), self._options.seconds

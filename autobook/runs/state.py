@@ -58,7 +58,7 @@ class Stage(msgspec.Struct):
     #: A digest of its moves.
     book: str
     positions: int
-    #: An index into `State.series`.
+    #: An index into `RunState.series`.
     series: int
     performances: Performances
     complete: bool = False
@@ -81,7 +81,7 @@ class _Owner(msgspec.Struct):
     setup: str
 
 
-class State(_Owner):
+class RunState(_Owner):
     #: By opponent.
     timings: list[Timing]
     series: list[Series] = []
@@ -144,20 +144,20 @@ class RunFolder:
     def has_state(self) -> bool:
         return (self.path / STATE_FILE).exists()
 
-    def load(self, setup: str) -> State | None:
+    def load(self, setup: str) -> RunState | None:
         """None if the stored run has another setup."""
         file = self.path / STATE_FILE
         data = file.read_bytes()
         try:
             if msgspec.json.decode(data, type=_Owner).setup != setup:
                 return None
-            return msgspec.json.decode(data, type=State)
+            return msgspec.json.decode(data, type=RunState)
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise AutobookError(
                 f"{file} is damaged; delete it to start a new run on the same book"
             ) from None
 
-    def save(self, state: State) -> None:
+    def save(self, state: RunState) -> None:
         write_durably(self.path / STATE_FILE, msgspec.json.encode(state))
 
     def write(self, name: str, text: str) -> Path:
@@ -181,7 +181,7 @@ class Stopwatch:
         return time.monotonic() - self._origin
 
     @contextlib.contextmanager
-    def recording(self, folder: RunFolder, state: State) -> Iterator[None]:
+    def recording(self, folder: RunFolder, state: RunState) -> Iterator[None]:
         """Adds the time that `state` has spent already, and keeps it saved."""
         self._origin -= state.spent
         done = threading.Event()

@@ -2,7 +2,7 @@
 
 from autobook.matches.result import Score
 from autobook.options.durations import spell_duration
-from autobook.rating.scores import Estimate
+from autobook.rating.scores import Interval
 from autobook.reading.status import LOPSIDED
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.result import (
@@ -39,11 +39,11 @@ def signed(value: float) -> str:
     return f"{round(value):+}" if round(value) else "0"
 
 
-def interval_text(elo: Estimate) -> str:
+def interval_text(elo: Interval) -> str:
     return f"{signed(elo.low)} to {signed(elo.high)}"
 
 
-def elo_text(elo: Estimate) -> str:
+def elo_text(elo: Interval) -> str:
     return f"{signed(elo.value)} Elo ({interval_text(elo)})"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from autobook.builtin.engine import Builtin, TimeManager
 from autobook.builtin.options import BuiltinOptions
-from autobook.engines.time_commands import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
+from autobook.engines.dialects import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
 from autobook.options.durations import parse_clock
 

@@ -15,7 +15,7 @@ from autobook.play.runner import Pairing
 from autobook.store.writer import Writer
 from autobook.text import printable, scrubbed
 from tests.play.support import runner_of
-from tests.support import NINE, fake, run, run_json
+from tests.support import NINE, fake, run, run_json, valuer
 
 BOT = """
 import os, sys
@@ -89,6 +89,15 @@ def test_a_source_from_before_fingerprints_is_kept_until_its_files_change(book):
     assert [s["id"] for s in run_json("sources", book) if s["role"] == "engine"] == [old.id]
     Path("settings").write_text("2")
     assert "a file that it uses" in run("build", engine, fake(), book, "--games", 3).stderr
+
+
+def test_openings_knows_an_advisor_from_before_fingerprints(book):
+    advisor = valuer()
+    old = Source.of(Role.OPENINGS, identity(advisor)._replace(label=EngineSpec(advisor).digest))
+    with Writer(book, NINE, print) as writer:
+        writer.add([old])
+    run("openings", book, "--advisor", advisor, "--count", 1, "--length", 1, "--margin", 50)
+    assert [source["id"] for source in run_json("sources", book)] == [old.id]
 
 
 def test_a_windows_command_is_read_as_typed(monkeypatch):

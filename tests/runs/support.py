@@ -3,7 +3,7 @@ from pathlib import Path
 
 from autobook.matches.folder import GameResult
 from autobook.matches.schedule import Schedule
-from autobook.matches.summary import Summary
+from autobook.matches.summary import Scoresheet
 from tests.support import NINE
 
 
@@ -22,4 +22,4 @@ def match_result(games, planned=None):
         GameResult(schedule.matchups[0].key, number, score, str(identity), 3, 0.0)
         for number, (identity, score) in enumerate(games)
     ]
-    return Summary(schedule, results).result(["a", "b"], Path(), 0, None)
+    return Scoresheet(schedule, results).result(["a", "b"], Path(), 0, None)

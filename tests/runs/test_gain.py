@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from autobook.rating.scores import Estimate, difference
+from autobook.rating.scores import Interval, difference
 from autobook.runs.result import Gain, Trend, Verdict
 from tests.runs.support import match_result
 from tools.simulate_verdicts import WORLDS, share_claimed
@@ -40,5 +40,5 @@ def test_a_clean_sweep_is_not_a_thousand_elo_and_a_few_games_are_nothing():
 
 
 def test_a_trend_needs_its_interval():
-    changes = Estimate(50, 1, 99), Estimate(50, -1, 101), Estimate(0, -25, 25)
+    changes = Interval(50, 1, 99), Interval(50, -1, 101), Interval(0, -25, 25)
     assert list(map(Trend.of, changes)) == [Trend.RISING, Trend.UNCLEAR, Trend.LEVEL]
