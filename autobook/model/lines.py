@@ -14,6 +14,7 @@ from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow, onto_canonical
 from autobook.go.position import Key, Position
 from autobook.go.solver import MAX_REACH
 from autobook.model.backup import reply_chances
+from autobook.model.graph import BookReader
 from autobook.model.playing import Choice, Chooser, Reason
 from autobook.model.stats import PositionStats
 
@@ -88,11 +89,23 @@ def walk(
         if onward or ends:
             seen[side].add(here.key)
             yield Visit(line, here, stats, side, -rank, choice)
+        if choice and not ends and not winning:
+            # Most of a book's moves are its last, and would fill the heap.
+            onward = {m: share for m, share in onward.items() if _goes_on(book, here, stats, m)}
         if onward:
             moves = tuple(sorted(onward, key=onward.__getitem__, reverse=True))
             ranks = array("d", [rank * onward[move] for move in moves])
             fork = _Fork(side, line, position, moves, ranks, winning)
             heapq.heappush(todo, (ranks[0], next(order), 0, fork))
+
+
+def _goes_on(book: BookReader, here: Oriented, stats: PositionStats, move: int) -> bool:
+    """Whether the book may know a reply to the move, if only by another order of moves."""
+    if here.canonical(move) in stats.edges:
+        return True
+    after = book.find(book.settings.ruleset.play(here.position, move))
+    orders = book.weighting.steering.towards_orders(after.key)
+    return bool(after.edges or orders) or after.proof is not None
 
 
 def _own_moves(chooser: Chooser, here: Oriented, stats: PositionStats, choice: Choice) -> Weights:
