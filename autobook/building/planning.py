@@ -247,7 +247,8 @@ class Planner:
             effort, needed = 4 * effort, 16 * needed
         # Efforts vary from search to search, so only a clear step up is worth asking for.
         if ours is None:
-            return effort if 2 * effort * max(usual, 1) > standing.effort else 0
+            would_stand = 2 * effort * max(usual, 1) > standing.effort
+            return effort if would_stand else int(not standing.weights)
         return (
             effort if effort > 1 and effort * usual > 2 * max(standing.effort, ours.effort) else 0
         )

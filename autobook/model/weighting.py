@@ -2,6 +2,8 @@
 
 from collections.abc import Set
 
+from msgspec.structs import replace
+
 from autobook.book.records import Calibration
 from autobook.book.settings import Settings
 from autobook.book.sources import Sources
@@ -65,7 +67,13 @@ class Weighting:
         if len(stats.advice) == 1 and self.advisor in stats.advice:
             return stats.advice[self.advisor]
         author = self.author(stats)
-        return None if author is None else stats.advice[author]
+        advice = None if author is None else stats.advice[author]
+        if advice and not advice.weights:
+            # The ends of KataGo's books have a value and no moves, which another advisor can add.
+            others = (stats.advice.get(each) for each in self.sources.advisors)
+            ranking = next((each for each in others if each and each.weights), advice)
+            return replace(advice, weights=ranking.weights)
+        return advice
 
     def closed_moves(self, stats: PositionStats) -> Set[int]:
         """Those that are banned, or proven to lose."""

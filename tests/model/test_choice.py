@@ -9,7 +9,7 @@ from autobook.book.settings import Settings
 from autobook.formats import fbook
 from autobook.model.playing import Chooser
 from tests.memory import MemoryStore, advised_book, replied, valued
-from tests.support import FIVE, NINE, games_after, line, random_games, random_opinions
+from tests.support import FIVE, NINE, appointed, games_after, line, random_games, random_opinions
 
 LIKED = Opinion("liked", (), "engine", dict(zip(line("E5 D4"), (0.8, 0.2), strict=True)))
 OWN = [LIKED, *games_after("E5", 20, 20)]
@@ -148,3 +148,11 @@ def test_lines_have_no_gaps_and_keep_within_depth(seed, min_games, depth):
         assert len(entry.line) < (depth or FIVE.depth)
         for ply in range(len(entry.line) % 2, len(entry.line), 2):
             assert FIVE.position(entry.line[:ply]).canonical()[0] in keys
+
+
+def test_a_deep_value_with_no_moves_takes_those_of_another_advisor():
+    other = appointed("advisor", "deep", serial=0)
+    leaf = Opinion("leaf", (), "advisor", {}, other[0].id, score=3.0, effort=10_000)
+    store = advised_book([*other, leaf, valued("", 0, D4=1)])
+    advice = store.book.weighting.advice(store.find())
+    assert (advice.score, advice.effort, store.plays()) == (3.0, 10_000, "D4")
