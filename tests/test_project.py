@@ -93,15 +93,24 @@ def test_every_tool_imports(tool):
     assert importlib.import_module(f"tools.{tool}").__doc__
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
 def test_links_in_the_docs_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("books/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("books/**/*.md")]
     links = [
-        page.parent / to
+        (page, page.parent / to if to else page, heading)
         for page in pages
-        for to in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+        for to, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8"))
     ]
     assert links
-    assert [link for link in links if not link.exists()] == []
+    assert [
+        f"{page.name}: {to.name}#{heading}"
+        for page, to, heading in links
+        if not to.exists() or (heading and heading not in anchors(to))
+    ] == []
 
 
 def test_a_wheel_does_the_main_job_by_itself(tmp_path):
