@@ -18,7 +18,7 @@ from autobook.go.grid import BLACK, Line
 from autobook.matches.options import MatchOptions
 from autobook.matches.setup import choose_settings, read_suite
 from autobook.play.advisor import LocalAdvisor
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs
 from autobook.rating.scores import wilson
 
 REQUIRED_SHARE = 0.9

@@ -25,7 +25,7 @@ from autobook.book.settings import Settings
 from autobook.formats import fbook
 from autobook.model.stats import Advice
 from autobook.play.advisor import LocalAdvisor
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs
 from autobook.reading.books import load_one_size, parse_line
 from tests.support import AUTOBOOK
 

@@ -19,7 +19,7 @@ from autobook.book.settings import Settings
 from autobook.engines.candidates import SAMPLES
 from autobook.engines.weights import RANK_DECAY
 from autobook.go.grid import BLACK, WHITE, Line, narrow, preimage
-from autobook.play.runner import Outcome, Pairing
+from autobook.play.lineup import Outcome, Pairing
 from autobook.play.scoring import Verdict
 
 SETTINGS = Settings(size=9, depth=20)

@@ -24,8 +24,8 @@ from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.formats import fbook
 from autobook.matches.result import Performance, Rating
 from autobook.model.playing import Chooser
-from autobook.play.backend import GameRunner, open_backend, run_workers
-from autobook.play.runner import EngineSpecs
+from autobook.play.backend import open_backend, run_workers
+from autobook.play.lineup import EngineSpecs, GameRunner
 from autobook.rating.scores import difference
 from autobook.reading import books
 from autobook.store.folder import Folder

@@ -18,9 +18,9 @@ from autobook.matches.options import MatchOptions
 from autobook.matches.result import Performance
 from autobook.matches.running import run_match
 from autobook.options.groups import PlayingOptions
-from autobook.play.backend import GameRunner, open_backend
+from autobook.play.backend import open_backend
 from autobook.play.enrolment import enrol_advisor
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs, GameRunner
 from autobook.store.writer import Writer
 
 

@@ -18,9 +18,9 @@ from autobook.errors import AutobookError, EngineError, Warn
 from autobook.go.grid import PASS, RESIGN
 from autobook.model.graph import advice_of
 from autobook.play.advisor import Advisor
-from autobook.play.backend import MAX_FAILURES, GameRunner
+from autobook.play.backend import MAX_FAILURES
 from autobook.play.enrolment import enrol_advisor
-from autobook.play.runner import Roster
+from autobook.play.lineup import GameRunner, Roster
 from autobook.store.files import is_stray, read_bounded, write_durably
 from autobook.store.writer import Writer
 

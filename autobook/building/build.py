@@ -19,9 +19,9 @@ from autobook.go.grid import COLOUR_LETTERS, Line
 from autobook.go.solver import MAX_REACH, Solver
 from autobook.model.lines import main_line
 from autobook.model.playing import Chooser
-from autobook.play.backend import GameRunner, open_backend, run_workers
+from autobook.play.backend import open_backend, run_workers
 from autobook.play.enrolment import enrol
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs, GameRunner
 from autobook.reading.books import parse_line, settings_at
 from autobook.reading.status import Status
 from autobook.store.creation import ORIGINAL

@@ -17,9 +17,9 @@ from autobook.errors import EngineError, StoppedError, Warn
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.solver import Solver
 from autobook.model.graph import BookReader
-from autobook.play.backend import Failures, GameRunner
+from autobook.play.backend import Failures
 from autobook.play.enrolment import Participants
-from autobook.play.runner import Outcome, Pairing
+from autobook.play.lineup import GameRunner, Outcome, Pairing
 
 #: The share of an advised build's games that are played without the book.
 CONTROL_SHARE = 0.15

@@ -18,7 +18,7 @@ from autobook.errors import AutobookError, Warn
 from autobook.model.weighting import Weighting
 from autobook.play.backend import open_backend
 from autobook.play.enrolment import describe, enrol_advisor, known_as
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader

@@ -31,7 +31,8 @@ from autobook.go.grid import PASS, RESIGN, Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
 from autobook.model.stats import chance
-from autobook.play.backend import MAX_FAILURES, Backend, GameRunner, run_workers
+from autobook.play.backend import MAX_FAILURES, Backend, run_workers
+from autobook.play.lineup import GameRunner
 from autobook.store.writer import Writer
 
 #: The wait for the next milestone is this share of the run so far, within these seconds.

@@ -11,8 +11,7 @@ from autobook.book.analysis import Identity
 from autobook.errors import EngineError, StoppedError
 from autobook.matches.folder import GameResult
 from autobook.matches.summary import sample_of
-from autobook.play.backend import GameRunner
-from autobook.play.runner import Pairing
+from autobook.play.lineup import GameRunner, Pairing
 from autobook.rating.scores import standard_difference
 
 #: Each player is asked for its share of the first moves of so many recorded games.

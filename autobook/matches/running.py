@@ -32,10 +32,8 @@ from autobook.matches.setup import (
 )
 from autobook.matches.summary import Scoresheet
 from autobook.play.adjudication import ADJUDICATION
-from autobook.play.backend import Failures, GameRunner, open_backend, run_workers
-from autobook.play.runner import EngineSpecs, Outcome, Pairing
-
-__all__ = ["MatchOptions", "MatchProgress", "MatchResult", "run_match"]
+from autobook.play.backend import Failures, open_backend, run_workers
+from autobook.play.lineup import EngineSpecs, GameRunner, Outcome, Pairing
 
 
 class MatchProgress(NamedTuple):

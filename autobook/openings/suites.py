@@ -23,7 +23,7 @@ from autobook.openings.options import OpeningsOptions
 from autobook.play.advisor import Advisor
 from autobook.play.backend import Placement, open_backend
 from autobook.play.enrolment import bind, declare, require_active
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
 from autobook.store.writer import Writer

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.play.advisor import Advisor, LocalAdvisor
-from autobook.play.lineup import EngineSpecs, Roster
-from autobook.play.lineup import GameRunner as GameRunner
+from autobook.play.lineup import EngineSpecs, GameRunner, Roster
 from autobook.play.runner import LocalRunner
 
 MAX_FAILURES = 8

@@ -20,8 +20,7 @@ from autobook.go.grid import Line
 from autobook.play import remote
 from autobook.play.advisor import Copies
 from autobook.play.backend import TICK_SECONDS, Backend, Placement
-from autobook.play.lineup import GameRunner, ThinkingTimes
-from autobook.play.runner import EngineSpecs, Outcome, Pairing, Roster
+from autobook.play.lineup import EngineSpecs, GameRunner, Outcome, Pairing, Roster, ThinkingTimes
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 1.0

@@ -8,7 +8,7 @@ from autobook.book.records import Decision, Role, Source, fresh_id
 from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources
 from autobook.engines.spec import LABEL_DIGITS
 from autobook.errors import AutobookError, Warn
-from autobook.play.runner import Roster
+from autobook.play.lineup import Roster
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 

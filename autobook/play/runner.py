@@ -27,8 +27,6 @@ from autobook.play.lineup import (
 from autobook.play.scoring import Scorer, loss_on_time, resignation
 from autobook.play.twogtp import play_with_twogtp
 
-__all__ = ["EngineSpecs", "LocalRunner", "Outcome", "Pairing", "Roster"]
-
 _QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
 
 

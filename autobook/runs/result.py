@@ -17,7 +17,7 @@ from autobook.engines.spec import EngineSpec
 from autobook.matches.result import Performance, Rating, Score
 from autobook.model import DEFAULT_SAFETY
 from autobook.options.config_file import Config
-from autobook.play.runner import Roster
+from autobook.play.lineup import Roster
 from autobook.rating.scores import Z95, Interval, difference, elo
 from autobook.runs.budget import Budget, seconds_for_enough_games
 from autobook.runs.exports import Exports, without_home

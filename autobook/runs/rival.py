@@ -12,7 +12,7 @@ from autobook.model.estimate import estimate
 from autobook.model.lines import walk
 from autobook.model.playing import Chooser
 from autobook.options.groups import PlayingOptions
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs
 from autobook.runs.state import RivalGames, Stopwatch
 
 MOST_RIVAL_GAMES = 400

@@ -22,7 +22,7 @@ from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
 from autobook.options.durations import spell_duration
 from autobook.play.backend import open_backend
-from autobook.play.runner import EngineSpecs, Roster
+from autobook.play.lineup import EngineSpecs, Roster
 from autobook.reading.books import chosen_entries, reading, settings_at
 from autobook.runs.budget import MOST_FINAL_GAMES, Budget, closing_margin
 from autobook.runs.exports import Exports, write_exports

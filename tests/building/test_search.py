@@ -11,7 +11,7 @@ from autobook.building.episodes import Episodes, Plan
 from autobook.building.policy import Shell, Thompson, Turn
 from autobook.go.grid import BLACK, WHITE
 from autobook.play.enrolment import Participants
-from autobook.play.runner import Outcome
+from autobook.play.lineup import Outcome
 from autobook.play.scoring import Verdict
 from tests.memory import MemoryStore
 from tests.support import FIVE, NINE, appointed, games_after, line, random_line

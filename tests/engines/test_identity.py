@@ -11,7 +11,7 @@ from autobook.book.records import Decision, Role, Source
 from autobook.book.sources import Action
 from autobook.engines import spec as specs
 from autobook.engines.spec import EngineSpec
-from autobook.play.runner import Pairing
+from autobook.play.lineup import Pairing
 from autobook.store.writer import Writer
 from autobook.text import printable, scrubbed
 from tests.play.support import runner_of

@@ -10,10 +10,11 @@ import autobook
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN
+from autobook.matches.options import MatchOptions
 from autobook.matches.result import as_text
-from autobook.matches.running import MatchOptions, run_match
+from autobook.matches.running import run_match
 from autobook.options.durations import parse_clock
-from autobook.play.runner import Pairing
+from autobook.play.lineup import Pairing
 from tests.play.support import runner_of
 from tests.runs.support import write_config
 from tests.support import NINE, assert_sound, fake, gnugo, line, run, run_json, valuer

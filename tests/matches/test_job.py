@@ -9,7 +9,8 @@ import pytest
 
 from autobook.book.settings import Settings
 from autobook.formats.sgf_read import first_game
-from autobook.matches.running import MatchOptions, run_match
+from autobook.matches.options import MatchOptions
+from autobook.matches.running import run_match
 from tests.support import NINE, ROOT, fake, games_after, line, run, run_json, write_book
 
 FAKES = fake(), fake()

@@ -2,7 +2,8 @@ import contextlib
 import threading
 
 from autobook.play.backend import Placement, open_backend
-from autobook.play.runner import EngineSpecs, LocalRunner
+from autobook.play.lineup import EngineSpecs
+from autobook.play.runner import LocalRunner
 from tests.support import NINE
 
 

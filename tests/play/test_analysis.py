@@ -14,7 +14,7 @@ from autobook.book.settings import Settings
 from autobook.engines.info import read_lz_report
 from autobook.errors import EngineError, EngineStartError
 from autobook.go.grid import RESIGN
-from autobook.play.runner import Pairing
+from autobook.play.lineup import Pairing
 from tests.play.support import backend_of, favourite, runner_of
 from tests.programs import katago
 from tests.support import NINE, ROOT, fake, gnugo, line, named_by, random_line

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from autobook.options.durations import parse_clock
 from autobook.play.backend import Placement, open_backend
-from autobook.play.runner import EngineSpecs, Pairing
+from autobook.play.lineup import EngineSpecs, Pairing
 from tests.cluster import Cluster
 from tests.matches.test_clock import SCRIPT, timed, told
 from tests.play.support import backend_of

@@ -3,7 +3,7 @@
 import pytest
 
 from autobook.book.settings import Settings
-from autobook.play.runner import Pairing
+from autobook.play.lineup import Pairing
 from autobook.play.scoring import settled_game
 from tests.play.support import runner_of
 from tests.support import fake, gnugo, line, named_by, program, run, run_json

@@ -16,7 +16,7 @@ from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineStartError
 from autobook.go.time_control import System, TimeControl
 from autobook.play.backend import Placement, open_backend
-from autobook.play.runner import EngineSpecs, Pairing
+from autobook.play.lineup import EngineSpecs, Pairing
 from tests.play.support import runner_of
 from tests.support import NINE, fake, gnugo, line, run, talk, wait_for
 

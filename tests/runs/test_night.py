@@ -20,7 +20,7 @@ from autobook.errors import AutobookError, StoppedError
 from autobook.matches.running import MatchProgress
 from autobook.model import DEFAULT_SAFETY
 from autobook.options.config_file import read_config
-from autobook.play.runner import Roster
+from autobook.play.lineup import Roster
 from autobook.runs import exports
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.options import RunOptions

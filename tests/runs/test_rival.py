@@ -4,7 +4,7 @@ from pathlib import Path
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.model.playing import Chooser
 from autobook.options.groups import PlayingOptions
-from autobook.play.runner import EngineSpecs
+from autobook.play.lineup import EngineSpecs
 from autobook.reading.books import reading
 from autobook.runs import rival
 from autobook.runs.state import Stopwatch
