@@ -34,8 +34,7 @@ from autobook.runs import run as runs
 from autobook.runs.options import RunOptions
 from autobook.runs.result import RunResult, Tryout
 from autobook.store.reader import Reader
-from autobook.terminal.large_outputs import delivering
-from autobook.terminal.outputs import require_free
+from autobook.terminal.outputs import delivering, require_free
 
 _log = logging.getLogger("autobook")
 _log.addHandler(logging.NullHandler())
@@ -174,7 +173,7 @@ class Book:
     def export(self, format: str = "pachi", **options: Any) -> str:
         """The text that `autobook export` writes. An empty export is an AutobookError."""
         chosen = _checked(ExportOptions, options, format=format, safety=self.safety)
-        return export(self._with_figures(), chosen).text
+        return export(self._with_figures(), chosen)
 
     def save(self, path: PathLike, format: str = "pack", **options: Any) -> None:
         """As `autobook export --output`."""

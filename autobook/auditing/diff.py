@@ -17,8 +17,8 @@ from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, Line
 from autobook.go.position import Key
 from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
-from autobook.reading.books import Tick, chosen_entries, is_fbook, load_one_size, reading
-from autobook.store.folder import no_progress
+from autobook.reading.books import chosen_entries, is_fbook, load_one_size, reading
+from autobook.store.folder import Tick, no_progress
 
 #: Text shows at most this many of the added positions, and of the dropped ones.
 EXAMPLES = 3

@@ -8,8 +8,7 @@ from random import Random
 from autobook import __version__
 from autobook.builtin.options import BuiltinOptions
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
-from autobook.engines.board import Board
-from autobook.engines.server import parse_colour
+from autobook.engines.server import Board, parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.counting import black_lead, dead_stones, result_text
 from autobook.go.game import Game

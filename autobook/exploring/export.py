@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from autobook.book.game_lists import frequent_positions
 from autobook.book.paths import Oriented
@@ -26,28 +26,22 @@ from autobook.go.grid import Line
 from autobook.go.rules import CHINESE
 from autobook.model.playing import Choice, Chooser
 from autobook.model.stats import OTHERS, PositionStats
-from autobook.reading.books import Tick, chosen_entries
+from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
 from autobook.store import packing
-from autobook.store.folder import no_progress
+from autobook.store.folder import Tick, no_progress
 from autobook.store.reader import Reader
 
 LINES_A_WRITE = 200
 
 
-class Export(NamedTuple):
-    text: str
-    #: Lines for the user, the last of which sums it up.
-    remarks: list[str]
-
-
-def export(book: Reader, options: ExportOptions) -> Export:
+def export(book: Reader, options: ExportOptions) -> str:
     """Any format but a pack, in memory."""
     if options.format == PACK:
         raise AutobookError("a pack is not text, so it must be written to a file")
     file = io.BytesIO()
-    remarks = write_export(book, options, file)
-    return Export(file.getvalue().decode(), remarks)
+    write_export(book, options, file)
+    return file.getvalue().decode()
 
 
 def write_export(

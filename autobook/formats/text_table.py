@@ -16,5 +16,5 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
     return ["  ".join(map(padded, row, sides, widths)).rstrip() for row in rows]
 
 
-def count_of_games(count: int, kind: str = "") -> str:
-    return f"{count:,} {kind}{'game' if count == 1 else 'games'}"
+def count_of_games(count: int) -> str:
+    return f"{count:,} {'game' if count == 1 else 'games'}"

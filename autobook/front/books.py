@@ -12,7 +12,7 @@ from random import Random
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from autobook.book.settings import Settings
-from autobook.engines.board import Board
+from autobook.engines.server import Board
 from autobook.errors import AutobookError, LockError
 from autobook.front.options import GtpOptions
 from autobook.front.tracker import Tracker
@@ -21,8 +21,7 @@ from autobook.go.game import Game
 from autobook.go.grid import COLOUR_NAMES, Line
 from autobook.go.rules import RULES, Rules
 from autobook.model.playing import Chooser
-from autobook.reading.books import is_fbook
-from autobook.reading.fbooks import stated_settings
+from autobook.reading.books import is_fbook, stated_settings
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader
 from autobook.terminal.books import open_for_play

@@ -118,7 +118,7 @@ _PATTERNS = {
     Effect.QUERY: """
         protocol_version name version known_command list_commands help echo echo_err stop
         showboard printsgf savesgf final_score final_status final_status_list cputime clear_cache
-        kgs-game_over kgs-chat cgos-gameover autobook-candidates
+        kgs-game_over kgs-chat cgos-gameover
         gomill-cpu_time gomill-describe_engine gomill-explain_last_move
         gogui-* gogui_analyze_commands gogui_interrupt gogui_sigint
         analyze *-analyze kata-search_* kata-raw-* kata-get-* kata-list* kata-debug-print-tc

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from autobook.book.records import fresh_id
-from autobook.engines.board import Board, Turn
-from autobook.engines.server import colour_named
+from autobook.engines.server import Board, Turn, colour_named
 from autobook.front.commands import GAME_OVER, OPPONENT_NAME
 from autobook.go.grid import PASS, Line
 

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from autobook.book.records import Played, Source, fresh_id
 from autobook.book.settings import Settings
-from autobook.engines.board import Board
+from autobook.engines.server import Board
 from autobook.errors import AutobookError, RecordError
 from autobook.formats.sgf_read import MAX_TEXT, SgfGame, with_handicap
 from autobook.formats.sgf_values import read_result
@@ -35,6 +35,8 @@ from autobook.store.codec import Logged
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.writer import Writer
+from autobook.terminal.signals import stop_signals
+from autobook.text import one_line
 
 _FAILURES = (AutobookError, OSError)
 UNKNOWN = Verdict("?", "nobody")
@@ -359,9 +361,8 @@ class Learning:
 
 def _say(message: str) -> None:
     """An opponent's name must not add lines or drive a terminal."""
-    line = "".join(character if character.isprintable() else "?" for character in message)
     with contextlib.suppress(OSError):
-        os.write(2, f"autobook: {line}\n".encode())
+        os.write(2, f"autobook: {one_line(message)}\n".encode())
 
 
 def _receive(updates: SimpleQueue[Update | None]) -> None:
@@ -374,7 +375,7 @@ def _receive(updates: SimpleQueue[Update | None]) -> None:
 
 def main() -> None:
     # A service manager or a console signals all of a job's processes, and a game may be in hand.
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in stop_signals():
         signal.signal(number, signal.SIG_IGN)
     assignment: Assignment = pickle.load(sys.stdin.buffer)
     updates = SimpleQueue[Update | None]()

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from autobook.engines.board import Board, Turn
-from autobook.engines.server import parse_colour
+from autobook.engines.server import Board, Turn, parse_colour
 from autobook.errors import AutobookError
 from autobook.front.commands import RESIZING, UNFOLLOWED, Family
 from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points

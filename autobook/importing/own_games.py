@@ -21,6 +21,7 @@ from autobook.importing.accounts import KEPT_OCCASION, OLD_MATCH, UNSTATED, Know
 from autobook.importing.conversion import Filters, convert
 from autobook.importing.importer import Item, read_items
 from autobook.importing.real_games import RECORD, name_key
+from autobook.store.folder import no_progress
 
 LISTED_NAMES = 10
 _OTHER_PLAYERS = RecordError("other players' game")
@@ -176,12 +177,10 @@ def own_games(
     names: Collection[str] = (),
     *,
     engine_names: Collection[str] = (),
-    any_komi: bool = False,
     skip: Skip = lambda where, error: None,
-    tick: Callable[[], None] = lambda: None,
 ) -> Iterator[OwnGame]:
     """Every game that suits the settings. Without `names`, `guess_names` says who we are."""
-    found = usable_games(settings, paths, any_komi=any_komi, skip=skip, tick=tick)
+    found = usable_games(settings, paths, skip=skip, tick=no_progress)
     names = names or guess_names([each.game for each in found], engine_names)
     for _, _, game in attributed(settings, found, names, skip) if names else found:
         share = None if game.engine is None else game.share(game.engine)

@@ -10,7 +10,8 @@ from autobook.learning.options import ImportOptions, ReviewOptions
 from autobook.options.declaring import takes
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.options.kinds import PATH
-from autobook.terminal.messages import counting, emit, emit_json, plain, say
+from autobook.terminal.messages import counting, emit, emit_json, say
+from autobook.text import printable
 
 if TYPE_CHECKING:
     from autobook.learning.importing import ImportResult
@@ -89,4 +90,4 @@ def review(book: Path, sources: tuple[Path, ...], options: ReviewOptions, as_jso
     if as_json:
         emit_json(review_text.as_json(report, options.limit))
     else:
-        emit(plain(review_text.as_text(report, options.text_limit)))
+        emit(printable(review_text.as_text(report, options.text_limit)))

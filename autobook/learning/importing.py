@@ -29,6 +29,7 @@ from autobook.store.index import GAME
 from autobook.store.intake import Intake, intake
 from autobook.store.pack import is_pack
 from autobook.terminal.outputs import deliver, require_free
+from autobook.text import one_line
 
 #: KataGo's books go on to the end of the game.
 _DEEPEST: dict[str, Any] = {"depth": MAX_DEPTH}
@@ -217,9 +218,7 @@ def _require_writable(report: Path | None, inputs: Sequence[Path]) -> None:
 
 def _write_report(lines: list[str], path: Path | None, inputs: Sequence[Path]) -> Path | None:
     """Names come from records, and must not add lines or drive a terminal."""
-    text = "".join(
-        "".join(each if each.isprintable() else "?" for each in line) + "\n" for line in lines
-    )
+    text = "".join(one_line(line) + "\n" for line in lines)
     if path:
         deliver(text, path, inputs)
     elif lines:

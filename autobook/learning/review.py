@@ -24,9 +24,8 @@ from autobook.learning.findings import ExitFinder, Review, ReviewedGame
 from autobook.learning.options import ReviewOptions
 from autobook.learning.review_text import ReviewReport, Skipped, skipped_lines
 from autobook.model.playing import Chooser
-from autobook.reading.books import Tick, is_fbook, load_one_size, reading
-from autobook.reading.fbooks import stated_settings
-from autobook.store.folder import no_progress
+from autobook.reading.books import is_fbook, load_one_size, reading, stated_settings
+from autobook.store.folder import Tick, no_progress
 
 
 class _Book(NamedTuple):

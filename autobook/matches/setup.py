@@ -16,9 +16,10 @@ from autobook.formats.openings import Opening, read_sgf, read_text
 from autobook.go.grid import Line
 from autobook.go.rules import RULES
 from autobook.matches.options import MatchOptions
-from autobook.play.runner import EngineSpecs
-from autobook.reading.books import Tick, is_fbook, load_repertoires
+from autobook.play.lineup import EngineSpecs
+from autobook.reading.books import is_fbook, load_repertoires
 from autobook.store.files import is_stray
+from autobook.store.folder import Tick
 
 MAX_BYTES = 64 << 20
 SGF_SUFFIXES = (".sgf", ".sgfs")

@@ -69,7 +69,7 @@ def write_exports(
 
     def write(name: str, kind: str) -> Path | None:
         try:
-            text = export(book, ExportOptions(format=kind, safety=safety)).text
+            text = export(book, ExportOptions(format=kind, safety=safety))
         except AutobookError as error:
             warnings.append(scrubbed(f"there is no {name}: {error}"))
             folder.remove(name)

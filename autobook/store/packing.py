@@ -4,7 +4,7 @@ import contextlib
 import shutil
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
@@ -37,13 +37,12 @@ from autobook.model.playing import NARROW_VARIETY, VARIETY, Chooser, ranked
 from autobook.model.stats import BLANK, Edge, PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store.codec import Logged, decode_record, encode_record
+from autobook.store.folder import Tick
 from autobook.store.index import GAME, Index, translated
 from autobook.store.pack import Pack, PackWriter, declarations
 from autobook.store.reader import Reader
-from autobook.store.sweep import private_index
 
 T = TypeVar("T")
-Tick = Callable[[], None]
 
 
 def write_whole(book: Reader, path: Path, tick: Tick) -> None:
@@ -52,7 +51,7 @@ def write_whole(book: Reader, path: Path, tick: Tick) -> None:
         book.check()
         shutil.copyfile(book.path, path)
         return
-    with translated(None), contextlib.closing(private_index(book)) as copy:
+    with translated(None), contextlib.closing(book.private_index()) as copy:
         pack = PackWriter(path, book.settings, copy.graph.overview, whole=True)
         with contextlib.closing(pack):
             _copy(copy, pack, tick)

@@ -1,9 +1,12 @@
 """Reading a book by position. It changes nothing in the book, and takes none of its locks."""
 
 import contextlib
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from typing import TypeVar
+
+from msgspec import DecodeError
 
 from autobook.book.records import Opinion, Played, Record
 from autobook.book.tree import Node, replay
@@ -22,6 +25,10 @@ T = TypeVar("T")
 
 #: While builds run the index is always a moment behind. Up to this many bytes are let pass.
 LIVE_LAG = 1 << 18
+
+#: Copying so much of an index costs about what one look-up in the copy saves.
+BYTES_A_LOOK_UP = 16_000
+LEAST_LOOK_UPS = 1000
 
 
 class Reader:
@@ -119,6 +126,15 @@ class Reader:
     def find(self, position: Position) -> PositionStats:
         return self._read(lambda index: index.graph.figures(position, index.row(position.key)))
 
+    def private_index(self) -> Index:
+        """It holds still while a build goes on, and needs no locks. The caller closes it."""
+        with translated(None), contextlib.ExitStack() as stack:
+            copy = stack.enter_context(contextlib.closing(Index(self.folder, None, "rwc")))
+            self._read(lambda index: index.connection.backup(copy.connection))
+            copy.reload()
+            stack.pop_all()
+        return copy
+
     def text(self, record_id: str) -> bytes | None:
         return self._read(lambda index: index.text(record_id))
 
@@ -168,3 +184,39 @@ class Reader:
     def close(self) -> None:
         with self._lock:
             self._index.close()
+
+
+class Sweep:
+    """A `BookReader` for one thread that reads much of a book.
+
+    It makes a private copy of the index, once that would have paid for itself.
+    """
+
+    def __init__(self, book: Reader, tick: Tick) -> None:
+        self._book, self._tick = book, tick
+        self.settings, self.weighting = book.settings, book.weighting
+        self._copy: Index | None = None
+        #: A negative count never runs out.
+        self._until_copy = -1
+        with contextlib.suppress(OSError):
+            size = (book.folder.path / INDEX_FILE).stat().st_size
+            self._until_copy = LEAST_LOOK_UPS + size // BYTES_A_LOOK_UP
+
+    def find(self, position: Position) -> PositionStats:
+        self._tick()
+        if copy := self._copy:
+            try:
+                return copy.graph.figures(position, copy.row(position.key))
+            except (sqlite3.Error, DecodeError, TypeError, DamagedError):
+                self.close()  # The book's own reader gets round damage.
+        self._until_copy -= 1
+        # A build would have to wait for the copying.
+        if not self._until_copy and not self._book.folder.has_writers():
+            with contextlib.suppress(OSError, DamagedError):
+                self._copy = self._book.private_index()
+        return self._book.find(position)
+
+    def close(self) -> None:
+        if self._copy:
+            self._copy.close()
+        self._copy = None

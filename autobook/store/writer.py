@@ -4,25 +4,27 @@ import contextlib
 import itertools
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from autobook.book.records import Record, fresh_id
 from autobook.book.settings import Settings
 from autobook.book.tree import Node
-from autobook.errors import AutobookError, DamagedError, LockError, RecountError
+from autobook.errors import AutobookError, DamagedError, LockError, RecountError, Warn
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
+from autobook.store import indexing
 from autobook.store.check import rebuild
 from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare
 from autobook.store.files import remove
-from autobook.store.folder import Folder, no_progress
-from autobook.store.follower import Follower
+from autobook.store.folder import Folder, Tick, no_progress
+from autobook.store.index import Index, translated
 from autobook.store.locks import Lock, has_restarted, this_boot
 from autobook.store.log import Appender, Applied, Batch, log_files, read_batch
+from autobook.store.reader import Reader
 from autobook.store.state import STATE_FILE, State, losses
 from autobook.store.transaction import Transaction
 
@@ -36,6 +38,52 @@ T = TypeVar("T")
 Q = TypeVar("Q", bound=_Keyed)
 
 RECOVERY_SECONDS = 30.0
+
+
+class Follower(Reader):
+    """A writer's hold on the book's own index: it keeps it up with the log, and rebuilds it.
+
+    The constructor and the methods that it adds to `Reader` need the book's lock.
+    """
+
+    def __init__(self, folder: Folder, book_lock: Lock, tick: Tick) -> None:
+        self._book_lock = book_lock
+        super().__init__(folder, tick)
+
+    def _open(self) -> Index:
+        with contextlib.suppress(DamagedError), translated(self._path):
+            return self._open_stored("rw")
+        return self._replayed()
+
+    def _caught_up(self, stored: Index) -> Index:
+        indexing.follow(stored, indexing.logs_behind(stored), self._tick)
+        return stored
+
+    def _replayed(self) -> Index:
+        indexing.rebuild(self.folder, self._tick)
+        with translated(self._path):
+            return self._open_stored("rw")
+
+    def _renew(self, broken: Index, *, damaged: bool) -> None:
+        with self._book_lock.held():
+            super()._renew(broken, damaged=damaged)
+
+    def follow(self, logs: Sequence[Path] | None, read: Callable[[Path, Applied], Batch]) -> bool:
+        """Apply these logs' new lines, or those of all. True if any repeated a record."""
+
+        def catch_up(index: Index) -> bool:
+            index.refresh()
+            behind = indexing.logs_behind(index) if logs is None else logs
+            return indexing.follow(index, behind, self._tick, read)
+
+        return self._read(catch_up)
+
+    def consult(self, plan: Callable[[PositionGraph], T]) -> T:
+        """Run `plan` on the rows that this writer keeps in memory, which is faster than `find`."""
+        return self._read(lambda index: plan(index.graph))
+
+    def sync(self) -> None:
+        self._read(lambda index: indexing.mark_writing(index, writing=False))
 
 
 def _require_whole_log(folder: Folder, state: State | None = None) -> None:
@@ -52,8 +100,8 @@ class Writer:
         self,
         path: Path,
         settings: Settings,
-        warn: Callable[[str], None] = lambda _: None,
-        tick: Callable[[], None] = no_progress,
+        warn: Warn = lambda _: None,
+        tick: Tick = no_progress,
     ) -> None:
         if existing := Folder.find(path):
             _require_whole_log(existing)

@@ -20,9 +20,6 @@ MAX_PIPE_SECONDS = 600.0
 BAR_WIDTH = 20
 
 
-plain = printable
-
-
 def say(message: str) -> None:
     sys.stderr.write(printable(message) + "\n")
     sys.stderr.flush()

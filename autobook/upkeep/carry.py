@@ -40,9 +40,8 @@ from autobook.go.counting import result_text
 from autobook.go.grid import BLACK
 from autobook.go.rules import RULES, Ko, Scoring
 from autobook.model.overview import Overview
-from autobook.reading.books import Tick
 from autobook.store.files import move, sync_folder, unlimited
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.intake import intake
 from autobook.store.state import losses
 from autobook.upkeep.options import CarryOptions

@@ -30,9 +30,8 @@ from autobook.errors import Warn
 from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
 from autobook.play.enrolment import describe
-from autobook.reading.books import Tick
 from autobook.store.codec import Logged
-from autobook.store.folder import Folder, Scan
+from autobook.store.folder import Folder, Scan, Tick
 from autobook.store.index import DECLARATION, GAME
 from autobook.store.intake import Intake, intake
 from autobook.store.pack import Pack, is_pack

@@ -109,7 +109,7 @@ def assert_agrees(seen, shown):
 
 def exported(book, kind, **options):
     with reading(book, print) as reader:
-        return export(reader, ExportOptions(format=kind, **options)).text
+        return export(reader, ExportOptions(format=kind, **options))
 
 
 def page_of(book, name="page", **options):

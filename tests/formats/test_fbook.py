@@ -16,7 +16,7 @@ from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.formats import fbook
-from autobook.reading.fbooks import load_fbook
+from autobook.reading.books import load_fbook
 from tests.support import FIVE, NINE, line, named_by, random_line
 
 TEXT = "9 | E5\n9 E5 | C3 C4\n"

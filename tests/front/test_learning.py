@@ -11,7 +11,7 @@ import pytest
 
 from autobook.book.records import Steer
 from autobook.book.settings import Settings
-from autobook.engines.board import Turn
+from autobook.engines.server import Turn
 from autobook.errors import RecordError
 from autobook.front.games import Coverage, Ending, SessionGame
 from autobook.front.learning_process import to_record

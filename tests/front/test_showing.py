@@ -4,7 +4,7 @@ import pytest
 
 from autobook.book.records import ADVISOR, Opinion, Steer
 from tests.front.support import SETUP, Live, front, session, streaming
-from tests.support import NINE, appointed, fake, line, write_book
+from tests.support import NINE, appointed, fake, line, run_json, write_book
 
 SHOW = ["--show-book"]
 
@@ -33,7 +33,7 @@ def test_a_bookdir_shows_its_values_for_the_player_to_move_in_both_dialects(book
     both = {"visits": "120", "order": "0"}
     leads = {"scoreMean": "2.50", "scoreLead": "2.50"}
     rate = float(katago["E5"].pop("winrate"))
-    assert 0.5 < rate < 1
+    assert rate == pytest.approx(run_json("show", book)["moves"][0]["value"], abs=1e-4)
     assert katago["E5"] == both | leads | {"prior": "0.7500"}
     assert leela["E5"] == both | {"winrate": f"{10_000 * rate:.0f}", "prior": "7500"}
 

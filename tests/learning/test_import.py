@@ -11,7 +11,7 @@ from sgfmill import sgf
 
 from autobook.book.settings import Settings
 from autobook.formats.sgf_write import game_text, root_node
-from autobook.reading.fbooks import load_fbook
+from autobook.reading.books import load_fbook
 from tests.learning.support import saved
 from tests.support import (
     DATA,

@@ -15,7 +15,6 @@ from autobook.formats.katago_book import BookPosition
 from autobook.go.grid import PASS
 from autobook.model.playing import Chooser
 from autobook.reading.books import chosen_entries, reading
-from autobook.store import sweep
 from tests.formats.test_katago_book import KATABOOK, PAGES, SETTINGS, browse, read
 from tests.front.support import SETUP, session
 from tests.support import (
@@ -150,7 +149,7 @@ def test_a_long_export_reads_a_copy_of_the_index_and_gives_the_same_lines(book, 
     write_book(book, FIVE, random_games(FIVE, 60))
     with reading(book, pytest.fail) as reader:
         expected = list(chosen_entries(reader, Chooser(reader, 1)))
-        monkeypatch.setattr(sweep, "LEAST_LOOK_UPS", 2)
+        monkeypatch.setattr("autobook.store.reader.LEAST_LOOK_UPS", 2)
         find, asked = reader.find, []
         monkeypatch.setattr(reader, "find", lambda at: asked.append(at) or find(at))
         assert list(chosen_entries(reader, Chooser(reader, 1))) == expected
