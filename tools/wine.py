@@ -63,7 +63,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     if missing := [name for name in ("wine", "micromamba") if not shutil.which(name)]:
-        sys.exit(f"install {' and '.join(missing)} first; docs/windows.md says how")
+        sys.exit(f"install {' and '.join(missing)} first; docs/development.md says how")
     install()
     sys.exit(run(sys.argv[1:] or ["-m", "pytest", "-q", *(f"Z:{ROOT / name}" for name in TESTS)]))
 

@@ -1,4 +1,4 @@
-"""A pack: a whole book, or its likeliest positions, in one file. `docs/packs.md` has the format.
+"""A pack: a whole book, or its likeliest positions, in one file. `docs/store.md` has the format.
 
 It is an SQLite table of compressed blocks. Every block has a known place and a checksum, so
 damage can give an error but never another move. A look-up reads one block.

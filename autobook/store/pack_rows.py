@@ -1,4 +1,4 @@
-"""One position of a pack, as JSON. `docs/packs.md` describes it.
+"""One position of a pack, as JSON. `docs/store.md` describes it.
 
 These layouts are a stored format, and stay as they are when the model's own structures change.
 The bounds make a row that no estimate could use a decoding error.
