@@ -23,7 +23,7 @@ from pathlib import Path
 
 import psutil
 
-from autobook.rating.scores import Estimate, difference
+from autobook.rating.scores import Interval, difference
 
 AUTOBOOK = [sys.executable, "-P", "-m", "autobook"]
 
@@ -120,7 +120,7 @@ class Arena:
 
 
 def report(book: str, group: str, opponent: str, booked: dict, bare: dict) -> int:
-    gain = difference(*(Estimate(each["elo"], *each["elo_interval"]) for each in (booked, bare)))
+    gain = difference(*(Interval(each["elo"], *each["elo_interval"]) for each in (booked, bare)))
     with_book, without = (
         {key: each[key] for key in ("games", "distinct_games", "score")} for each in (booked, bare)
     )

@@ -27,7 +27,7 @@ UNLISTED_MOVES = 25
 LEAST_LOSS, MOST_LOSS = -3.0, 15.0
 #: The priors' standard deviations: of the slope as a share of itself, of an offset, and of the
 #: bonus. The last is about what a good advisor's move gains.
-SLOPE_DOUBT, OFFSET_DOUBT, BONUS_DOUBT = 0.15, 0.5, 0.15
+SLOPE_DOUBT, OFFSET_DOUBT, BONUS_DOUBT = 0.15, 0.5, 0.25
 #: The standard deviation that holds a figure in place, and the slope of leads that mean nothing.
 FIXED, LEAST_SLOPE = 1e-6, 0.01
 #: A new fit to the replies makes every position be backed up again, so it must differ this much.

@@ -47,27 +47,36 @@ def supports_of(weights: Weights) -> Weights:
     return {move: weight / top for move, weight in weights.items() if weight > 0}
 
 
-def own_prospect(advice: Advice | None, weighting: Weighting) -> Prospect:
+def _guess(stats: PositionStats, advice: Advice | None, weighting: Weighting) -> Prospect | None:
+    """For the advisor's first move, as far as the position's own lead bears it out.
+
+    No other move, the engine's own included, is taken to be better until it has been analysed.
+    """
+    if advice is None or (lead := advice.lead) is None:
+        return None
+    expected, best_play = lead, lead - weighting.calibration.mean_loss
+    if (first := stats.after(next(iter(advice.weights), PASS))).lead is not None:
+        outlook = first.outlooks[stats.to_move]
+        return min(expected, outlook.expected), min(best_play, outlook.best_play), 0.0
+    return expected, best_play, 0.0
+
+
+def own_prospect(stats: PositionStats, advice: Advice | None, weighting: Weighting) -> Prospect:
     """Of leaving the book, where the engine loses as much as the opponents do with a move."""
-    lead = advice.lead if advice else None
-    loss = 0.0 if lead is None else weighting.calibration.mean_loss
-    expected = (lead or 0.0) - loss - DOUBT * weighting.scale * (1 - math.sqrt(OWN_SUPPORT))
-    return expected, expected - loss, 0.0
+    loss = DOUBT * weighting.scale * (1 - math.sqrt(OWN_SUPPORT))
+    if (guess := _guess(stats, advice, weighting)) is None:
+        return -loss, -loss, 0.0
+    loss += weighting.calibration.mean_loss
+    return guess[0] - loss, guess[1] - loss, 0.0
 
 
 def prospects(
     stats: PositionStats, advice: Advice | None, weighting: Weighting, supports: Weights
 ) -> list[Prospect]:
     """For each of these moves, when the engine is to move."""
-    side, edges, lead = stats.to_move, stats.edges, advice.lead if advice else None
-    guess = best_guess = slope = 0.0
-    if advice and lead is not None:
-        slope = weighting.calibration.losses[1]
-        guess, best_guess = lead, lead - weighting.calibration.mean_loss
-        # No move is taken to be better than the advisor's first until it has been analysed.
-        if (first := stats.after(next(iter(advice.weights), PASS))).lead is not None:
-            outlook = first.outlooks[side]
-            guess, best_guess = min(guess, outlook.expected), min(best_guess, outlook.best_play)
+    side, edges, first = stats.to_move, stats.edges, _guess(stats, advice, weighting)
+    guess, best_guess, _ = first or (0.0, 0.0, 0.0)
+    slope = weighting.calibration.losses[1] if first else 0.0
     found, full_doubt, rates = [], DOUBT * weighting.scale, advice.rates if advice else None
     for move, support in supports.items():
         below = (edges[move].below if move in edges else None) or BLANK
@@ -120,7 +129,7 @@ def _engine_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> 
             if move not in moves and move not in closed:
                 moves.append(move)
                 break
-        options = [(*own_prospect(advice, weighting)[:2], -1.0)]
+        options = [(*own_prospect(stats, advice, weighting)[:2], -1.0)]
     top = next(iter(weights.values()), 1.0)
     options += prospects(stats, advice, weighting, {m: weights.get(m, 0.0) / top for m in moves})
     expected, _, length = max(options)

@@ -148,7 +148,7 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
         moves.append(
             MoveEstimate(move, prior, worst, prior, weight, 0.0, 1 + length, support, competes)
         )
-    expected, best_play, _ = own_prospect(advice, weighting)
+    expected, best_play, _ = own_prospect(stats, advice, weighting)
     prior, worst = chance(offset + expected / fit.scale), chance(offset + best_play / fit.scale)
     think = MoveEstimate(THINK, prior, worst, prior, PRIOR_GAMES, 0.0, 0.0, OWN_SUPPORT, True)
     level = PRIOR_GAMES if advice and advice.lead is not None else UNVALUED_GAMES

@@ -20,10 +20,6 @@ class Interval(NamedTuple):
     high: float
 
 
-#: The name under which `tools/arena.py` imports it.
-Estimate = Interval
-
-
 class Trial(NamedTuple):
     """One game."""
 

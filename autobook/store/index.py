@@ -28,7 +28,7 @@ from autobook.store.log import BATCH, Applied
 
 INDEX_FILE = "index.sqlite"
 #: Raise it when the tables, the rows or the back-up change.
-INDEX_VERSION = 4
+INDEX_VERSION = 5
 BUSY_SECONDS = 20.0
 #: Rows that a writer keeps decoded between transactions.
 CACHED_ROWS = 30_000

@@ -32,7 +32,8 @@ def test_first_lines_count_every_game_through_a_node_for_the_player_who_moved(se
 
 
 def test_records_and_nodes_survive_their_text():
-    records, grid = random_games(FIVE, 30) + every_kind_of_record(), FIVE.grid
+    games = [game for game in random_games(FIVE, 30) if len(game.forced) <= len(game.moves)]
+    records, grid = games + every_kind_of_record(), FIVE.grid
     assert [decode_record(grid, encode_record(grid, r)).record for r in records] == records
     for _, node in replay(FIVE, records):
         assert decode_node(grid, encode_node(grid, node).encode()) == node

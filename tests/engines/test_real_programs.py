@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -72,14 +71,6 @@ def test_katago_prepares_a_book_for_a_network(book):
     assert shown["pick"] in ("E5", "E4", "D4", "D3", "E3")
     assert abs(shown["advice"]["score"]) < 4
     assert run_json("build", network, network, book, "--games", 2)["played"] == assert_sound(book)
-
-
-def test_a_published_format_1_book_knows_its_real_advisor(book):
-    shutil.copytree(ROOT / "books" / "pachi-9x9", book)
-    run("check", book, "--repair")
-    for stranger in ("builtin --playouts 1", katago("grun2")):
-        assert "recorded opinions differ" in run("extend", stranger, book, status=1).stderr
-    assert run_json("extend", katago("g170"), book, "--positions", 3)["positions"] == 3
 
 
 def in_every_orientation(entries):

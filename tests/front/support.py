@@ -87,7 +87,7 @@ class Live:
 
 class InMemory(BookFile):
     def __init__(self, read):
-        super().__init__(Path("book"), {}, vary=False, alone=True)
+        super().__init__(Path("book"), {}, GtpOptions(), alone=True)
         self.read = read
 
 

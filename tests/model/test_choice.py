@@ -156,3 +156,7 @@ def test_a_deep_value_with_no_moves_takes_those_of_another_advisor():
     store = advised_book([*other, leaf, valued("", 0, D4=1)])
     advice = store.book.weighting.advice(store.find())
     assert (advice.score, advice.effort, store.plays()) == (3.0, 10_000, "D4")
+
+
+def test_a_lead_that_no_move_bears_out_is_no_reason_to_leave_the_book():
+    assert advised_book([valued("", 9, E5=1), valued("E5", 0, C3=1)]).plays() == "E5"
