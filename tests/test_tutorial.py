@@ -35,7 +35,7 @@ def readers_machine(folder):
     """A checkout, the engines' files, and an environment in which pip installs offline."""
     checkout, site = folder / "checkout", folder / "site"
     shutil.copytree(ROOT / "autobook", checkout / "autobook")
-    for name in ("pyproject.toml", "MANIFEST.in", "README.md"):
+    for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, checkout)
     binary, _, _, network, _, config = shlex.split(katago())
     shutil.copy(network, "net.bin.gz")
