@@ -28,8 +28,10 @@ LEAST_LOSS, MOST_LOSS = -3.0, 15.0
 #: The priors' standard deviations: of the slope as a share of itself, of an offset, and of the
 #: bonus. The last is about what a good advisor's move gains.
 SLOPE_DOUBT, OFFSET_DOUBT, BONUS_DOUBT = 0.15, 0.5, 0.25
-#: The standard deviation that holds a figure in place, and the slope of leads that mean nothing.
-FIXED, LEAST_SLOPE = 1e-6, 0.01
+#: The standard deviations that hold a figure in place, and that leave an offset to the games.
+FIXED, FREE = 1e-6, 2.0
+#: The slope of leads that mean nothing.
+LEAST_SLOPE = 0.01
 #: A new fit to the replies makes every position be backed up again, so it must differ this much.
 MATERIAL = 0.2
 
@@ -132,15 +134,17 @@ def fit_results(exits: Mapping[Exit, tuple[int, float]], old: Calibration) -> Ca
         ((1 - side, side, lead, moves), games, points)
         for (side, lead, moves), (games, points) in sorted(exits.items())
     ]
-    fit, deviation = _regress(cells, centres, doubts)
+    # Unless the offsets are free, an opponent's greater strength would be blamed on the advisor.
+    free = [FREE, FREE]
+    fit, deviation = _regress(cells, centres, [*free, *doubts[2:]])
     if abs(fit[3]) < 2 * deviation:
         # Noise in the bonus would favour long lines or short ones for no reason.
         fit, _ = _regress(cells, centres, [*doubts[:3], FIXED])
     elif fit[3] < 0:
         # The leads are suspect too, so they are worth only what the games show.
-        fit, _ = _regress(cells, centres, [*doubts[:2], slope, BONUS_DOUBT])
+        fit, _ = _regress(cells, centres, [*free, slope, BONUS_DOUBT])
     if fit[2] < LEAST_SLOPE:
-        fit, _ = _regress(cells, [0.0, 0.0, LEAST_SLOPE, 0.0], [*doubts[:2], FIXED, BONUS_DOUBT])
+        fit, _ = _regress(cells, [0.0, 0.0, LEAST_SLOPE, 0.0], [*free, FIXED, BONUS_DOUBT])
     black, white, _, bonus = (round(each, 3) + 0.0 for each in fit)
     scale = round(1 / fit[2], 2)
     return replace(old, scale=scale, offsets=(black, white), bonus=bonus)
