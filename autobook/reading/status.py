@@ -210,7 +210,7 @@ def as_text(settings: Settings, status: Status) -> str:
         rows["extended"] = f"by {advisor.positions:,} positions"
     if status.book_moves:
         rows["lasts"] = f"about {status.book_moves:.1f} moves a game"
-    rows |= {"in flight": f"{status.in_flight:,}", "voided": f"{status.voided:,}"}
+    rows |= {"in play": f"{status.in_flight:,}", "voided": f"{status.voided:,}"}
     rows["nodes"] = f"{status.nodes:,}"
     if status.proven:
         rows["proven"] = f"{COLOUR_NAMES[COLOUR_LETTERS.index(status.proven)]} wins"
