@@ -70,8 +70,8 @@ def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
     with backend_of(advisor=advisor, settings=Settings.choose(handicap=2)) as backend:
         network, search = backend.advisor().analyse([((), 1), ((), 16)])
     assert search.effort >= 16
-    assert search.score == pytest.approx(network.score, abs=3)
-    assert network.score < -8
+    # Both vary by a few points with the orientation. The flattered lead is about -6 or better.
+    assert max(search.score, network.score) < -8
 
 
 @pytest.mark.parametrize("view", ["SIDETOMOVE", "WHITE"])
