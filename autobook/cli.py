@@ -1,6 +1,7 @@
 """The `autobook` command. Commands import their machinery only when they run."""
 
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -125,6 +126,8 @@ def _explain(error: Exception) -> str | None:
 
 def main() -> None:
     install_streams()
+    # A build keeps many thousands of rows alive, which frequent collections would walk for nothing.
+    gc.set_threshold(100_000)
     try:
         cli(prog_name="autobook")
     except StoppedError:
