@@ -71,13 +71,14 @@ def test_builds_that_start_together_share_a_new_folder(tmp_path):
 )
 def test_builtin_plays_every_kind_of_book(book, options):
     share = () if "shell" in options else ("--prepare", 0.15)
-    run("build", QUICK, QUICK, book, "--games", 20, *options.split(), *share)
+    run("build", QUICK, QUICK, book, "--games", 20, "--seed", 1, *options.split(), *share)
     assert assert_sound(book) == 20
     assert run_json("status", book)["voided"] == 0
     for kind in ("sgf", "dot", "html"):
         run("export", book, "--format", kind)
     run("show", book)
-    assert run_json("match", QUICK, QUICK, "--book", book, "--games", 4)["book_moves"] > 0
+    match = run_json("match", QUICK, QUICK, "--book", book, "--games", 4, "--seed", 1)
+    assert match["book_moves"] > 0
 
 
 def test_a_handicap_book_on_the_largest_board(book):
