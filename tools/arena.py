@@ -35,24 +35,32 @@ def remembered(path: Path, work: Callable[[], dict]) -> dict:
     return json.loads(record.read_text())
 
 
-def build(book: Path, engine: str, opponent: str, more: list, cpu_seconds: float) -> dict:
-    """The budget covers the engines too, so that other load on the machine does not count."""
-    if book.exists():
-        sys.exit(f"{book} is from a build that did not finish; remove it")
-    command = [*AUTOBOOK, "build", engine, opponent, *map(str, [book, *more, "--json"])]
+def run_for(command: list[str], cpu_seconds: float) -> tuple[int, bytes, dict]:
+    """Interrupts it after that much CPU time. Returns its exit status, its output and its costs.
+
+    The budget covers its engines too, so that other load on the machine does not count.
+    """
     process, used = psutil.Popen(command, stdout=subprocess.PIPE), dict[int, float]()
     while process.poll() is None and sum(used.values()) < cpu_seconds:
-        time.sleep(1)
+        time.sleep(0.5)
         with contextlib.suppress(psutil.NoSuchProcess):
             for each in [process, *process.children(recursive=True)]:
                 used[each.pid] = sum(each.cpu_times()[:2])
-    # A build that has proven its start, or has failed, is gone already.
+    # One that has finished its work, or has failed, is gone already.
     with contextlib.suppress(psutil.NoSuchProcess):
         process.send_signal(signal.SIGINT)
-    output = process.communicate()[0]
-    if process.returncode:
+    output, own = process.communicate()[0], used.get(process.pid, 0.0)
+    costs = {"cpu_seconds": round(sum(used.values())), "own_cpu_seconds": round(own)}
+    return process.returncode, output, costs
+
+
+def build(book: Path, engine: str, opponent: str, more: list, cpu_seconds: float) -> dict:
+    if book.exists():
+        sys.exit(f"{book} is from a build that did not finish; remove it")
+    command = [*AUTOBOOK, "build", engine, opponent, *map(str, [book, *more, "--json"])]
+    status, output, costs = run_for(command, cpu_seconds)
+    if status:
         sys.exit("the build failed")
-    costs = {"cpu_seconds": round(sum(used.values())), "own_cpu_seconds": round(used[process.pid])}
     return json.loads(output) | costs
 
 

@@ -9,15 +9,10 @@ FOLDER keeps the planted book and the audit, so a second run only checks the fin
 import argparse
 import contextlib
 import json
-import signal
-import subprocess
 import sys
-import time
 from itertools import cycle
 from pathlib import Path
 from random import Random
-
-import psutil
 
 from autobook.auditing.diff import LineShares
 from autobook.book.repertoire import Entry, Repertoire
@@ -28,6 +23,7 @@ from autobook.play.advisor import LocalAdvisor
 from autobook.play.lineup import EngineSpecs
 from autobook.reading.books import load_one_size, parse_line
 from tests.support import AUTOBOOK
+from tools.arena import run_for
 
 #: A planted move loses between so many points, by a look of this effort.
 LEAST_LOSS, MOST_LOSS, PLANTING_EFFORT = 3.0, 10.0, 12
@@ -65,17 +61,9 @@ def plant(advisor, settings, entries, count, rng):
 
 
 def audit(arguments, cpu_seconds):
-    """The budget covers the advisor too, so that other load on the machine does not count."""
     command = [*AUTOBOOK, "audit", *map(str, arguments), "--time", "9d", "--json"]
-    process, used = psutil.Popen(command, stdout=subprocess.PIPE), {}
-    while process.poll() is None and sum(used.values()) < cpu_seconds:
-        time.sleep(0.5)
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for each in [process, *process.children(recursive=True)]:
-                used[each.pid] = sum(each.cpu_times()[:2])
-    with contextlib.suppress(psutil.NoSuchProcess):
-        process.send_signal(signal.SIGINT)
-    return process.communicate()[0] or sys.exit("the audit failed")
+    _, output, _ = run_for(command, cpu_seconds)
+    return output or sys.exit("the audit failed")
 
 
 def check(advisor, settings, report, options):
