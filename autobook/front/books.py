@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent import futures
 from pathlib import Path
 from random import Random
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from autobook.book.settings import Settings
 from autobook.engines.server import Board
@@ -21,10 +21,10 @@ from autobook.go.game import Game
 from autobook.go.grid import COLOUR_NAMES, Line
 from autobook.go.rules import RULES, Rules
 from autobook.model.playing import Chooser
-from autobook.reading.books import is_fbook, stated_settings
+from autobook.reading.books import is_fbook, load_fbook, open_reader, stated_settings
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader
-from autobook.terminal.books import open_for_play
+from autobook.terminal.messages import counting, say
 
 T = TypeVar("T")
 
@@ -43,55 +43,91 @@ class Book(Protocol):
     def replies(self, game: Game) -> Line: ...
 
 
+class Unused(NamedTuple):
+    reason: str
+
+
 class BookFile:
     """One BOOK of the command line. An fbook may hold a book for each of several sizes."""
 
     def __init__(
-        self, path: Path, wanted: dict[str, Any], options: GtpOptions, *, alone: bool
+        self, path: Path, options: GtpOptions, say: Callable[[str], None], *, alone: bool
     ) -> None:
-        self.path, self._wanted, self._options, self._alone = path, wanted, options, alone
+        self.path, self._options, self._say, self._alone = path, options, say, alone
         #: These two are known before the rest has opened, unless the disk stalls.
         self.is_folder: bool | None = None
-        self.rules: str | None = wanted.get("rules")
+        self.rules: str | None = options.settings.get("rules")
         #: Whether it is an fbook whose disk has answered.
         self.is_parsing = False
         #: Empty until it has opened.
         self.books: Sequence[Book] = ()
-        self.worker = Worker()
+        self._is_stale = False
+        self._worker = Worker()
+        self.opening = self._worker.submit(self._open)
 
     def read(self) -> Sequence[Book]:
-        path, self.is_folder = self.path, self.path.is_dir()
-        only_moves = is_fbook(path)
-        if self.is_folder:
-            self.rules = Folder.open(path).settings.rules
-        elif only_moves and path.is_file():
-            self.rules = stated_settings(path).get("rules", self.rules)
-            self.is_parsing = True
+        path, options, self.is_folder = self.path, self._options, self.path.is_dir()
+        if is_fbook(path):
+            if path.is_file():
+                self.rules = stated_settings(path).get("rules", self.rules)
+                self.is_parsing = True
+            books: Sequence[Book] = load_fbook(path, options.settings)
+        else:
+            if self.is_folder:
+                self.rules = Folder.open(path).settings.rules
+            with counting(f"reading {path}", "steps") as step:
+                reader = open_reader(path, say, step)
+            books = [Chooser(reader, vary=options.vary, safety=options.safety)]
         # Several books differ on purpose, so the options then describe only the fbooks.
-        wanted = self._wanted if only_moves or self._alone else {}
-        books = open_for_play(path, wanted, vary=self._options.vary, safety=self._options.safety)
         if self._alone:
-            books[0].settings.require(f"the book {path}", "this command", **wanted)
+            books[0].settings.require(f"the book {path}", "this command", **options.settings)
         return books
 
-    def refresh(self, say: Callable[[str], None]) -> None:
-        """Open it, or take in what has been added to it."""
-        for book in self.books:
-            if isinstance(book, Chooser) and isinstance(book.book, Reader):
-                book.book.refresh()
-        if self.books:
-            return
+    def _open(self) -> None:
         books = self.read()
         for book in books:
-            say(f"{self.path} is for {book.settings.describe()}")
+            self._say(f"{self.path} is for {book.settings.describe()}")
             if isinstance(book, Chooser) and not _has_opening(book):
-                say(f"warning: {self.path} has no moves to play yet; `autobook export` says why")
+                self._say(
+                    f"warning: {self.path} has no moves to play yet; `autobook export` says why"
+                )
         self.rules, self.books = books[0].settings.rules, books
 
+    def start_game(self) -> None:
+        self._is_stale = True
+        if self.opening.done() and not self.books:
+            self.opening = self._worker.submit(self._open)
 
-def book_files(paths: Sequence[Path], options: GtpOptions) -> list[BookFile]:
-    alone = len(paths) == 1
-    return [BookFile(path, options.settings, options, alone=alone) for path in paths]
+    def await_opening(self, seconds: float) -> Unused | None:
+        if self.opening.done() and isinstance(self.opening.exception(), LockError):
+            self.opening = self._worker.submit(self._open)
+        return self._run(self.opening.result, seconds)
+
+    def ask(
+        self, question: Callable[[Book, Game], T], book: Book, game: Game, seconds: float
+    ) -> T | Unused:
+        """A game's first question takes in what has been added to the book."""
+
+        def job() -> T:
+            is_stale, self._is_stale = self._is_stale, False
+            if is_stale and isinstance(book, Chooser) and isinstance(book.book, Reader):
+                try:
+                    book.book.refresh()
+                except (AutobookError, OSError) as error:
+                    self._say(f"cannot read what is new in {self.path}: {error}")
+            return question(book, game)
+
+        return self._run(job, seconds)
+
+    def _run(self, job: Callable[[], T], seconds: float) -> T | Unused:
+        try:
+            if not self._worker.is_overdue:
+                return self._worker.run(job, seconds)
+        except TimeoutError:
+            pass
+        except Exception as error:  # Whatever is wrong with a book, the engine can still play.
+            return Unused(f"cannot read {self.path}: {error}")
+        return Unused(f"{self.path} did not answer in time; see --book-timeout")
 
 
 def _has_opening(book: Book) -> bool:
@@ -109,10 +145,6 @@ class Found(NamedTuple, Generic[T]):
     answer: T
 
 
-class Unused(NamedTuple):
-    reason: str
-
-
 class BookPlayer:
     def __init__(
         self, files: Sequence[BookFile], options: GtpOptions, say: Callable[[str], None]
@@ -120,16 +152,10 @@ class BookPlayer:
         self.files, self._options, self._say = files, options, say
         self._rng = Random(options.seed)
         self._last_reason: str | None = None
-        #: For each file, its opening or its latest refresh.
-        self._refreshes = [self._refresh(file) for file in files]
-
-    def _refresh(self, file: BookFile) -> futures.Future[None]:
-        return file.worker.submit(lambda: file.refresh(self._say))
 
     def check_books(self) -> None:
         """Give them a moment to open, and raise the error of any that is wrong."""
-        pairs = zip(self._refreshes, self.files, strict=True)
-        opening = {job: file for job, file in pairs if not file.books}
+        opening = {file.opening: file for file in self.files if not file.books}
         futures.wait(opening, max(START_SECONDS, self._options.book_timeout))
         futures.wait([job for job, file in opening.items() if file.is_parsing], PARSING_SECONDS)
         for job in filter(futures.Future.done, opening):
@@ -149,11 +175,8 @@ class BookPlayer:
 
     def start_game(self) -> None:
         self._last_reason = None
-        for number, file in enumerate(self.files):
-            if (last := self._refreshes[number]).done():
-                if file.books and (error := last.exception()):
-                    self._say(f"cannot read what is new in {file.path}: {error}")
-                self._refreshes[number] = self._refresh(file)
+        for file in self.files:
+            file.start_game()
 
     def deadline(self) -> float:
         """For all the look-ups of a command that starts now."""
@@ -196,11 +219,13 @@ class BookPlayer:
             return Unused(tracker.doubt)
         if options.colour not in (None, COLOUR_NAMES[colour].lower()):
             return Unused(f"--colour is {options.colour}")
-        troubles = [
-            trouble
-            for number, file in enumerate(self.files)
-            if not file.books and (trouble := self._await_opening(number, deadline))
-        ]
+
+        def seconds() -> float:
+            """A book that stalls leaves the others half of the time."""
+            return (deadline - time.monotonic()) / min(2, len(self.files))
+
+        unopened = (file.await_opening(seconds()) for file in self.files if not file.books)
+        troubles = list(filter(None, unopened))
         books = self._suited(board, tracker.komi)
         if isinstance(books, Unused):
             return troubles[0] if troubles else books
@@ -211,7 +236,7 @@ class BookPlayer:
             # Passes change what a position is worth, and no book line has one.
             if game.position.passes or (options.depth and moves_made >= options.depth):
                 continue
-            answer = self._ask(self.files[number], lambda b=book: ask(b, game), deadline)  # type: ignore[misc]
+            answer = self.files[number].ask(ask, book, game, seconds())
             if isinstance(answer, Unused):
                 troubles.append(answer)
             elif answer:
@@ -223,24 +248,6 @@ class BookPlayer:
                 f"are for {', '.join(map(str, handicaps))}"
             )
         return troubles[0] if troubles else None
-
-    def _await_opening(self, number: int, deadline: float) -> Unused | None:
-        file, job = self.files[number], self._refreshes[number]
-        if job.done() and isinstance(job.exception(), LockError):
-            job = self._refreshes[number] = self._refresh(file)
-        return self._ask(file, job.result, deadline)
-
-    def _ask(self, file: BookFile, job: Callable[[], T], deadline: float) -> T | Unused:
-        # A book that stalls leaves the others half of the time.
-        seconds = (deadline - time.monotonic()) / min(2, len(self.files))
-        try:
-            if not file.worker.is_overdue:
-                return file.worker.run(job, seconds)
-        except TimeoutError:
-            pass
-        except Exception as error:  # Whatever is wrong with a book, the engine can still play.
-            return Unused(f"cannot read {file.path}: {error}")
-        return Unused(f"{file.path} did not answer in time; see --book-timeout")
 
     def _suited(self, board: Board, komi: float | None) -> list[tuple[int, Book]] | Unused:
         """The open books for this size and komi, each with the number of its file."""

@@ -21,12 +21,12 @@ def gtp(books: tuple[Path, ...], engine: str, options: GtpOptions) -> None:
     A BOOK is a BOOKDIR, a pack or an fbook. Each game uses those of its size, komi and handicap.
     An fbook that does not state its komi is taken to be for --komi.
     """
-    from autobook.front.books import book_files
+    from autobook.front.books import BookFile
     from autobook.front.relay import Controller
     from autobook.front.session import open_session
 
     controller = Controller(sys.stdin.fileno(), sys.stdout.buffer)
-    files = book_files(books, options)
+    files = [BookFile(path, options, _report, alone=len(books) == 1) for path in books]
     with open_session(files, engine, options, controller, _report) as session:
         session.run()
 

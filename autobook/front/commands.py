@@ -96,6 +96,10 @@ GAME_OVER = ("cgos-gameover", "kgs-game_over")
 NOTICES = (OPPONENT_NAME, *GAME_OVER)
 OWN_COMMANDS = (BOOK_MOVES, ANALYZE_COMMANDS, *NOTICES)
 
+#: Quick commands that a controller may send many of at once, and the engine then gets at once.
+#: A build sends `name` twice to learn whether the engine can take that.
+BATCHED = {"clear_board", "komi", "name", "play", "set_random_seed", "time_left", "undo"}
+
 RESIZING = ("boardsize", "rectangular_boardsize")
 #: These change the board, for this game only, in ways that we do not follow.
 UNFOLLOWED = ("trymove", "tryko", "popgo", "orientation", "test_eyeshape", "tunit", "pachi-tunit")

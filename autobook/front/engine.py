@@ -69,7 +69,7 @@ class RestartingEngine:
     ) -> None:
         self._start, self._timeout, self._say = start, timeout, say
         self.journal = Journal()
-        self._connection = start()
+        self.connection = start()
         self._has_answered = False
 
     def ask(
@@ -84,7 +84,7 @@ class RestartingEngine:
             try:
                 if restarts:
                     self._restart(asked_at)
-                reply = Exchange(self._connection, line, self._timeout, controller, on_line).run()
+                reply = Exchange(self.connection, line, self._timeout, controller, on_line).run()
             except EngineError as error:
                 self._check_restart(error, restarts)
                 restarts += 1
@@ -106,16 +106,16 @@ class RestartingEngine:
 
     def _restart(self, asked_at: float) -> None:
         # The old one goes first: two may not fit in a GPU's memory.
-        self._connection.close(politely=False)
-        self._connection = self._start()
+        self.connection.close(politely=False)
+        self.connection = self._start()
         self._replay(self.journal.steps())
         self._replay(self.journal.clock_steps(time.monotonic() - asked_at))
 
     def _replay(self, steps: list[Step]) -> None:
         for step in steps:
-            reply = Exchange(self._connection, step.line, self._timeout).run()
+            reply = Exchange(self.connection, step.line, self._timeout).run()
             if step.required and not reply.accepted:
-                raise self._connection.failure(f"refused {step.line!r} in the replay: {reply.text}")
+                raise self.connection.failure(f"refused {step.line!r} in the replay: {reply.text}")
 
     def close(self) -> None:
-        self._connection.close()
+        self.connection.close()

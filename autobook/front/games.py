@@ -139,6 +139,8 @@ class GameWatcher:
 
     def board_changed(self, board: Board | None) -> None:
         """A game that goes on, or is taken back, has not ended."""
+        if not self._on_game:
+            return
         self._board, self._ending = board, Ending()
         plies = len(board.turns) if board else 0
         self._asked = {ply: colour for ply, colour in self._asked.items() if ply < plies}

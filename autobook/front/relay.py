@@ -1,10 +1,8 @@
-"""The two ends of a session, and one command's exchange between them.
-
-A thread reads each end, and both signal one condition, so that a wait can cover the two.
-"""
+"""The two ends of a session, and one command's exchange between them."""
 
 import math
 import os
+import queue
 import re
 import threading
 import time
@@ -18,13 +16,9 @@ from autobook.engines.server import MAX_COMMAND_BYTES, check_length, parse_comma
 from autobook.errors import AutobookError, EngineError
 from autobook.front.commands import has_blank_lines, runs_until_input, streams
 
-#: On Windows, Ctrl-C does not end a wait.
-WAKE_SECONDS = 0.5
-#: How soon the thread that reads an engine notices that it is no longer wanted.
-READ_SECONDS = 0.05
-#: Reading pauses at this many unread lines, so that memory stays bounded.
-MAX_WAITING = 100
-INTERRUPT = "# interrupt"
+#: While the engine thinks, an interruption waits at most this long.
+POLL_SECONDS = 0.02
+INTERRUPT, _BOM = "# interrupt", "\ufeff"
 # Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
 # A prompt such as `gtp> ` has no end of line, so it comes just before the next reply.
 _REPLY_START = re.compile(r"(?:\w*> ?)?([=?])(?![=?]) ?(.*)", re.DOTALL)
@@ -40,9 +34,10 @@ class Controller:
     """Its lines come in, and replies go out. Bytes that are not UTF-8 pass as they came."""
 
     def __init__(self, source: int, sink: BinaryIO) -> None:
-        self._sink = sink
+        self._sink, self._unsent = sink, ""
         self.lines: deque[str] = deque()
-        self.changed = threading.Condition()
+        #: The lines of each read; then None at the end of input, or the error that ended it.
+        self._arrivals = queue.Queue[list[str] | Exception | None](maxsize=1)
         self._ended = False
         self._error: Exception | None = None
         threading.Thread(target=self._receive, args=[source], daemon=True).start()
@@ -53,40 +48,41 @@ class Controller:
         try:
             while data := os.read(source, MAX_COMMAND_BYTES) or (partial and b"\n"):
                 *whole, partial = (partial + data).split(b"\n")
-                for raw in (*whole, partial):
-                    check_length(raw)
-                with self.changed:
-                    self.lines.extend(raw.decode("utf-8-sig", "surrogateescape") for raw in whole)
-                    self.changed.notify_all()
-                    self.changed.wait_for(lambda: len(self.lines) < MAX_WAITING)
+                check_length(max([partial, *whole], key=len))
+                if whole:
+                    text = b"\n".join(whole).decode(errors="surrogateescape")
+                    self._arrivals.put([line.removeprefix(_BOM) for line in text.split("\n")])
         except (AutobookError, OSError) as error:
-            self._error = error
-        with self.changed:
-            self._ended = True
-            self.changed.notify_all()
+            self._arrivals.put(error)
+        else:
+            self._arrivals.put(None)
 
-    @property
-    def has_input(self) -> bool:
-        """A line, or the end."""
-        return bool(self.lines) or self._ended
-
-    def await_input(self, seconds: float) -> bool:
-        with self.changed:
-            return self.changed.wait_for(lambda: self.has_input, seconds)
+    def has_input(self, seconds: float = 0) -> bool:
+        """Whether a line, or the end, comes within that time."""
+        if not (self.lines or self._ended):
+            try:
+                arrival = self._arrivals.get(timeout=seconds)
+            except queue.Empty:
+                return False
+            if isinstance(arrival, list):
+                self.lines.extend(arrival)
+            else:
+                self._ended, self._error = True, arrival
+        return True
 
     def next_line(self) -> str | None:
-        """None at the end of input."""
-        while not self.await_input(WAKE_SECONDS):
-            pass
-        with self.changed:
-            if not self.lines and self._error:
-                raise self._error
-            self.changed.notify_all()
-            return self.lines.popleft() if self.lines else None
+        """Once `has_input`. None at the end of input."""
+        if self._error:
+            raise self._error
+        return self.lines.popleft() if self.lines else None
 
-    def write(self, text: str) -> None:
-        self._sink.write(text.encode(errors="surrogateescape"))
-        self._sink.flush()
+    def write(self, text: str, *, hold: bool = False) -> None:
+        """Text that is held goes out with the next that is not."""
+        self._unsent += text
+        if not hold:
+            self._sink.write(self._unsent.encode(errors="surrogateescape"))
+            self._sink.flush()
+            self._unsent = ""
 
 
 class Response:
@@ -104,7 +100,7 @@ class Response:
             self._controller.write(f"{line}\n")
         self._begun = True
 
-    def finish(self, text: str, *, accepted: bool = True) -> None:
+    def finish(self, text: str, *, accepted: bool = True, hold: bool = False) -> None:
         """The rest of the answer. A failure after the `=` has gone out can only end it."""
         first, *rest = text.split("\n")
         lines = [line for line in rest if line.strip()]
@@ -114,66 +110,36 @@ class Response:
             lines = []
         elif first.strip():
             lines.insert(0, first)
-        self._controller.write("".join(f"{line}\n" for line in lines) + "\n")
+        self._controller.write("".join(f"{line}\n" for line in lines) + "\n", hold=hold)
 
 
 class Connection(Process):
-    """The engine. Its output is always read, since one that ponders would stall on a full pipe."""
+    """The engine."""
 
-    def __init__(self, command: str, changed: threading.Condition, log_folder: Path | None) -> None:
-        self._changed = changed
-        #: None between replies, when the output is dropped.
-        self._reply_lines: deque[bytes] | None = None
-        self._reading_error: AutobookError | None = None
-        self._wanted = True
-        self._line_reader = threading.Thread(target=self._receive_lines, daemon=True)
+    def __init__(self, command: str, log_folder: Path | None) -> None:
         super().__init__(command, share_stderr=True, log_folder=log_folder)
-        self._line_reader.start()
-
-    def _receive_lines(self) -> None:
-        try:
-            while self._wanted:
-                line = self.read_line("", time.monotonic() + READ_SECONDS)
-                with self._changed:
-                    if line is not None and self._reply_lines is not None:
-                        self._reply_lines.append(line)
-                        self._changed.notify_all()
-                    self._changed.wait_for(lambda: len(self._reply_lines or ()) < MAX_WAITING)
-        except AutobookError as error:
-            with self._changed:
-                self._reading_error = error
-                self._changed.notify_all()
-
-    def keep_output(self, keep: bool) -> None:
-        with self._changed:
-            self._reply_lines = deque() if keep else None
-            self._changed.notify_all()
+        #: Commands that have been sent, and whose exchanges have not begun.
+        self.ahead = 0
+        self._is_broken = False
 
     def send_line(self, line: str) -> None:
         """Unlike `send`, this passes on bytes that are not UTF-8."""
         self.write(line.encode(errors="surrogateescape") + b"\n")
 
-    def poll_line(self, command: str, wake: Callable[[], bool]) -> str | None:
-        """The next line, or None after a short wait or as soon as `wake` is true."""
-        with self._changed:
-            lines = self._reply_lines
-            self._changed.wait_for(lambda: lines or self._reading_error or wake(), WAKE_SECONDS)
-            if lines:
-                self._changed.notify_all()
-                return lines.popleft().decode(errors="surrogateescape")
-            error = self._reading_error
-        if isinstance(error, EngineError):
-            self.read_line(command, time.monotonic())  # It fails again, and names the command.
-        if error:
-            raise error
-        return None
+    def send_ahead(self, lines: list[str]) -> None:
+        """In one write. Their exchanges must be the next ones, and in this order."""
+        self.discard_output(0)
+        self.send_line("\n".join(lines))
+        self.ahead = len(lines)
 
-    def close(self, *, politely: bool = True) -> None:
-        self._wanted = False
-        self.keep_output(False)
-        if self._line_reader.is_alive():
-            self._line_reader.join()
-        super().close(politely=politely)
+    def discard_output(self, seconds: float) -> None:
+        """What comes between replies. An engine that ponders would stall on a full pipe."""
+        deadline = time.monotonic() + seconds
+        try:
+            while not self._is_broken and self.read_line("", deadline) is not None:
+                pass
+        except EngineError:
+            self._is_broken = True  # The next exchange fails in the same way.
 
 
 class Exchange:
@@ -199,14 +165,9 @@ class Exchange:
         self._deadline = math.inf if self._open_ended else time.monotonic() + timeout
 
     def run(self) -> Reply:
-        self._engine.keep_output(True)
-        try:
-            return self._run()
-        finally:
-            self._engine.keep_output(False)
-
-    def _run(self) -> Reply:
-        self._engine.send_line(self._line)
+        if not self._engine.ahead:
+            self._engine.send_ahead([self._line])
+        self._engine.ahead -= 1
         if has_blank_lines(self._command):
             self._fence()
         start = self._await_reply()
@@ -251,35 +212,30 @@ class Exchange:
 
     def _read(self) -> str:
         while True:
-            self._take_interruptions()
-            line = self._engine.poll_line(self._line, self._is_interrupted)
+            if not self._engine.ahead:
+                self._take_interruptions()
+            line = self._engine.read_line(self._line, time.monotonic() + POLL_SECONDS)
             if time.monotonic() > self._deadline:
                 raise self._engine.failure(
                     f"did not answer {self._line!r} within {self._timeout:g} seconds"
                 )
             if line is not None:
-                return line
-
-    def _is_interrupted(self) -> bool:
-        controller = self._controller
-        if controller is None:
-            return False
-        if self._open_ended:
-            return controller.has_input and not self._fenced
-        # Once a command is waiting, whatever follows it is not meant for this one.
-        return bool(controller.lines) and parse_command(controller.lines[0]) is None
+                return line.decode(errors="surrogateescape")
 
     def _take_interruptions(self) -> None:
-        while self._controller and self._is_interrupted():
-            lines = self._controller.lines
-            if lines and lines[0].strip() == INTERRUPT:
+        controller = self._controller
+        while controller and not self._fenced and controller.has_input():
+            line = controller.lines[0] if controller.lines else None
+            if line and line.strip() == INTERRUPT:
                 self._engine.send_line(INTERRUPT)
             if self._open_ended:
                 # The line stays waiting, so that it also stops a restarted engine.
                 self._fence()
                 self._deadline = time.monotonic() + self._timeout
+            elif line is None or parse_command(line):
+                return  # Whatever follows a waiting command is not meant for this one.
             else:
-                self._controller.next_line()
+                controller.next_line()
 
     def _fence(self) -> None:
         """Any command ends an analysis, but Pachi takes no notice of a blank line."""

@@ -27,6 +27,8 @@ _RESTRICTIONS = frozenset(["allow", "avoid"])
 _LIZZIE_MINOR_VERSION = 15
 #: Lizzie drops a report that comes while it changes the board, so the book's is repeated.
 REPORT_SECONDS = 0.5
+#: While the controller is silent: how often the engine's output is read, and for how long.
+IDLE_SECONDS, DISCARD_SECONDS = 0.1, 0.002
 
 
 @contextlib.contextmanager
@@ -51,7 +53,7 @@ def open_session(
             learner = Learner(Assignment([file.path for file in files], options.any_komi), say)
             stack.callback(learner.close)
         engine = RestartingEngine(
-            lambda: Connection(engine_command, controller.changed, options.gtp_log),
+            lambda: Connection(engine_command, options.gtp_log),
             options.move_timeout or math.inf,
             say,
         )
@@ -82,8 +84,16 @@ class Session:
 
     def run(self) -> None:
         """Answer until `quit` or the end of input. An engine past saving raises EngineError."""
-        while (line := self._controller.next_line()) is not None and self.answer(line):
-            pass
+        while True:
+            if self._has_input(IDLE_SECONDS):
+                line = self._controller.next_line()
+                if line is None or not self.answer(line):
+                    return
+
+    def _has_input(self, seconds: float) -> bool:
+        if not (has_input := self._controller.has_input(seconds)):
+            self._engine.connection.discard_output(DISCARD_SECONDS)
+        return has_input
 
     def answer(self, line: str) -> bool:
         """Answer one line, and say whether the session goes on."""
@@ -91,14 +101,28 @@ class Session:
             return True
         number, command, words = request
         response = Response(self._controller, number)
+        # After a record, `clear_board` is followed by a question of our own.
+        if command in commands.BATCHED and not self._komi_is_from_record:
+            self._send_batch(line)
         try:
             reply = self._reply(command, words, response)
         except EngineError as error:
             response.finish(str(error), accepted=False)
             raise
         self._games.tell()
-        response.finish(reply.text, accepted=reply.accepted)
+        response.finish(reply.text, accepted=reply.accepted, hold=self._engine.connection.ahead > 0)
         return command != "quit"
+
+    def _send_batch(self, first: str) -> None:
+        """Waking the engine and the controller for each command would cost more than the rest."""
+        if self._engine.connection.ahead:
+            return
+        batch = []
+        for request in map(parse_command, [first, *self._controller.lines]):
+            if request is None or request.command not in commands.BATCHED:
+                break
+            batch.append(" ".join([request.command, *request.words]))
+        self._engine.connection.send_ahead(batch)
 
     def _reply(self, command: str, words: list[str], response: Response) -> Reply:
         if command == "quit":
@@ -180,7 +204,7 @@ class Session:
         response.add("")
         while True:
             response.add(info or "")
-            if self._controller.await_input(REPORT_SECONDS):
+            if self._has_input(REPORT_SECONDS):
                 return Reply(True, "")
 
     def _relay(self, command: str, words: list[str], response: Response) -> Reply:

@@ -112,8 +112,6 @@ def load_repertoires(
     safety: float = DEFAULT_SAFETY,
 ) -> list[Repertoire]:
     """The export of a BOOKDIR or a pack, or each size of an fbook: the wanted size first."""
-    if not path.exists():
-        raise AutobookError(f"there is no book at {path}")
     if is_fbook(path):
         return load_fbook(path, wanted)
     with reading(path, warn, tick) as book:

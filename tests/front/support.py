@@ -86,9 +86,9 @@ class Live:
 
 
 class InMemory(BookFile):
-    def __init__(self, read):
-        super().__init__(Path("book"), {}, GtpOptions(), alone=True)
+    def __init__(self, read, say):
         self.read = read
+        super().__init__(Path("book"), GtpOptions(), say, alone=True)
 
 
 @contextlib.contextmanager
@@ -98,7 +98,7 @@ def inside(books, engine, say=print, **options):
     `books` are those of one file, or a function that opens them.
     """
     sink, (source, writer) = io.BytesIO(), os.pipe()
-    files = [InMemory(books if callable(books) else lambda: books)]
+    files = [InMemory(books if callable(books) else lambda: books, say)]
     options = GtpOptions(**{"seed": 1, "move_timeout": 60, "book_timeout": 60, **options})
 
     def ask(line):
@@ -116,5 +116,5 @@ def inside(books, engine, say=print, **options):
             yield running, ask
     finally:
         os.close(writer)
-        controller.await_input(60)
+        controller.has_input(60)
         os.close(source)

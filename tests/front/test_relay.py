@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 from pathlib import Path
@@ -5,8 +6,9 @@ from shlex import join
 
 import pytest
 
+from autobook.engines.player import Engine
 from tests.front.support import SETUP, Live, front, session, streaming
-from tests.support import fake, named_by, wait_for
+from tests.support import NINE, fake, line, named_by, wait_for
 
 INFO = "info move E5 visits 1"
 
@@ -73,6 +75,22 @@ def test_a_prompt_is_no_part_of_the_next_reply():
     code = "import os, sys\nfor line in sys.stdin: os.write(1, b'= yes\\n\\ngtp> ')"
     Path("prompting.py").write_text(code)
     assert session("name", "name", engine=join([sys.executable, "prompting.py"])) == ["= yes"] * 2
+
+
+def test_commands_that_come_together_reach_the_engine_together():
+    Path("counting.py").write_text(
+        "import os\n"
+        "while count := os.read(0, 999).count(b'\\n'): os.write(1, b'= %d\\n\\n' % count * count)"
+    )
+    with Live(front(join([sys.executable, "counting.py"]))) as live:
+        live.send("clear_board\n5 play b C4\nplay w D4 # here\nversion")
+        assert [live.reply() for _ in range(4)] == [["= 3"], ["=5 3"], ["= 3"], ["= 1"]]
+
+
+def test_a_build_finds_out_that_the_engine_behind_takes_one_command_a_write():
+    engine = Engine(join(front(fake("--quirk", "forgetful", "--first"))), NINE, 60)
+    with contextlib.closing(engine):
+        assert engine.genmove(NINE.game(line("E5 C3 G7"))) in NINE.grid.points
 
 
 def test_each_engine_process_has_a_log():
