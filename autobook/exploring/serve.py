@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import secrets
 import socketserver
 import threading
 import time
@@ -115,10 +116,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         host = self.headers.get("Host", "").lower().partition(":")[0]
         path, _, query = self.path.partition("?")
-        if host not in HOST_NAMES:
-            self._refuse(HTTPStatus.FORBIDDEN, f"open {self.server.url} instead")
-        elif path not in ("/", "/position"):
-            self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here but the book, at /")
+        secret, _, path = path.removeprefix("/").partition("/")
+        is_ours = secrets.compare_digest(secret.encode(), self.server.secret.encode())
+        if host not in HOST_NAMES or not is_ours:
+            self._refuse(HTTPStatus.FORBIDDEN, "open the address that `autobook serve` printed")
+        elif path not in ("", "position"):
+            self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here but the book")
+        elif not self.path.startswith(f"/{secret}/"):
+            self._refuse(HTTPStatus.NOT_FOUND, "the address ends with a slash")
         else:
             self._answer(path, dict(parse_qsl(query)))
 
@@ -133,11 +138,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
             return
         try:
-            contents = book.contents(None if path == "/" else line, safety)
+            contents = book.contents(line if path else None, safety)
         except (AutobookError, OSError) as error:
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"the book cannot be read: {error}")
             return
-        if path == "/":
+        if not path:
             self._send(HTTPStatus.OK, "text/html", to_html(book.settings, contents).encode())
         else:
             self._send(HTTPStatus.OK, "application/json", as_json(contents))
@@ -173,7 +178,9 @@ class BookServer(socketserver.ThreadingTCPServer):
             raise AutobookError(
                 f"cannot listen on port {port}: {problem}; choose another with --port"
             ) from None
-        self.url = f"http://{ADDRESS}:{self.server_address[1]}/"
+        #: Every user of the machine can reach the port, but only ours is told this.
+        self.secret = secrets.token_urlsafe(16)
+        self.url = f"http://{ADDRESS}:{self.server_address[1]}/{self.secret}/"
 
     def serve_until(self, stop: threading.Event) -> None:
         self.timeout = 0.2

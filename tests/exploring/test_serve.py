@@ -37,14 +37,14 @@ def serving(book, *options):
 
 def ask(server, path, method="GET", **headers):
     connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=60)
-    connection.request(method, path, headers=headers)
+    connection.request(method, urlsplit(server.url).path[:-1] + path, headers=headers)
     with connection.getresponse() as response:
         return response.status, response.read().decode()
 
 
 def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
     before, port = snapshot(book), urlsplit(server.url).port
-    assert server.url == f"http://127.0.0.1:{port}/"
+    assert server.url.startswith(f"http://127.0.0.1:{port}/")
     status, text = ask(server, "/position?moves=c4", Host=f"localhost:{port}")
     answers = json.loads(text)["answers"]["positions"].values()
     assert (status, {answer["games"] for answer in answers}) == (200, {4})
@@ -59,6 +59,18 @@ def test_it_serves_only_the_book_and_only_by_its_own_name(server, book):
     assert server.process.wait(60) == 0
     assert "Traceback" not in server.process.stderr.read()
     assert snapshot(book) == before
+
+
+def test_another_user_of_the_machine_cannot_read_it_or_learn_its_address(server, book):
+    address = urlsplit(server.url)
+    stranger, secret = SimpleNamespace(url=f"http://{address.netloc}/"), address.path.strip("/")
+    for path in ("/", "/position?moves=c4", f"/{secret[:-1]}/", f"/{secret}x/", "/%E9/", "//"):
+        for host in (address.netloc, "other.example"):
+            status, text = ask(stranger, path, Host=host)
+            assert (status, secret in text) == (403, False)
+    assert len(secret) >= 22
+    with serving(book) as second:
+        assert secret not in second.url
 
 
 def test_safety_and_an_audit_work_under_serve(desktop, book, tmp_path):

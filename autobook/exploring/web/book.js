@@ -30,7 +30,7 @@ class Book {
       text = await response.text();
       trouble = response.ok ? "" : `autobook serve says: ${text}`;
     } catch {
-      trouble = "autobook serve does not answer. Start it again to go on.";
+      trouble = "autobook serve does not answer. Start it again, and open the address that it prints.";
     }
     clearTimeout(timer);
     this.onTrouble(trouble);
