@@ -19,8 +19,6 @@ from autobook.errors import IllegalMoveError, RecordError
 from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, grid_of
 from autobook.go.position import EMPTY, Position
 
-#: Of a page, or a line of a `.katabook`. A page with all 362 moves of 19x19 takes about 100 KB.
-MAX_NODE_BYTES = 1 << 20
 #: Pages draw bounds this many standard errors wide in KataGo's configs, but do not say so.
 PAGE_ERROR_FACTOR = 1.5
 #: Pages round to this, so it is the least policy, and the least step between two win rates.

@@ -9,14 +9,13 @@ import os
 import re
 import shutil
 import stat
-import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self, cast
+from typing import IO, Any, NamedTuple, cast
 
 from autobook.errors import RecordError
 from autobook.store.files import is_stray
@@ -30,9 +29,9 @@ MAX_TAR_HEADER_BYTES = 64 << 10
 MAX_ZIP_INDEX_BYTES = 64 << 20
 RECORD_SUFFIXES = (".sgf", ".sgfs", ".mgt", ".ob", ".fbook")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".tbz2", ".xz", ".txz")
-READ_ERRORS = (
-    OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError,
-    NotImplementedError, UnicodeDecodeError,
+_READ_ERRORS = (
+    OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError,
+    NotImplementedError, UnicodeDecodeError, RecordError,
     MemoryError,  # An xz header may ask for a dictionary of 4 GB.
 )  # fmt: skip
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -44,6 +43,9 @@ _UNSUPPORTED = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR"}
 HEAD_BYTES = 4096
 #: zipfile expands all the LZMA data that it reads at once, which may be 7,000 times as much.
 _READ_BYTES = 8192
+_TAR_BLOCK = 512
+#: A line of an extended tar header: its length, a key and a value.
+_PAX = re.compile(rb"(?m)^\d+ (path|size|GNU\.sparse)[.\w]*=(.*)")
 #: How an SGF record or an fbook starts, after any byte order mark, and without UTF-16's zeros.
 _RECORD_START = re.compile(
     rb"[\xef\xbb\xbf\xfe\xff\s]*+(?:\(\s*+;?\s*+[A-Z][A-Za-z]*+\s*+\[|\(\s*+;\s*+[;(]"
@@ -62,12 +64,18 @@ class ExpansionError(Exception):
     """Abandons a whole archive, from however deep inside it."""
 
 
-class _LimitedReader(io.RawIOBase):
-    """Counts what is unpacked from one file on disk, and gives back a head that was peeked at."""
+def _spend(budget: list[int], data: bytes) -> None:
+    """`budget` holds the bytes that may still be unpacked from one file on disk."""
+    budget[0] -= len(data)
+    if budget[0] < 0:
+        raise ExpansionError
 
-    def __init__(self, stream: IO[bytes], budget: list[int]) -> None:
-        self._stream, self._budget = stream, budget
-        self._pending = self.head = stream.read(HEAD_BYTES)
+
+class _LimitedReader(io.RawIOBase):
+    """Gives back the head that was peeked at, and then the rest of the stream."""
+
+    def __init__(self, head: bytes, stream: IO[bytes], budget: list[int]) -> None:
+        self._pending, self._stream, self._budget = head, stream, budget
 
     def readable(self) -> bool:
         return True
@@ -75,14 +83,20 @@ class _LimitedReader(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self._pending[: len(buffer)] or self._stream.read(min(len(buffer), _READ_BYTES))
         self._pending = self._pending[len(data) :]
-        self._budget[0] -= len(data)
-        if self._budget[0] < 0:
-            raise ExpansionError
+        _spend(self._budget, data)
         buffer[: len(data)] = data
         return len(data)
 
 
-def unreadable(error: BaseException) -> RecordError:
+#: What reading an input can raise. `explained` words each.
+FAULTS = (*_READ_ERRORS, ExpansionError)
+
+
+def explained(error: BaseException) -> RecordError:
+    if isinstance(error, RecordError):
+        return error
+    if isinstance(error, ExpansionError):
+        return RecordError("too large", f"the archive expands over {MAX_EXPANSION} times")
     if isinstance(error, MemoryError):
         return RecordError("too large", "unpacking it needs more memory than there is")
     return RecordError("unreadable file", getattr(error, "strerror", None) or str(error))
@@ -106,7 +120,7 @@ def input_files(path: Path, suffixes: tuple[str, ...] = RECORD_SUFFIXES) -> Iter
                 yield from _on_disk(file, suffixes, fits)
             else:
                 yield _no_record(str(file))
-    yield from (InputFile(str(error.filename), unreadable(error)) for error in errors)
+    yield from (InputFile(str(error.filename), explained(error)) for error in errors)
 
 
 def _fits(name: str, suffixes: tuple[str, ...]) -> bool:
@@ -126,16 +140,8 @@ def _on_disk(path: Path, suffixes: tuple[str, ...], named: bool) -> Iterator[Inp
             size = status.st_size if stat.S_ISREG(status.st_mode) else 1 << 50
             budget = [EXPANSION_ALLOWANCE + MAX_EXPANSION * size]
             yield from _unpack(name, file, named, suffixes, budget, 0)
-    except ExpansionError:
-        yield InputFile(name, too_expansive())
-    except RecordError as error:
-        yield InputFile(name, error)
-    except READ_ERRORS as error:
-        yield InputFile(name, unreadable(error))
-
-
-def too_expansive() -> RecordError:
-    return RecordError("too large", f"the archive expands over {MAX_EXPANSION} times")
+    except FAULTS as error:
+        yield InputFile(name, explained(error))
 
 
 def _unpack(
@@ -147,8 +153,12 @@ def _unpack(
     nesting: float,
 ) -> Iterator[InputFile]:
     """`named` says that the user named the file, or that its name fits."""
-    limited = _LimitedReader(raw, budget)
-    stream, head = io.BufferedReader(limited), limited.head
+    head = raw.read(HEAD_BYTES)
+    stream: IO[bytes] = io.BytesIO(head)
+    if len(head) == HEAD_BYTES:
+        stream = io.BufferedReader(_LimitedReader(head, raw, budget))
+    else:
+        _spend(budget, head)
     opener = next((opener for magic, opener in _COMPRESSED.items() if head.startswith(magic)), None)
     is_zip, is_tar = head.startswith((b"PK\3\4", b"PK\5\6")), head[257:262] == b"ustar"
     if not named and not _RECORD_START.match(head.replace(b"\0", b"")):
@@ -170,10 +180,8 @@ def _unpack(
             label, fits = f"{name}/{inner}", _fits(inner, suffixes)
             try:
                 yield from _unpack(label, content(), fits, suffixes, budget, int(nesting) + 1)
-            except RecordError as error:
-                yield InputFile(label, error)
-            except (*READ_ERRORS, RuntimeError) as error:  # zipfile's word for a password
-                yield InputFile(label, unreadable(error))
+            except (*_READ_ERRORS, RuntimeError) as error:  # zipfile's word for a password
+                yield InputFile(label, explained(error))
 
 
 Members = Iterator[tuple[str, Callable[[], IO[bytes]]]]
@@ -214,44 +222,69 @@ def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     return cast("IO[bytes]", bz2.open(archive.open(stored)))
 
 
-class _TarHeader(tarfile.TarInfo):
-    """tarfile reads a header of any size, and takes a damaged one for the archive's end."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
-            raise
-        except (tarfile.HeaderError, ValueError, RecursionError):
-            raise RecordError(
-                "unreadable file", "the tar archive is damaged or cut short"
-            ) from None
-
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        """The method that tarfile offers to subclasses, called before any data is read."""
-        if self.type in b"LKxgX" and not 0 <= self.size <= MAX_TAR_HEADER_BYTES:
-            raise RecordError("too large", f"a tar header is over {MAX_TAR_HEADER_BYTES >> 10} KB")
-        return super()._proc_member(archive)  # type: ignore[misc]
-
-    def _refuse_sparse(self, *_: object) -> None:
-        raise RecordError("unreadable file", "unpack this tar archive of sparse files first")
-
-    # These read a map of a file's holes, of any size.
-    _proc_sparse = _proc_gnusparse_10 = _refuse_sparse
-
-
 def _tar_members(stream: IO[bytes]) -> Members:
-    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_TarHeader) as archive:
-        while member := archive.next():
-            # Or it remembers every member and global header.
-            archive.members.clear()  # type: ignore[attr-defined]
-            archive.pax_headers = {}
-            if member.isfile():
-                yield (
-                    member.name,
-                    partial(cast("Callable[..., IO[bytes]]", archive.extractfile), member),
+    """tarfile reads a header of any size, takes a damaged one for the archive's end, and would
+    take a fifth of the time of importing KataGo's pages."""
+    extended: dict[bytes, bytes] = {}
+    while (header := stream.read(_TAR_BLOCK)) != bytes(_TAR_BLOCK):
+        try:
+            name, kind, size = _tar_header(header)
+            size = 0 if kind in b"123456" else int(extended.get(b"size", size))
+        except ValueError:
+            raise _damaged_tar() from None
+        data = _Part(stream, size)
+        if kind in b"LKxX":
+            if size > MAX_TAR_HEADER_BYTES:
+                raise RecordError(
+                    "too large", f"a tar header is over {MAX_TAR_HEADER_BYTES >> 10} KB"
                 )
+            text = data.read(size)
+            extended |= {b"path": text.rstrip(b"\0")} if kind == b"L" else dict(_PAX.findall(text))
+        elif kind == b"S" or b"GNU.sparse" in extended:
+            raise RecordError("unreadable file", "unpack this tar archive of sparse files first")
+        else:
+            name, extended = extended.get(b"path", name), {}
+            if kind in b"07\0" and not name.endswith(b"/"):
+                yield name.decode(errors="replace"), partial(cast, "IO[bytes]", data)
+        while data.read(_READ_BYTES):
+            pass
+        stream.read(-size % _TAR_BLOCK)
     # A compressed stream's checksum is at its end.
     while stream.read(_READ_BYTES):
         pass
+
+
+def _tar_header(header: bytes) -> tuple[bytes, bytes, int]:
+    """A member's name, type and size, by POSIX's ustar layout. ValueError if it is damaged."""
+    name, size, checksum, prefix = header[:100], header[124:136], header[148:156], header[345:500]
+    # The checksum counts its own place as spaces.
+    if len(header) < _TAR_BLOCK or int(checksum.strip(b" \0"), 8) != (
+        sum(header) - sum(checksum) + sum(b" " * 8)
+    ):
+        raise ValueError
+    name = name.partition(b"\0")[0]
+    if header[257:263] == b"ustar\0" and prefix[0]:
+        name = b"%s/%s" % (prefix.partition(b"\0")[0], name)
+    # GNU tar writes a size of 8 GB or more in binary.
+    count = int.from_bytes(size[1:]) if size[0] == 0x80 else int(size.strip(b" \0") or b"0", 8)
+    return name, header[156:157], count
+
+
+def _damaged_tar() -> RecordError:
+    return RecordError("unreadable file", "the tar archive is damaged or cut short")
+
+
+class _Part:
+    """The next `size` bytes of a stream."""
+
+    def __init__(self, stream: IO[bytes], size: int) -> None:
+        if size < 0:
+            raise _damaged_tar()
+        self._stream, self._left = stream, size
+
+    def read(self, size: int) -> bytes:
+        size = min(size, self._left)
+        self._left -= size
+        if len(data := self._stream.read(size)) < size:
+            raise _damaged_tar()
+        return data

@@ -18,14 +18,7 @@ from autobook.formats import charsets, fbook
 from autobook.formats.sgf_read import SgfGame, read_game
 from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_tree import SgfTree
-from autobook.importing.archives import (
-    READ_ERRORS,
-    ExpansionError,
-    InputFile,
-    input_files,
-    too_expansive,
-    unreadable,
-)
+from autobook.importing.archives import FAULTS, InputFile, explained, input_files
 from autobook.importing.conversion import Filters, another_komi, convert
 
 #: A new book takes the settings that are commonest in this many records.
@@ -55,10 +48,8 @@ def read_items(
                 for item in _items_of(file, encoding, SgfTree if trees else read_game):
                     tick()
                     yield item
-            except ExpansionError:
-                yield file.name, too_expansive()
-            except READ_ERRORS as error:
-                yield file.name, unreadable(error)
+            except FAULTS as error:
+                yield file.name, explained(error)
 
 
 def _is_fbook(file: InputFile, encoding: str | None) -> bool:

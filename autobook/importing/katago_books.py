@@ -1,12 +1,11 @@
 """Reading one of KataGo's books in flat memory, through a temporary SQLite database."""
 
 import sqlite3
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -16,26 +15,10 @@ from autobook.book.records import ADVISOR, Opinion, Role, Source, Transposition,
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
 from autobook.formats import katago_book as katago
-from autobook.formats.katago_book import (
-    MAX_NODE_BYTES,
-    Arrival,
-    BookPosition,
-    Entry,
-    FurtherLine,
-    Header,
-    Katabook,
-    Node,
-    Values,
-    damaged,
-)
+from autobook.formats.katago_book import Arrival, BookPosition, Entry, FurtherLine, Values, damaged
 from autobook.go.rules import RULES
-from autobook.importing.archives import (
-    READ_ERRORS,
-    ExpansionError,
-    input_files,
-    too_expansive,
-    unreadable,
-)
+from autobook.importing.archives import FAULTS, InputFile, explained, input_files
+from autobook.store.folder import Tick, no_progress
 
 NAME = "KataGo's book"
 _SUFFIXES = (".katabook", ".html", ".js")
@@ -43,20 +26,20 @@ _SUFFIXES = (".katabook", ".html", ".js")
 _FILES_TO_RECOGNISE = 8
 #: The longest line of a `.katabook`, which bounds the memory for backing it up.
 MAX_LINE_MOVES = 10_000
+#: Of a page, or a line of a `.katabook`. A page with all 362 moves of 19x19 takes about 100 KB.
+MAX_NODE_BYTES = 1 << 20
 
 # Pages are stored as they come, and indexed afterwards by one sort.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE entries (id INTEGER PRIMARY KEY, entry BLOB);
-CREATE TABLE backed_up (id INTEGER PRIMARY KEY, figures BLOB);
+CREATE TABLE entries (id INTEGER PRIMARY KEY, entry BLOB, backed_up BLOB);
 CREATE TABLE nodes (key INTEGER, node BLOB);
-CREATE TABLE links (child INTEGER);
 CREATE TABLE arrivals (visits REAL, arrival BLOB);
 CREATE TABLE visited (node INTEGER PRIMARY KEY);
 CREATE TABLE positions (key INTEGER PRIMARY KEY);
 CREATE TABLE records (line BLOB, record BLOB);
 """
-_NODE, _ENTRY = msgpack.Decoder(Node), msgpack.Decoder(Entry)
+_NODE, _ENTRY = msgpack.Decoder(katago.Node), msgpack.Decoder(Entry)
 _RECORD: msgpack.Decoder[Opinion | Transposition] = msgpack.Decoder(Opinion | Transposition)
 _VALUES, _ARRIVAL = msgpack.Decoder(Values), msgpack.Decoder(Arrival)
 
@@ -74,10 +57,104 @@ def is_katago_book(path: Path) -> bool:
     )
 
 
+@contextmanager
+def open_katago_book(path: Path, tick: Tick = no_progress) -> Iterator["KatagoBook"]:
+    """`tick` is called for each node, as it is read and as it is visited."""
+    try:
+        # With no name, SQLite keeps the database in a temporary file that does not outlive us.
+        with closing(sqlite3.connect("")) as database:
+            yield KatagoBook(database, path, tick)
+    except sqlite3.IntegrityError:
+        raise RecordError("several KataGo books", f"{path}: import one at a time") from None
+    except sqlite3.OperationalError as error:
+        raise AutobookError(f"cannot keep {path} in the temporary folder: {error}") from None
+
+
 class KatagoBook:
-    def __init__(self, database: sqlite3.Connection, header: Header, root: int) -> None:
-        self._database, self._root = database, root
-        self.header = header
+    """It reads the whole source when it is made, and can then be walked once."""
+
+    def __init__(self, database: sqlite3.Connection, path: Path, tick: Tick) -> None:
+        self._database, self._execute, self._tick = database, database.execute, tick
+        self._script = b""
+        self._katabook: katago.Katabook | None = None
+        database.executescript(_SCHEMA)
+        name = str(path)
+        try:
+            for file in input_files(path, _SUFFIXES):
+                name = file.name
+                self._load(file)
+            name = str(path)
+            if self._katabook:  # It says more than the pages beside it, which were made from it.
+                self._execute("DELETE FROM nodes")
+                self._back_up(self._katabook)
+            elif not self._execute("SELECT 1 FROM nodes").fetchone():
+                raise RecordError("not a KataGo book", "it has no .katabook file and no pages")
+            self._execute("CREATE UNIQUE INDEX by_key ON nodes (key)")
+            self._root = 0 if self._katabook else katago.ROOT_PAGE
+            if (root := self._node(self._root)) is None:
+                raise damaged("root/root.html is missing")
+            self.header: katago.Header = (
+                self._katabook.header if self._katabook else katago.pages_header(root, self._script)
+            )
+        except FAULTS as fault:
+            error = explained(fault)
+            raise RecordError(error.kind, f"{name}: {error.detail}") from None
+
+    def _load(self, file: InputFile) -> None:
+        name, content, head = file
+        if isinstance(content, RecordError):
+            if content.kind != "not a record by its name":
+                raise content
+        elif katago.is_page(head):
+            stem = name.replace("\\", "/").rpartition("/")[2].partition(".")[0]
+            node = katago.read_page(_bounded(content.read, "page"))
+            self._store(katago.page_key(stem.encode(errors="replace")), node)
+        elif katago.is_script(head):
+            self._script = head
+        elif katago.is_katabook(head):
+            lines = iter(lambda: _bounded(content.readline, "line"), b"")
+            self._katabook = katago.Katabook(next(lines))
+            for entry in self._katabook.entries(lines):
+                self._tick()
+                row = entry.id, msgpack.encode(entry)
+                self._execute("INSERT INTO entries VALUES (?, ?, NULL)", row)
+
+    def _store(self, key: int, node: katago.Node) -> None:
+        self._tick()
+        self._execute("INSERT INTO nodes VALUES (?, ?)", (key, msgpack.encode(node)))
+
+    def _node(self, key: int) -> katago.Node | None:
+        found = self._execute("SELECT node FROM nodes WHERE key = ?", (key,)).fetchone()
+        return _NODE.decode(found[0]) if found else None
+
+    def _back_up(self, katabook: katago.Katabook) -> None:
+        """Depth first, children before parents. The move that closes a cycle is left out."""
+        path: dict[int, tuple[Entry, Iterator[int], dict[int, Values]]] = {}
+
+        def enter(node: int, siblings: dict[int, Values]) -> None:
+            query = "SELECT entry, backed_up FROM entries WHERE id = ?"
+            packed, values = self._execute(query, (node,)).fetchone()
+            if values:
+                siblings[node] = _VALUES.decode(values)
+            elif len(path) > MAX_LINE_MOVES:
+                raise RecordError("too large", f"a line has over {MAX_LINE_MOVES:,} moves")
+            elif node not in path:
+                entry = _ENTRY.decode(packed)
+                path[node] = entry, (move.id for move in entry.mvs), {}
+
+        enter(0, {})
+        while path:
+            entry, children, below = next(reversed(path.values()))
+            if (child := next(children, None)) is not None:
+                enter(child, below)
+                continue
+            node, values = katabook.backed_up(entry, below)
+            self._store(entry.id, node)
+            row = msgpack.encode(values), entry.id
+            self._execute("UPDATE entries SET backed_up = ? WHERE id = ?", row)
+            path.popitem()
+            if path:
+                next(reversed(path.values()))[2][entry.id] = values
 
     def positions(self, settings: Settings) -> Iterator[BookPosition | FurtherLine]:
         """Each position once, and each further line to one, shortest lines first.
@@ -86,57 +163,44 @@ class KatagoBook:
         rules with `header` is left to the caller.
         """
         settings.require("the book", "KataGo's book", size=self.header.size, handicap=0)
-        execute = self._database.execute
-        for table in ("arrivals", "visited", "positions"):
-            execute(f"DELETE FROM {table}")
+        execute, done, missing = self._execute, 0, 0
         self._queue([(Arrival.start(settings, self._root), 0)])
-        done = 0
         for depth in range(settings.depth + 1):
             (last,) = execute("SELECT max(rowid) FROM arrivals").fetchone()
             # KataGo tells apart positions that we take for one, such as those with another
             # history of ko. The one that it has searched most speaks for them.
-            level = execute(
-                "SELECT arrival FROM arrivals WHERE rowid > ? AND rowid <= ? "
-                "ORDER BY visits DESC, rowid",
-                (done, last),
-            )
-            for (packed,) in level:
+            query = "SELECT arrival FROM arrivals WHERE rowid > ? AND rowid <= ?"
+            for (packed,) in execute(f"{query} ORDER BY visits DESC, rowid", (done, last)):
+                self._tick()
                 arrival = _ARRIVAL.decode(packed)
-                if not execute(
-                    "INSERT OR IGNORE INTO visited VALUES (?)", (arrival.node,)
-                ).rowcount:
+                if not self._is_new("visited", arrival.node):
                     yield FurtherLine(arrival.line)
-                    continue
-                position, onward = katago.visit(
-                    settings, arrival, _node(self._database, arrival.node)
-                )
-                if depth < settings.depth:
-                    self._queue(onward)
-                key = arrival.position(settings).key
-                new = execute("INSERT OR IGNORE INTO positions VALUES (?)", (key,)).rowcount
-                yield position if new else FurtherLine(arrival.line)
+                elif node := self._node(arrival.node):
+                    position, onward = katago.visit(settings, arrival, node)
+                    if onward and depth < settings.depth:
+                        self._queue(onward)
+                    is_new = self._is_new("positions", arrival.position(settings).key)
+                    yield position if is_new else FurtherLine(arrival.line)
+                else:
+                    missing += 1
             done = last
+        if missing:
+            raise damaged(f"pages that others link to are missing or damaged: {missing:,}")
 
-    def records(
-        self, settings: Settings, tick: Callable[[], None]
-    ) -> tuple[Source, Iterator[Opinion | Transposition]]:
+    def _is_new(self, table: str, key: int) -> bool:
+        return bool(self._execute(f"INSERT OR IGNORE INTO {table} VALUES (?)", (key,)).rowcount)
+
+    def records(self, settings: Settings) -> tuple[Source, Iterator[Opinion | Transposition]]:
         """The book as an advisor, and its values. Any damage is found before this returns.
 
         They come in the order of their lines, so that neighbours share most of their back-up.
         """
         items = self.positions(settings)
         source = self._source(settings, root := next(items))
-
-        def rows() -> Iterator[tuple[bytes, bytes]]:
-            for item in chain([root], items):
-                tick()
-                order = b"".join([(move + 1).to_bytes(2) for move in item.line])
-                yield order, msgpack.encode(_record(item, source.id))
-
-        with _in_temporary_folder("the book"):
-            self._database.execute("DELETE FROM records")
-            self._database.executemany("INSERT INTO records VALUES (?, ?)", rows())
-            ordered = self._database.execute("SELECT record FROM records ORDER BY line")
+        records = (_record(item, source.id) for item in chain([root], items))
+        rows = ((array("h", each.moves).tobytes(), msgpack.encode(each)) for each in records)
+        self._database.executemany("INSERT INTO records VALUES (?, ?)", rows)
+        ordered = self._execute("SELECT record FROM records ORDER BY line")
         return source, (_RECORD.decode(packed) for (packed,) in ordered)
 
     def _source(self, settings: Settings, root: object) -> Source:
@@ -178,149 +242,7 @@ def _record(item: BookPosition | FurtherLine, source: str) -> Opinion | Transpos
     )  # fmt: skip
 
 
-@contextmanager
-def _in_temporary_folder(name: object) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise AutobookError(f"cannot keep {name} in the temporary folder: {error}") from None
-
-
-@contextmanager
-def open_katago_book(path: Path, tick: Callable[[], None] = lambda: None) -> Iterator[KatagoBook]:
-    """Reads the whole source first, so that a cut one raises RecordError before any of it is used.
-
-    `tick` is called for each node read.
-    """
-    # With no name, SQLite keeps the database in a temporary file that does not outlive us.
-    with closing(sqlite3.connect("")) as database:
-        with _in_temporary_folder(path):
-            database.executescript(_SCHEMA)
-            book = _load(database, path, tick)
-        yield book
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        try:
-            yield
-        except ExpansionError:
-            raise too_expansive() from None
-        except READ_ERRORS as error:
-            raise unreadable(error) from None
-    except RecordError as error:
-        raise RecordError(error.kind, f"{name}: {error.detail}") from None
-
-
-def _load(database: sqlite3.Connection, path: Path, tick: Callable[[], None]) -> KatagoBook:
-    script, katabook, pages = b"", None, 0
-    for file in input_files(path, _SUFFIXES):
-        with _naming(file.name):
-            if isinstance(file.content, RecordError):
-                if file.content.kind != "not a record by its name":
-                    raise file.content
-            elif katago.is_page(file.head):
-                _load_page(database, file.name, file.content)
-                pages += 1
-                tick()
-            elif katago.is_script(file.head):
-                script = file.head
-            elif katago.is_katabook(file.head):
-                if katabook:
-                    raise RecordError("several KataGo books", "import one at a time")
-                katabook = _load_katabook(database, file.content, tick)
-    with _naming(str(path)):
-        if katabook:  # It says more than the pages beside it, which were made from it.
-            database.execute("DELETE FROM nodes")
-            _back_up(database, katabook)
-            _index(database)
-            return KatagoBook(database, katabook.header, 0)
-        if not pages:
-            raise RecordError("not a KataGo book", "it has no .katabook file and no pages")
-        _index(database)
-        _require_all_pages(database)
-        header = katago.pages_header(_node(database, katago.ROOT_PAGE), script)
-        return KatagoBook(database, header, katago.ROOT_PAGE)
-
-
-def _node(database: sqlite3.Connection, key: int) -> Node:
-    return _NODE.decode(
-        database.execute("SELECT node FROM nodes WHERE key = ?", (key,)).fetchone()[0]
-    )
-
-
-def _index(database: sqlite3.Connection) -> None:
-    try:
-        database.execute("CREATE UNIQUE INDEX by_key ON nodes (key)")
-    except sqlite3.IntegrityError:
-        raise RecordError("several KataGo books", "import one at a time") from None
-
-
-def _load_page(database: sqlite3.Connection, name: str, content: IO[bytes]) -> None:
-    if len(page := content.read(MAX_NODE_BYTES + 1)) > MAX_NODE_BYTES:
-        raise RecordError("too large", f"a page is over {MAX_NODE_BYTES >> 20} MB")
-    node = katago.read_page(page)
-    stem = name.replace("\\", "/").rpartition("/")[2].partition(".")[0]
-    key = katago.page_key(stem.encode(errors="replace"))
-    database.execute("INSERT INTO nodes VALUES (?, ?)", (key, msgpack.encode(node)))
-    links = [(row.child,) for row in node.rows if row.child is not None]
-    database.executemany("INSERT INTO links VALUES (?)", links)
-
-
-def _require_all_pages(database: sqlite3.Connection) -> None:
-    if not database.execute("SELECT 1 FROM nodes WHERE key = ?", (katago.ROOT_PAGE,)).fetchone():
-        raise damaged("root/root.html is missing")
-    (missing,) = database.execute(
-        "SELECT count(DISTINCT child) FROM links WHERE child NOT IN (SELECT key FROM nodes)"
-    ).fetchone()
-    if missing:
-        raise damaged(f"pages that others link to are missing or damaged: {missing:,}")
-
-
-def _lines(content: IO[bytes]) -> Iterator[bytes]:
-    for line in iter(partial(content.readline, MAX_NODE_BYTES + 1), b""):
-        if len(line) > MAX_NODE_BYTES:
-            raise RecordError("too large", f"a line is over {MAX_NODE_BYTES >> 20} MB")
-        yield line
-
-
-def _load_katabook(
-    database: sqlite3.Connection, content: IO[bytes], tick: Callable[[], None]
-) -> Katabook:
-    lines = _lines(content)
-    katabook = Katabook(next(lines))
-    for entry in katabook.entries(lines):
-        database.execute("INSERT INTO entries VALUES (?, ?)", (entry.id, msgpack.encode(entry)))
-        tick()
-    return katabook
-
-
-def _back_up(database: sqlite3.Connection, katabook: Katabook) -> None:
-    """Depth first, children before parents. The move that closes a cycle is left out."""
-
-    def opened(node: int) -> tuple[Entry, Iterator[int], dict[int, Values]]:
-        (packed,) = database.execute("SELECT entry FROM entries WHERE id = ?", (node,)).fetchone()
-        entry = _ENTRY.decode(packed)
-        return entry, (move.id for move in entry.mvs), {}
-
-    path = {0: opened(0)}
-    while path:
-        entry, children, below = next(reversed(path.values()))
-        if (child := next(children, None)) is None:
-            node, values = katabook.backed_up(entry, below)
-            database.execute("INSERT INTO nodes VALUES (?, ?)", (entry.id, msgpack.encode(node)))
-            database.execute(
-                "INSERT INTO backed_up VALUES (?, ?)", (entry.id, msgpack.encode(values))
-            )
-            path.popitem()
-            if path:
-                next(reversed(path.values()))[2][entry.id] = values
-        elif known := database.execute(
-            "SELECT figures FROM backed_up WHERE id = ?", (child,)
-        ).fetchone():
-            below[child] = _VALUES.decode(known[0])
-        elif len(path) > MAX_LINE_MOVES:
-            raise RecordError("too large", f"a line has over {MAX_LINE_MOVES:,} moves")
-        elif child not in path:
-            path[child] = opened(child)
+def _bounded(read: Callable[[int], bytes], what: str) -> bytes:
+    if len(data := read(MAX_NODE_BYTES + 1)) > MAX_NODE_BYTES:
+        raise RecordError("too large", f"a {what} is over {MAX_NODE_BYTES >> 20} MB")
+    return data

@@ -23,7 +23,6 @@ from autobook.importing.katago_books import KatagoBook, is_katago_book, open_kat
 from autobook.importing.own_games import EngineNames, Occasions
 from autobook.importing.real_games import engine_source, name_key, opponent_name, with_sources
 from autobook.learning.options import ImportOptions
-from autobook.store.codec import Logged
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.intake import Intake, intake
@@ -102,7 +101,7 @@ def import_records(
 def _import_katago_book(
     path: Path, bookdir: Path, options: ImportOptions, warn: Warn, tick: Callable[[], None]
 ) -> tuple[Settings, ImportCounts]:
-    counts, folder, cut = ImportCounts(), Folder.find(bookdir), 0
+    folder, offered, cut = Folder.find(bookdir), 0, 0
     with open_katago_book(path, tick) as katago:
         header = katago.header
         if header.komi is None and options.komi is None and not (folder and options.any_komi):
@@ -112,18 +111,18 @@ def _import_katago_book(
         given = {name: value for name, value in options.settings.items() if value is not None}
         settings = folder.settings if folder else Settings.choose(**stated | _DEEPEST | given)
         _require_alike(path, katago, settings, options.any_komi, warn)
-        source, records = katago.records(settings, tick)
+        source, records = katago.records(settings)
         with intake(bookdir, settings, warn, tick) as book:
             # The book is backed up again when its advisors change, so that is done first.
             book.offer(source)
             book.offer(_appointment(book, source))
             book.finish()
             for record in records:
-                is_new = book.offer(record)
+                book.unite(record)
                 if isinstance(record, Opinion):
-                    counts.positions += is_new
-                    counts.duplicates += not is_new
+                    offered += 1
                     cut += len(record.moves) == settings.depth and bool(record.weights)
+    counts = ImportCounts(positions=book.added[Opinion], duplicates=offered - book.added[Opinion])
     if cut:
         warn(
             f"warning: {cut:,} lines go on past the book's depth of {settings.depth}, and were cut"
@@ -168,7 +167,8 @@ def _take(
         if not isinstance(record, Played):
             if not book.knows(record):
                 book.offer(source)
-                counts.positions += book.offer(replace(record, source=source.id))
+                book.unite(replace(record, source=source.id))
+                counts.positions += 1
             continue
         if record.engine is None:
             game, authors = replace(record, source=source.id), [source]
@@ -180,7 +180,7 @@ def _take(
             for author in authors:
                 if author.id in (change.source, change.opponent):
                     book.offer(author)
-            book.unite(Logged.of(reader.settings.grid, change))
+            book.unite(change)
             if held is None:
                 counts.games += 1
             elif _gist(held) != _gist(change):

@@ -32,6 +32,8 @@ INDEX_VERSION = 5
 BUSY_SECONDS = 20.0
 #: Rows that a writer keeps decoded between transactions.
 CACHED_ROWS = 30_000
+#: A transaction that changes more rows is part of an import, a merge or a replay.
+BULK_ROWS = 2000
 GAME, DECLARATION = "game", "declaration"
 
 # `game` is set where one game alone has been: then `ply` is its move number, and `stats` is null.
@@ -157,13 +159,15 @@ class Index:
         game, ply, stats = found
         return SingleVisit(game, ply) if stats is None else _decode_stats(stats)
 
-    def text(self, record_id: str) -> bytes | None:
-        query = "SELECT text FROM records WHERE hash = ?"
-        found = self.connection.execute(query, (_hash(record_id),)).fetchone()
-        return bytes(found[0]) if found else None
+    def texts(self, record_ids: Iterable[str]) -> dict[str, bytes]:
+        """By id, for those of a batch of records that it holds."""
+        ids = {_hash(each): each for each in record_ids}
+        query = f"SELECT hash, text FROM records WHERE hash IN ({', '.join('?' * len(ids))})"
+        return {ids[hashed]: text for hashed, text in self.connection.execute(query, [*ids])}
 
     def game(self, game_id: str) -> Played:
-        record = decode_record(self.folder.settings.grid, self.text(game_id) or b"").record
+        text = self.texts([game_id]).get(game_id, b"")
+        record = decode_record(self.folder.settings.grid, text).record
         if not isinstance(record, Played):
             raise DamagedError(f"{self.path} takes the record {game_id} for a game")
         return record
@@ -179,7 +183,7 @@ class Index:
         self.save_rows()
         query = "SELECT key FROM positions WHERE game IS NULL AND ply NOT NULL ORDER BY ply DESC"
         keys = iter([key for (key,) in self.connection.execute(query)])
-        while batch := list(islice(keys, CACHED_ROWS)):
+        while batch := list(islice(keys, BATCH)):
             yield batch
             self.save_rows()
 
@@ -202,9 +206,10 @@ class Index:
 
         rows = map(columns, sorted(graph.changed))
         self.connection.executemany("REPLACE INTO positions VALUES (?, ?, ?, ?)", rows)
-        graph.changed.clear()
-        if len(graph.rows) > CACHED_ROWS:
+        # A build comes back to the same rows. A bulk load does not, and would only fill the cache.
+        if len(graph.rows) > CACHED_ROWS or len(graph.changed) > BULK_ROWS:
             graph.rows.clear()
+        graph.changed.clear()
 
     def write(self, change: Callable[[], None], *, sync: bool = False) -> None:
         """One transaction, which holds the figures and how far they have followed the log."""

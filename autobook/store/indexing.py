@@ -129,7 +129,8 @@ def follow(
 
     def apply(log: Path, batch: Batch) -> None:
         nonlocal repeats
-        new = {record.id: record for record, _ in batch.lines if not index.text(record.id)}
+        known = index.texts(record.id for record, _ in batch.lines)
+        new = {record.id: record for record, _ in batch.lines if record.id not in known}
         repeats = repeats or games_in(new.values()) < games_in(r for r, _ in batch.lines)
         if index.insert(batch.lines) != len(new):
             raise RecountError("a record has come again in another spelling")

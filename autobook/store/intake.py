@@ -1,6 +1,7 @@
 """Adding records that the book may hold already, as `import` and `merge` do."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,49 +17,47 @@ from autobook.store.writer import Writer
 
 
 class Intake:
+    """Records wait for a whole batch, which is looked up and written in one step."""
+
     def __init__(self, writer: Writer, tick: Tick) -> None:
         self._writer, self.tick, self.book = writer, tick, writer.book
         self._batch: dict[str, Logged] = {}
-        self._respelled: list[Logged] = []
+        self._corrections: list[Logged] = []
+        #: How many of the written records were new, by kind.
+        self.added = Counter[type[Record]]()
 
-    def _known(self, record: Record) -> bytes | None:
+    def knows(self, record: Record) -> bool:
         self.tick()
-        waiting = self._batch.get(record.id)
-        return waiting.text if waiting else self.book.text(record.id)
+        return record.id in self._batch or self.book.text(record.id) is not None
 
-    def _take(self, line: Logged) -> None:
-        self._batch[line.record.id] = line
+    def offer(self, record: Record) -> None:
+        """Add it, unless the book has a record with its id."""
+        if not self.knows(record):
+            self.unite(record)
+
+    def unite(self, record: Record | Logged) -> None:
+        """As `offer`, but a lesser text, which is what a correction has, replaces the known one."""
+        self.tick()
+        line = record if isinstance(record, Logged) else Logged.of(self.book.settings.grid, record)
+        if line.text <= self._batch.get(line.record.id, line).text:
+            self._batch[line.record.id] = line
         if len(self._batch) >= BATCH:
             self._flush()
 
-    def knows(self, record: Record) -> bool:
-        return self._known(record) is not None
-
-    def offer(self, record: Record) -> bool:
-        """True if the record is new to the book."""
-        if is_new := not self._known(record):
-            self._take(Logged.of(self.book.settings.grid, record))
-        return is_new
-
-    def unite(self, line: Logged) -> bool:
-        """As `offer`, but a lesser text, which is what a correction has, replaces the known one."""
-        known = self._known(line.record)
-        if not known or (line.text < known and line.record.id in self._batch):
-            self._take(line)
-        elif line.text < known:
-            self._respelled.append(line)
-        return not known
-
     def _flush(self) -> None:
         batch, self._batch = self._batch, {}
+        for record_id, text in self.book.texts(batch).items():
+            if (line := batch.pop(record_id)).text < text:
+                self._corrections.append(line)
         if batch:
             self._writer.add(batch.values())
+            self.added.update(type(line.record) for line in batch.values())
 
     def finish(self) -> None:
         self._flush()
-        respelled, self._respelled = self._respelled, []
-        if respelled:
-            self._writer.supersede(respelled)
+        corrections, self._corrections = self._corrections, []
+        if corrections:
+            self._writer.supersede(corrections)
 
 
 @contextlib.contextmanager

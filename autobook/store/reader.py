@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 from msgspec import DecodeError
@@ -136,7 +136,10 @@ class Reader:
         return copy
 
     def text(self, record_id: str) -> bytes | None:
-        return self._read(lambda index: index.text(record_id))
+        return self.texts([record_id]).get(record_id)
+
+    def texts(self, record_ids: Collection[str]) -> dict[str, bytes]:
+        return self._read(lambda index: index.texts(record_ids))
 
     def records(self, kind: str | None = None) -> Iterator[Record]:
         """Retired sources' too. Their order differs between copies of a book."""

@@ -102,7 +102,7 @@ def carry_book(
         draft = target.parent / Path(scratch).name / "book"  # SQLite takes no `unlimited` path.
         with intake(draft, settings, warn, tick) as book:
             for record in carrier.records():
-                book.offer(record)
+                book.unite(record)
         # Windows moves no folder over another, even an empty one.
         with contextlib.suppress(FileNotFoundError):
             target.rmdir()

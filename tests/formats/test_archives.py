@@ -1,4 +1,5 @@
 import gzip
+import io
 import tarfile
 import tracemalloc
 import zipfile
@@ -95,3 +96,18 @@ def test_bzip2_in_a_zip_is_expanded_a_little_at_a_time(tmp_path):
         tracemalloc.stop()
     assert start == GAME
     assert peak < 6 << 20
+
+
+@pytest.mark.parametrize("form", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_every_form_of_tar_gives_its_files_by_name(form, tmp_path):
+    files = {"a.sgf": GAME, f"{'long ' * 25}/名人.sgf": GAME * 999, "b.sgf": b"", "c.sgf": GAME}
+    with tarfile.open(tmp_path / "a.tar", "w", format=form, pax_headers={"a": "b"}) as archive:
+        for name, data in files.items():
+            for kind in (tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.REGTYPE):
+                info = tarfile.TarInfo(name)
+                info.type, info.size, info.mtime = kind, len(data), 1.5
+                archive.addfile(info, io.BytesIO(data) if info.isreg() else None)
+    found = archives.input_files(tmp_path / "a.tar")
+    assert [(each.name.partition("a.tar/")[2], each.content.read(9000)) for each in found] == [
+        (name, data[:9000]) for name, data in files.items()
+    ]

@@ -13,7 +13,7 @@ from autobook.formats import katago_book
 from autobook.formats.katago_book import BookPosition, FurtherLine
 from autobook.go.grid import BLACK, PASS, WHITE
 from autobook.go.position import EMPTY
-from autobook.importing.katago_books import is_katago_book, open_katago_book
+from autobook.importing.katago_books import MAX_NODE_BYTES, is_katago_book, open_katago_book
 from tests.support import DATA
 
 PAGES, KATABOOK = DATA / "katago-book/pages.tar.xz", DATA / "katago-book/4x4.katabook.xz"
@@ -171,7 +171,7 @@ def test_a_cycle_ends(tmp_path):
         (TEXT.replace('"version":2', '"version":9'), "version 9"),
         (TEXT.replace('"xSize":4', '"xSize":5'), "5x4"),
         (TEXT.replace('"stones":".', '"stones":"X'), "empty board"),
-        (TEXT + " " * (katago_book.MAX_NODE_BYTES + 1), "too large"),
+        (TEXT + " " * (MAX_NODE_BYTES + 1), "too large"),
         ("(;B[aa])", "not a KataGo book"),
     ],
     ids=range(12),
