@@ -32,6 +32,7 @@ MAX_NODE_BYTES = 1 << 20
 # Pages are stored as they come, and indexed afterwards by one sort.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -8000;
 CREATE TABLE entries (id INTEGER PRIMARY KEY, entry BLOB, backed_up BLOB);
 CREATE TABLE nodes (key INTEGER, node BLOB);
 CREATE TABLE arrivals (visits REAL, arrival BLOB);
