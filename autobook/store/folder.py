@@ -14,7 +14,7 @@ from autobook.go.grid import Line
 from autobook.store import shell
 from autobook.store.codec import Logged, decode_node
 from autobook.store.files import is_stray, read_bounded
-from autobook.store.locks import is_held
+from autobook.store.locks import is_held, slot_path
 from autobook.store.log import Damage, log_files, read_log
 
 FORMAT_VERSION = 3
@@ -151,16 +151,15 @@ class Folder:
         """Damage that no repair has set aside yet."""
         return [d for d in damage if not d.torn and not self.aside_path(d).exists()]
 
-    def slot_path(self, slot: str) -> Path:
-        return self.lock_folder / f"worker-{slot}.lock"
-
     def has_writers(self) -> bool:
         return any(map(is_held, self.lock_folder.glob("worker-*.lock")))
 
     def live(self, reservations: Mapping[str, T]) -> dict[str, T]:
         """A reservation's name starts with its worker's slot, which a live worker has locked."""
         slots = {name.partition(" ")[0] for name in reservations}
-        alive = {slot for slot in slots if slot.isdigit() and is_held(self.slot_path(slot))}
+        alive = {
+            slot for slot in slots if slot.isdigit() and is_held(slot_path(self.lock_folder, slot))
+        }
         return {
             name: each for name, each in reservations.items() if name.partition(" ")[0] in alive
         }

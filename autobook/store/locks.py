@@ -3,9 +3,11 @@
 import contextlib
 import errno
 import functools
+import itertools
 import os
 import random
 import re
+import secrets
 import socket
 import sys
 import threading
@@ -41,7 +43,10 @@ def _cannot_lock(where: Path, why: str) -> LockError:
 
 
 def require_locking(folder: Path, mounts: Path = Path("/proc/mounts")) -> None:
-    """Refuse a network mount whose locks succeed without excluding other hosts."""
+    """Refuse a mount whose options say that its locks succeed without excluding other hosts.
+
+    Only Linux shows them. Elsewhere, `Slot` finds it out when a second host comes.
+    """
     try:
         rows = [line.split() for line in mounts.read_text("utf-8", "replace").splitlines()]
     except OSError:
@@ -213,3 +218,47 @@ class Lock:
                 self.release()
         finally:
             self._threads.release()
+
+
+def slot_path(folder: Path, slot: object) -> Path:
+    return folder / f"worker-{slot}.lock"
+
+
+class Slot:
+    """A lock that a writer holds for as long as it lives, with a claim to it in a file beside it.
+
+    Writers remove the claims to slots that they find free. So one that has lost its claim knows
+    that its locks do not exclude another writer, on any system and any kind of mount.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        locks = (Lock(slot_path(folder, number)) for number in itertools.count())
+        self._lock = next(lock for lock in locks if lock.try_acquire())
+        self.name = self._lock.path.stem.removeprefix("worker-")
+        self._claim = self._lock.path.with_suffix(f".{secrets.token_hex(8)}.claim")
+        #: It exists if two writers may have changed the derived files at once.
+        self.overlap = folder / "overlap"
+
+    def claim(self) -> None:
+        self._claim.touch()
+
+    def remove_dead_claims(self) -> None:
+        for claim in self._claim.parent.glob("worker-*.claim"):
+            lock = claim.with_suffix("").with_suffix(".lock")
+            if claim != self._claim and (lock == self._lock.path or not is_held(lock)):
+                claim.unlink(missing_ok=True)
+
+    def require_claim(self) -> None:
+        try:
+            # A network mount may answer `stat` from its cache.
+            os.close(os.open(self._claim, os.O_RDONLY))
+        except FileNotFoundError:
+            with contextlib.suppress(OSError):
+                self.overlap.touch()
+            why = "another host took a lock that this process holds, or its files were removed"
+            raise _cannot_lock(self._claim.parent, why) from None
+
+    def release(self) -> None:
+        with contextlib.suppress(OSError):
+            self._claim.unlink()
+        self._lock.release()

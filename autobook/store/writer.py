@@ -1,7 +1,6 @@
 """Adding to a book. Any number of processes may, each with any number of threads."""
 
 import contextlib
-import itertools
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -22,7 +21,7 @@ from autobook.store.creation import book_lock, prepare
 from autobook.store.files import remove
 from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.index import Index, translated
-from autobook.store.locks import Lock, has_restarted, this_boot
+from autobook.store.locks import Lock, Slot, has_restarted, this_boot
 from autobook.store.log import Appender, Applied, Batch, log_files, read_batch
 from autobook.store.reader import Reader
 from autobook.store.state import STATE_FILE, State, losses
@@ -115,22 +114,18 @@ class Writer:
         self._last_batch: tuple[Path, Applied, Batch] | None = None
         with contextlib.ExitStack() as stack:
             with self._lock.held():
-                self._slot, self._slot_lock = self._take_slot()
-                stack.callback(self._slot_lock.release)
+                self._slot = Slot(self.folder.lock_folder)
+                stack.callback(self._slot.release)
+                self._slot.claim()
+                self._slot.remove_dead_claims()
                 self.book = Follower(self.folder, self._lock, self._tick)
                 stack.callback(self.book.close)
             self._recover(starting=True)
             self._resources = stack.pop_all()
 
-    def _take_slot(self) -> tuple[str, Lock]:
-        for slot in map(str, itertools.count()):
-            lock = Lock(self.folder.slot_path(slot))
-            if lock.try_acquire():
-                break
-        return slot, lock
-
     def _transact(self, change: Callable[[Transaction], T]) -> T:
         with self._lock.held():
+            self._slot.require_claim()
             self._last_batch = None
             try:
                 return self._attempt(change)
@@ -169,6 +164,12 @@ class Writer:
         def recover(transaction: Transaction) -> bool:
             root, state = transaction.root, transaction.state
             _require_whole_log(self.folder, state)
+            self._slot.remove_dead_claims()
+            if self._slot.overlap.exists():
+                indexing.rebuild(self.folder, self._tick)
+                remove(self.folder.path / STATE_FILE)
+                remove(self._slot.overlap)
+                raise DamagedError("a writer on another host was not locked out")
             if has_restarted(state.boots):
                 raise DamagedError("this host has restarted since it last wrote to the book")
             state.boots |= this_boot()
@@ -179,7 +180,7 @@ class Writer:
             reserved = {**root.reservations, **root.questions}
             live = self.folder.live(reserved)
             for name in reserved:
-                if name not in live or (starting and name.startswith(f"{self._slot} ")):
+                if name not in live or (starting and name.startswith(f"{self._slot.name} ")):
                     transaction.release(name)
             logs = log_files(self.folder.log_folder)
             behind = [log for log in logs if log.stat().st_size != state.applied(log).end]
@@ -208,7 +209,7 @@ class Writer:
     def _new_reservation(self) -> str:
         if time.monotonic() - self._recovered > RECOVERY_SECONDS:
             self._recover()
-        return f"{self._slot} {fresh_id()[:12]}"
+        return f"{self._slot.name} {fresh_id()[:12]}"
 
     def reserve(self, line: Line, found: Iterable[Record] = ()) -> str:
         """Put virtual loss on a canonical line, and return the name that lifts it."""
@@ -269,7 +270,7 @@ class Writer:
             if tidy:
                 self._recover(starting=True)
                 with self._lock.held():
-                    self._slot_lock.release()
+                    self._slot.release()
                     if not self.folder.has_writers():
                         self.book.sync()
 

@@ -1,3 +1,4 @@
+import contextlib
 import errno
 import fcntl
 import json
@@ -5,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import sqlite3
 
 import pytest
 
@@ -273,6 +275,25 @@ def test_file_systems_that_cannot_lock_are_refused(tmp_path, monkeypatch):
     for code in (errno.ENOLCK, errno.ENOSYS):  # noqa: B007
         with pytest.raises(LockError, match="cannot lock"):
             Writer(tmp_path / "new", FIVE)
+
+
+@pytest.mark.parametrize("slot", [0, 1])
+def test_locks_that_succeed_without_excluding_stop_the_earlier_writer(book, monkeypatch, slot):
+    """As between hosts on a mount whose options do not show it."""
+    more = random_games(FIVE, 3, seed=1)
+    with Writer(book, FIVE) if slot else contextlib.nullcontext():
+        first = Writer(book, FIVE)
+    first.add(more[:1])
+    monkeypatch.setattr(fcntl, "flock", lambda *_: None)
+    with Writer(book, FIVE) as second:
+        with pytest.raises(LockError, match="cannot lock"), first:
+            first.add(more[1:2])
+        second.add(more[2:])
+        # What two writes at once might have left.
+        (book / "A1/stats").write_text("")
+        with contextlib.closing(sqlite3.connect(book / "index.sqlite")) as index, index:
+            index.execute("DELETE FROM positions")
+    assert assert_sound(book) == 33
 
 
 def test_check_refutes_false_proofs(tmp_path):
