@@ -177,17 +177,18 @@ def _check_tree(
 
 def repair(folder: Folder, tick: Tick) -> list[str]:
     """Rebuild the tree and the index from the log. Returns what was wrong."""
-    folder = prepare(folder.path, folder.settings)
+    lost = losses(folder)
+    folder = prepare(folder.path, folder.settings, repairing=True)
     lock = book_lock(folder.path)
     with lock.held():
         tick = lock.pulsing(tick)
-        findings = [*losses(folder), *rebuild(folder, tick)]
+        findings = [*lost, *rebuild(folder, tick)]
         indexing.rebuild(folder, tick)
     return findings
 
 
 def _set_aside_line(folder: Folder, damage: Damage) -> None:
-    """Copy it out. The log itself is never rewritten."""
+    """Copy it out. It stays in the log too."""
     folder.aside_folder.mkdir(exist_ok=True)
     with damage.path.open("rb") as source, folder.aside_path(damage).open("wb") as copy:
         source.seek(damage.start)

@@ -11,7 +11,7 @@ from autobook.book.records import ADVISOR, Opinion, Record, Unknown
 from autobook.book.tree import Count, Node, TreeRecord
 from autobook.errors import DamagedError
 from autobook.go.grid import Grid, Line
-from autobook.store.sense import sensible
+from autobook.store.sense import sensible, shareable
 
 _KINDS: dict[object, type[Record]] = {
     kind.__struct_config__.tag: kind
@@ -67,7 +67,8 @@ def _from_format_1(data: dict[str, Any]) -> None:
         data.update(type="opinion", kind=ADVISOR, moves=moves, weights={advised: 1}, extends=True)
 
 
-def decode_record(grid: Grid, line: bytes) -> Logged:
+def decode_line(grid: Grid, line: bytes, *, keep_stderr: bool = True) -> list[Logged]:
+    """Its record comes last. The text is the line's own, unless that is not fit to be shared."""
     text = line.strip().removeprefix(b"\xef\xbb\xbf")
     if text[-_CRC_BYTES:] != b',"crc":"%08x"}' % zlib.crc32(text[:-_CRC_BYTES]):
         raise DamagedError("fails its checksum")
@@ -75,15 +76,22 @@ def decode_record(grid: Grid, line: bytes) -> Logged:
         data = json.loads(text)
         _from_format_1(data)
         if (kind := _KINDS.get(data["type"])) is None:
-            return Logged(Unknown(str(data["id"])), text)
+            return [Logged(Unknown(str(data["id"])), text)]
         for name in _LINES:
             if name in kind.__struct_fields__:
                 data[name] = _line(grid, data[name])
         for name in data.keys() & _BY_MOVE if kind is Opinion else ():
             data[name] = {grid.by_name[vertex]: figure for vertex, figure in data[name].items()}
-        return Logged(sensible(msgspec.convert(data, kind), len(grid.points)), text)
+        record = sensible(msgspec.convert(data, kind), len(grid.points))
     except (*_MALFORMED, msgspec.ValidationError):
         raise DamagedError("is not a record of this book") from None
+    if (kept := shareable(record, keep_stderr=keep_stderr)) == [record]:
+        return [Logged(record, text)]
+    return [Logged.of(grid, each) for each in kept]
+
+
+def decode_record(grid: Grid, line: bytes) -> Logged:
+    return decode_line(grid, line)[-1]
 
 
 class _Details(msgspec.Struct, omit_defaults=True):

@@ -48,8 +48,14 @@ class Contents(Scan):
 
 
 class Folder:
-    def __init__(self, path: Path, settings: Settings, version: int = FORMAT_VERSION) -> None:
+    def __init__(
+        self, path: Path, settings: Settings, version: int = FORMAT_VERSION, scrubbed: bool = False
+    ) -> None:
         self.path, self.settings, self.version = path, settings, version
+        #: Whether the log is known to hold no folders or environment values.
+        self.is_scrubbed = scrubbed
+        #: Before format 3 it was logged raw, and only the engine knew which words were secrets.
+        self.keeps_stderr = version >= 3
         self.is_shell = version == SHELL_FORMAT
         self.log_folder = path / "games"
         self.lock_folder = path / "locks"
@@ -113,7 +119,7 @@ class Folder:
         for path in () if self.is_shell else log_files(self.log_folder):
             limit, count = None if limits is None else limits.get(path.name, 0), 0
             scan.ends[path.name] = 0, 0
-            for item, end in read_log(grid, path):
+            for item, end in read_log(grid, path, keep_stderr=self.keeps_stderr):
                 tick()
                 if isinstance(item, Damage):
                     scan.damage.append(item)
@@ -166,10 +172,11 @@ class Folder:
 
 
 def encode_settings(settings: Settings) -> bytes:
-    return (json.dumps({"format": FORMAT_VERSION, **settings.as_dict()}, indent=2) + "\n").encode()
+    data = {"format": FORMAT_VERSION, **settings.as_dict(), "scrubbed": True}
+    return (json.dumps(data, indent=2) + "\n").encode()
 
 
-def _read_settings(file: Path) -> tuple[Settings, int]:
+def _read_settings(file: Path) -> tuple[Settings, int, bool]:
     try:
         data = json.loads(read_bounded(file, MAX_SETTINGS_BYTES))
         if data["format"] not in range(1, FORMAT_VERSION + 1):
@@ -177,7 +184,8 @@ def _read_settings(file: Path) -> tuple[Settings, int]:
                 f"{file.parent} has format version {data['format']!r}, and this autobook reads up "
                 f"to version {FORMAT_VERSION}; upgrade autobook"
             )
-        return Settings(**{name: data[name] for name in Settings().as_dict()}), data["format"]
+        settings = Settings(**{name: data[name] for name in Settings().as_dict()})
+        return settings, data["format"], bool(data.get("scrubbed"))
     except DamagedError:
         raise
     except KeyError as error:

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from autobook import __version__
-from autobook.book.records import Declaration, Opinion, Played, Record
+from autobook.book.records import Declaration, Opinion, Played, Record, Unknown, Voided
 from autobook.errors import DamagedError, LockError
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph, Row, SingleVisit
@@ -28,13 +28,15 @@ from autobook.store.log import BATCH, Applied
 
 INDEX_FILE = "index.sqlite"
 #: Raise it when the tables, the rows or the back-up change.
-INDEX_VERSION = 5
+INDEX_VERSION = 6
 BUSY_SECONDS = 20.0
 #: Rows that a writer keeps decoded between transactions.
 CACHED_ROWS = 30_000
 #: A transaction that changes more rows is part of an import, a merge or a replay.
 BULK_ROWS = 2000
-GAME, DECLARATION = "game", "declaration"
+#: Kinds of record, beside the kinds of opinion. The ignored ones count for nothing.
+GAME, DECLARATION, IGNORED = "game", "declaration", "ignored"
+_KINDS: dict[type[Record], str] = {Played: GAME, Voided: IGNORED, Unknown: IGNORED}
 
 # `game` is set where one game alone has been: then `ply` is its move number, and `stats` is null.
 # Otherwise `ply` is set only where there is advice.
@@ -65,13 +67,9 @@ def _hash(record_id: str) -> int:
 def _kind(record: Record) -> str:
     if isinstance(record, Opinion):
         return record.kind
-    return (
-        GAME
-        if isinstance(record, Played)
-        else DECLARATION
-        if isinstance(record, Declaration)
-        else ""
-    )
+    if isinstance(record, Declaration):
+        return DECLARATION
+    return _KINDS.get(type(record), "")
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ from autobook.store.folder import Folder, Scan, Tick
 from autobook.store.index import (
     BUSY_SECONDS,
     DECLARATION,
+    IGNORED,
     INDEX_FILE,
     Index,
     copy_database,
@@ -170,8 +171,10 @@ def differences(stored: Index, tick: Tick) -> str | None:
     with contextlib.closing(build(stored.folder, None, tick, limits)) as fresh:
         if stored.graph.overview != fresh.graph.overview:
             return "has counts that disagree with the log"
+        # How much of a voided game's text is hidden depends on the reader's environment.
+        text = f"CASE kind WHEN '{IGNORED}' THEN '' ELSE text END"
         for table, query in (
-            ("records", "SELECT hash, kind, text FROM records ORDER BY hash"),
+            ("records", f"SELECT hash, kind, {text} FROM records ORDER BY hash"),
             ("positions", "SELECT * FROM positions ORDER BY key"),
         ):
             rows = (index.connection.execute(query) for index in (stored, fresh))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from autobook.book.records import fresh_id
 from autobook.errors import AutobookError, DamagedError
 from autobook.go.grid import Grid
-from autobook.store.codec import Logged, decode_record
+from autobook.store.codec import Logged, decode_line
 from autobook.store.files import BINARY, is_stray, sync_folder, write_all, write_durably
 
 MAX_LINE_BYTES = 1 << 20
@@ -39,7 +39,9 @@ def log_files(folder: Path) -> list[Path]:
     return sorted(path for path in paths if not is_stray(path.name) and path.is_file())
 
 
-def read_log(grid: Grid, path: Path, offset: int = 0) -> Iterator[tuple[Logged | Damage, int]]:
+def read_log(
+    grid: Grid, path: Path, offset: int = 0, *, keep_stderr: bool = True
+) -> Iterator[tuple[Logged | Damage, int]]:
     """Each line from `offset` on, with the offset of its end."""
     with path.open("rb") as file:
         file.seek(offset)
@@ -52,13 +54,26 @@ def read_log(grid: Grid, path: Path, offset: int = 0) -> Iterator[tuple[Logged |
                 yield Damage(path, start, offset, problem, False), offset
             elif line.strip():
                 try:
-                    yield decode_record(grid, line), offset
+                    *implied, logged = decode_line(grid, line, keep_stderr=keep_stderr)
+                    yield from ((each, start) for each in implied)
+                    yield logged, offset
                 except DamagedError as error:
                     torn = not line.endswith(b"\n")
                     problem = "is unfinished" if torn else str(error)
                     yield Damage(path, start, offset, problem, torn), offset
                     if torn:
                         return
+
+
+def scrubbed_lines(grid: Grid, path: Path, *, keep_stderr: bool) -> Iterator[tuple[bytes, bytes]]:
+    """Each line as it is, and as it should be. Damage stays as it is."""
+    with path.open("rb") as file:
+        while line := file.readline(MAX_LINE_BYTES):
+            try:
+                texts = [each.text for each in decode_line(grid, line, keep_stderr=keep_stderr)]
+            except DamagedError:
+                texts = [line]
+            yield line, line if texts[-1] in line else b"".join(text + b"\n" for text in texts)
 
 
 class Applied(NamedTuple):

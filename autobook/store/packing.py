@@ -21,8 +21,6 @@ from autobook.book.records import (
     Replies,
     Role,
     Transposition,
-    Unknown,
-    Voided,
     content_id,
 )
 from autobook.book.repertoire import Repertoire, suggestion
@@ -38,7 +36,7 @@ from autobook.model.stats import BLANK, Edge, PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store.codec import Logged, decode_record, encode_record
 from autobook.store.folder import Tick
-from autobook.store.index import GAME, Index, translated
+from autobook.store.index import GAME, IGNORED, Index, translated
 from autobook.store.pack import Pack, PackWriter, declarations
 from autobook.store.reader import Reader
 
@@ -64,12 +62,9 @@ def _copy(index: Index, pack: PackWriter, tick: Tick) -> None:
     def texts(kind: str) -> Iterator[bytes]:
         for (text,) in execute("SELECT text FROM records WHERE kind = ? ORDER BY number", (kind,)):
             tick()
-            # Other kinds are all opinions or all declarations.
-            record = decode_record(grid, text).record if kind in (GAME, "") else None
-            if record and kind == GAME:
-                numbers[record.id] = len(numbers)
-            if not isinstance(record, Voided | Unknown):
-                yield text
+            if kind == GAME:
+                numbers[decode_record(grid, text).record.id] = len(numbers)
+            yield text
 
     def row(key: Key) -> Row:
         tick()
@@ -80,7 +75,8 @@ def _copy(index: Index, pack: PackWriter, tick: Tick) -> None:
         return found
 
     for (kind,) in execute("SELECT DISTINCT kind FROM records ORDER BY kind").fetchall():
-        pack.add_records(kind, texts(kind))
+        if kind != IGNORED:
+            pack.add_records(kind, texts(kind))
     pack.add_positions(array("q", (key for (key,) in execute("SELECT key FROM positions"))), row)
     pack.finish()
 

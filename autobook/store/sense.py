@@ -1,4 +1,7 @@
-"""What is believed of a logged record. Earlier versions logged whatever an engine said."""
+"""What is believed and kept of a logged record. Earlier versions logged all that engines said."""
+
+import re
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -12,17 +15,22 @@ from autobook.book.records import (
     Played,
     Proof,
     Record,
+    Source,
     Steer,
     Unknown,
     Voided,
 )
+from autobook.book.sources import author_ids, authors
 from autobook.go.grid import BLACK, WHITE
-from autobook.text import scrubbed
+from autobook.text import named_secrets, scrubbed
 
 #: Of games or decisions. Sums of such counts still fit the index's 64 bits.
 MAX_COUNT = MAX_VISITS
 #: Seconds since 1970 that every system can show as a date.
 MAX_TIME = 2**34
+_PLAYERS = ["black", "white"]
+#: Format 1 began the reason for voiding a game with the engine's command, in quotes.
+_COMMAND = re.compile(r"""^(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 def sensible(record: Record, points: int) -> Record:
@@ -36,9 +44,6 @@ def sensible(record: Record, points: int) -> Record:
     match record:
         case Played() if record.engine in (None, BLACK, WHITE):
             return _game(record)
-        case Voided():
-            texts = ("reason", "stderr", "black", "white")
-            return replace(record, **{name: scrubbed(getattr(record, name)) for name in texts})
         case Played():
             is_sound = False
         case Counts():
@@ -80,3 +85,32 @@ def _game(game: Played) -> Played:
         if plies and not 0 <= min(plies) <= max(plies) < len(game.moves):
             game = replace(game, **{name: tuple(p for p in plies if 0 <= p < len(game.moves))})
     return game
+
+
+def shareable(record: Record, *, keep_stderr: bool) -> list[Record]:
+    """The record without folders and environment values, after any sources that it then needs."""
+    if isinstance(record, Voided):
+        reason = scrubbed(_COMMAND.sub("an engine", record.reason))
+        stderr = scrubbed(record.stderr) if keep_stderr else ""
+        black, white = _name(record.black), _name(record.white)
+        return [replace(record, reason=reason, stderr=stderr, black=black, white=white)]
+    if isinstance(record, Source):
+        return [replace(record, name=_name(record.name), version=_name(record.version))]
+    if not isinstance(record, Played) or record.engine is None:
+        return [record]
+    # A real opponent's name is its own choice, and says nothing about the user.
+    players = [_PLAYERS[record.engine]] if record.real else _PLAYERS
+    game = replace(record, **{player: _name(getattr(record, player)) for player in players})
+    if game == record:
+        return [record]
+    # In format 1 the names gave the sources their ids, which later decisions refer to.
+    implied = [each for each in authors(record)[:2] if isinstance(each, Source)]
+    engine, opponent, *_ = author_ids(record)
+    sources = [replace(each, name=_name(each.name)) for each in implied]
+    return [*sources, replace(game, source=engine, opponent=opponent)]
+
+
+@lru_cache(maxsize=1000)
+def _name(text: str) -> str:
+    """`scrubbed` depends on our own environment, which must not change an ordinary name."""
+    return scrubbed(text) if "/" in text or "\\" in text or named_secrets(text) else text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from autobook.errors import DamagedError
+from autobook.errors import AutobookError, DamagedError
 from autobook.store.codec import Logged
 from autobook.store.files import read_bounded
 from autobook.store.folder import Folder
@@ -66,3 +66,10 @@ def losses(folder: Folder, state: State | None = None) -> list[str]:
                 gone = f"{applied.records - left:,} of its {applied.records:,} records"
                 found.append(f"the log {log} has lost {gone}")
     return found
+
+
+def require_whole_log(folder: Folder, state: State | None = None) -> None:
+    if lost := losses(folder, state):
+        raise AutobookError(
+            f"{lost[0]}; restore it, or give up what is gone with `autobook check --repair`"
+        )

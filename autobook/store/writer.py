@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 from autobook.book.records import Record, fresh_id
 from autobook.book.settings import Settings
 from autobook.book.tree import Node
-from autobook.errors import AutobookError, DamagedError, LockError, RecountError, Warn
+from autobook.errors import DamagedError, LockError, RecountError, Warn
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
@@ -24,7 +24,7 @@ from autobook.store.index import Index, translated
 from autobook.store.locks import Lock, Slot, has_restarted, this_boot
 from autobook.store.log import Appender, Applied, Batch, log_files, read_batch
 from autobook.store.reader import Reader
-from autobook.store.state import STATE_FILE, State, losses
+from autobook.store.state import STATE_FILE, require_whole_log
 from autobook.store.transaction import Transaction
 
 
@@ -85,13 +85,6 @@ class Follower(Reader):
         self._read(lambda index: indexing.mark_writing(index, writing=False))
 
 
-def _require_whole_log(folder: Folder, state: State | None = None) -> None:
-    if lost := losses(folder, state):
-        raise AutobookError(
-            f"{lost[0]}; restore it, or give up what is gone with `autobook check --repair`"
-        )
-
-
 class Writer:
     """A record is committed by appending it to our log. The tree and the index follow the log."""
 
@@ -102,8 +95,6 @@ class Writer:
         warn: Warn = lambda _: None,
         tick: Tick = no_progress,
     ) -> None:
-        if existing := Folder.find(path):
-            _require_whole_log(existing)
         self.folder = prepare(path, settings)
         self.folder.settings.require(f"the book {path}", "this command", **settings.as_dict())
         self.settings = settings
@@ -130,7 +121,7 @@ class Writer:
             try:
                 return self._attempt(change)
             except DamagedError as error:
-                _require_whole_log(self.folder)
+                require_whole_log(self.folder)
                 if (self.folder.path / "stats").exists() and not isinstance(error, RecountError):
                     self._warn(f"{error}; checking the tree against the log")
                 rebuild(self.folder, self._tick)
@@ -163,7 +154,7 @@ class Writer:
 
         def recover(transaction: Transaction) -> bool:
             root, state = transaction.root, transaction.state
-            _require_whole_log(self.folder, state)
+            require_whole_log(self.folder, state)
             self._slot.remove_dead_claims()
             if self._slot.overlap.exists():
                 indexing.rebuild(self.folder, self._tick)

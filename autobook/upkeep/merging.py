@@ -20,7 +20,6 @@ from autobook.book.records import (
     Role,
     Source,
     Steer,
-    Voided,
     games_in,
 )
 from autobook.book.settings import Settings
@@ -109,10 +108,7 @@ class _Merge:
         sources = self._sources(evidence)
         for record in [*self._decisions(sources), *sources, *self._orders(), *evidence]:
             line = self._lines.get(record.id)
-            # An old void game's line may hold folders and secrets that its record does not.
-            if not line or line.record is not record or isinstance(record, Voided):
-                line = Logged.of(self._settings.grid, record)
-            self._book.unite(line)
+            self._book.unite(line if line and line.record is record else record)
         fitted = {each.source for each in _of_kind(Calibration, self._ours)}
         for each in _of_kind(Calibration, self._new):
             if each.source not in fitted:

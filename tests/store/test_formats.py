@@ -1,20 +1,36 @@
 """Books of every released format open whole, and records of later ones do no harm."""
 
+import contextlib
 import json
 import re
 import shutil
+import sqlite3
 import zlib
 from collections import Counter
 
 import pytest
 
-from autobook.book.records import ADVISOR, Counts, Opinion, Played, Replies, Steer, Voided, games_in
-from autobook.book.sources import FORMAT_1_ADVISOR
+from autobook.book.records import (
+    ADVISOR,
+    Counts,
+    Decision,
+    Opinion,
+    Played,
+    Replies,
+    Role,
+    Source,
+    Steer,
+    Voided,
+    games_in,
+)
+from autobook.book.sources import FORMAT_1_ADVISOR, unlabelled
 from autobook.model.estimate import estimate
 from autobook.reading.books import reading
 from autobook.store.codec import decode_record, encode_record
 from autobook.store.folder import Folder
+from autobook.store.locks import Lock
 from tests.memory import MemoryStore
+from tests.store.interruptions import each_kill
 from tests.support import (
     DATA,
     FIVE,
@@ -51,11 +67,11 @@ def test_a_book_of_format_1_opens_whole_and_reading_changes_nothing(old):
     assert snapshot(old) == before
 
 
-def test_the_first_write_upgrades_it_and_leaves_its_log_alone(old):
-    logs = snapshot(old / "games")
+def test_the_first_write_upgrades_it_and_changes_only_the_line_that_quotes_a_command(old):
+    before = logged(old)
     assert "checking the tree" not in run("build", fake(), fake(), old, "--games", 0).stderr
     assert json.loads((old / "book.json").read_text())["format"] == 3
-    assert snapshot(old / "games").items() >= logs.items()
+    assert [b"engine.py" in text for text in before if text not in logged(old)] == [True]
     assert not (old / "set-aside").exists()
     assert_whole(old)
     run("build", fake(), fake(), old, "--games", 2)
@@ -178,11 +194,74 @@ def test_senseless_figures_in_a_log_are_ignored(book, tmp_path):
     assert assert_sound(book) == assert_sound(tmp_path / "merged") == 1
 
 
-def test_an_old_void_games_folders_and_secrets_do_not_spread(book, tmp_path):
+VERSION = r"1.0 C:\Users\someone\net.gz"
+RETIRED = "old /home/someone/net.gz"
+
+
+def leaky_book(path, version):
+    """Only formats 1 and 2 logged an engine's stderr raw."""
     said = "env TOKEN=swordfish /home/someone/bin/bot died"
-    write_book(book, FIVE, [Voided("v", (), said, r"C:\Users\someone\bot", stderr=said)])
+    stderr = f"{said}\nswordfish was refused" if version < 3 else said
+    records = [
+        Source("e", "engine", "bot", VERSION, "label"),
+        Played("ours", (12, 6), "B+R", f"bot {VERSION}", "rival", 0, source="e"),
+        Played("unsourced", (12, 7), "W+R", RETIRED, "rival", 0),
+        Decision("d", unlabelled(Role.ENGINE, RETIRED).id, "retire", 1),
+        Played("real", (12, 8), "B+R", f"bot {VERSION}", "/me/too", 0, source="e", real=True),
+        Voided("v", (), said, f"bot {VERSION}", stderr=stderr),
+        Voided("w", (), "'env pw=swordfish bot' played an illegal move"),
+    ]
+    (path / "games").mkdir(parents=True)
+    (path / "book.json").write_text(json.dumps({"format": version, **FIVE.as_dict()}))
+    lines = [encode_record(FIVE.grid, record) + b"\n" for record in records]
+    (path / "games" / "old.jsonl").write_bytes(b"".join(lines))
+    return path
+
+
+def assert_no_leak(*texts):
+    assert not [text for text in texts if text and re.search(b"swordfish|someone", text)]
+
+
+def assert_means_the_same(book):
+    assert_no_leak(*snapshot(book).values())
+    with reading(book, pytest.fail) as reader:
+        assert {game.id: game.white for game in reader.games()} == {
+            "ours": "rival",
+            "real": "/me/too",
+        }
+        assert "old net.gz" in [each.name for each in reader.overview.sources.values()]
+    assert assert_sound(book) == 3
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_old_logs_folders_and_secrets_do_not_spread(book, tmp_path, version):
+    leaky_book(book, version)
+    shown = [["games"], ["games", "--voided"], ["sources"], ["status", "--json"]]
+    shown.append(["export", "--format", "html"])
+    texts = [run(command, book, *options).stdout.encode() for command, *options in shown]
+    assert b"bot died" in texts[1]
+    run("export", book, "--format", "pack", "-o", "b.pack")
+    with contextlib.closing(sqlite3.connect("b.pack")) as pack:
+        texts += [zlib.decompress(data) for (data,) in pack.execute("SELECT data FROM blocks")]
+    run("carry", book, tmp_path / "carried", "--komi", 5)
+    assert_no_leak(*texts, *snapshot(tmp_path / "carried").values())
     run("merge", book, tmp_path / "merged")
-    (log,) = tmp_path.glob("merged/games/*")
-    for text in (log.read_text(), run("games", book, "--voided").stdout):
-        assert "bot died" in text
-        assert not re.search("swordfish|someone", text)
+    assert_means_the_same(tmp_path / "merged")
+    assert "0 new games" in run("merge", tmp_path / "merged", book).stderr
+    assert_means_the_same(book)
+
+
+def test_the_first_write_scrubs_the_log_wherever_it_is_interrupted(book, tmp_path):
+    copy = tmp_path / "copy"
+    for _ in each_kill(leaky_book(book, 2), copy, lambda path: write_book(path, FIVE, [])):
+        assert_means_the_same(write_book(copy, FIVE, []))
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_no_log_is_rewritten_under_an_earlier_versions_build(book, version):
+    before = logged(leaky_book(book, version))
+    with Lock(book / "locks" / "worker-0.lock").held():
+        said = run("ban", book, "A1", status=int(version < 3)).stderr
+    assert ("earlier version" in said) == (version < 3)
+    assert set(before) <= set(logged(book))
+    assert_means_the_same(write_book(book, FIVE, []))
