@@ -22,7 +22,7 @@ def gtp(books: tuple[Path, ...], engine: str, options: GtpOptions) -> None:
     An fbook that does not state its komi is taken to be for --komi.
     """
     from autobook.front.books import BookFile
-    from autobook.front.relay import Controller
+    from autobook.front.controller import Controller
     from autobook.front.session import open_session
 
     controller = Controller(sys.stdin.fileno(), sys.stdout.buffer)

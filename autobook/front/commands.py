@@ -8,9 +8,6 @@ import json
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
-
-from autobook.go.grid import BLACK, WHITE
 
 
 class Effect(Enum):
@@ -18,72 +15,23 @@ class Effect(Enum):
     QUERY = auto()
     #: Leaves the board alone, and outlasts the game.
     SETTING = auto()
-    #: The time that a player has left.
-    CLOCK = auto()
-    #: Asks for a move, and plays it or not as `MOVE_REQUESTS` says.
-    MOVE_REQUEST = auto()
     #: Changes the board: see `Tracker.follow`.
     BOARD = auto()
     UNKNOWN = auto()
 
 
-class Family(Enum):
-    """Engines that take a common command in their own way, by a command that only they know."""
-
-    #: A `boardsize` that does not change the size leaves the stones.
-    KATAGO = "kata-get-rules"
-    #: `gg-undo` without a number undoes nothing.
-    FUEGO = "fuego-license"
-
-
-class ReplyForm(Enum):
-    VERTEX = auto()
-    #: Any number of `info` lines, then `play VERTEX`.
-    ANALYSIS = auto()
-    #: A line of JSON, then `play VERTEX`.
-    CGOS = auto()
-
-    def spell(self, vertex: str) -> str:
-        """The reply for a move that comes with no figures."""
-        if self is ReplyForm.VERTEX:
-            return vertex
-        if self is ReplyForm.CGOS:
-            return f"\n{json.dumps({'comment': 'book move'})}\nplay {vertex}"
-        return f"\nplay {vertex}"
-
-    def vertex_in(self, reply: str) -> str:
-        """The move that a reply names, or "" if it names none."""
-        if self is ReplyForm.VERTEX:
-            return reply.strip()
-        word, _, vertex = reply.strip().rpartition("\n")[2].partition(" ")
-        return vertex.strip() if word == "play" else ""
-
-
-class MoveRequest(NamedTuple):
-    plays: bool
-    form: ReplyForm = ReplyForm.VERTEX
-    #: Set where the command's name gives the colour.
-    colour: int | None = None
-
-
+#: These ask for a move without playing it.
+SUGGESTIONS = {"reg_genmove", "gg_genmove", "kata-search", "kata-search_cancellable"}
+#: Their replies are any number of `info` lines, then `play VERTEX`.
+ANALYSING_MOVES = {"genmove_analyze", "lz-genmove_analyze", "kata-genmove_analyze"}
+#: Its reply is a line of JSON, then `play VERTEX`.
+CGOS_MOVE = "cgos-genmove_analyze"
 MOVE_REQUESTS = {
-    "genmove": MoveRequest(plays=True),
-    "genmove_black": MoveRequest(plays=True, colour=BLACK),
-    "genmove_white": MoveRequest(plays=True, colour=WHITE),
-    "genmove_debug": MoveRequest(plays=True),
-    "kgs-genmove_cleanup": MoveRequest(plays=True),
-    "gomill-genmove_ex": MoveRequest(plays=True),
-    "genmove_analyze": MoveRequest(plays=True, form=ReplyForm.ANALYSIS),
-    "lz-genmove_analyze": MoveRequest(plays=True, form=ReplyForm.ANALYSIS),
-    "kata-genmove_analyze": MoveRequest(plays=True, form=ReplyForm.ANALYSIS),
-    "cgos-genmove_analyze": MoveRequest(plays=True, form=ReplyForm.CGOS),
-    "reg_genmove": MoveRequest(plays=False),
-    "gg_genmove": MoveRequest(plays=False),
-    "kata-search": MoveRequest(plays=False),
-    "kata-search_cancellable": MoveRequest(plays=False),
-}
+    "genmove", "genmove_black", "genmove_white", "genmove_debug", "kgs-genmove_cleanup",
+    "gomill-genmove_ex", CGOS_MOVE, *ANALYSING_MOVES, *SUGGESTIONS,
+}  # fmt: skip
 
-#: The analysis commands that `--show-book` answers, besides the `ANALYSIS` requests above.
+#: The analysis commands that `--show-book` answers, besides `ANALYSING_MOVES`.
 ANALYSES = ("analyze", "kata-analyze", "lz-analyze")
 #: What `--show-book` lists for an engine that has none of those.
 ADDED_ANALYSES = ("kata-analyze", "kata-genmove_analyze", "lz-analyze", "lz-genmove_analyze")
@@ -111,7 +59,6 @@ _PATTERNS = {
         fixed_handicap place_free_handicap set_free_handicap
         set_position gogui-setup gogui-setup_player
     """,
-    Effect.CLOCK: "time_left",
     Effect.SETTING: """
         komi time_settings kgs-time_settings kata-time_settings kgs-rules level set_random_seed
         kata-set-rule kata-set-rules kata-set-param kata-set-params lz-setoption pachi-setoption
@@ -137,19 +84,11 @@ _PATTERNS = {
     """,
 }
 #: Each of these replaces its own last use. Other settings may name one of many parameters.
-_SINGLE_SETTINGS = (
-    "komi",
-    "level",
-    "set_random_seed",
-    "cgos-opponent_name",
-    "cgos-opponent_rating",
-)
+_SINGLE_SETTINGS = ("komi", "level", "set_random_seed", OPPONENT_NAME, "cgos-opponent_rating")
 
 
 @lru_cache(maxsize=1024)
 def effect_of(command: str) -> Effect:
-    if command in MOVE_REQUESTS:
-        return Effect.MOVE_REQUEST
     if command in UNFOLLOWED:
         return Effect.BOARD
     for effect, patterns in _PATTERNS.items():
@@ -163,6 +102,21 @@ def setting_key(command: str, words: list[str]) -> str:
     if command in _SINGLE_SETTINGS or command.endswith("time_settings"):
         return command
     return " ".join([command, *words])
+
+
+def move_reply(command: str, vertex: str) -> str:
+    """The reply for a move that comes with no figures."""
+    if command == CGOS_MOVE:
+        return f"\n{json.dumps({'comment': 'book move'})}\nplay {vertex}"
+    return f"\nplay {vertex}" if command in ANALYSING_MOVES else vertex
+
+
+def move_in(command: str, reply: str) -> str:
+    """The move that a reply names, or "" if it names none."""
+    if not command.endswith("analyze"):
+        return reply.strip()
+    word, _, vertex = reply.strip().rpartition("\n")[2].partition(" ")
+    return vertex.strip() if word == "play" else ""
 
 
 def streams(command: str) -> bool:

@@ -1,15 +1,35 @@
-"""The real engine, restarted and brought up to date when it dies or hangs."""
+"""The real engine: one command's exchange with it, and its restart when it dies or hangs."""
 
+import math
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from autobook.engines.server import parse_colour
+from autobook.engines.process import FENCE, MAX_REPLY_BYTES, Process
+from autobook.engines.server import parse_colour, parse_command
 from autobook.errors import AutobookError, EngineError, EngineStartError
-from autobook.front.relay import Connection, Controller, Exchange, Reply
+from autobook.front.commands import has_blank_lines, runs_until_input, streams
+from autobook.front.controller import Controller
+from autobook.front.options import GtpOptions
 
 #: For one command. An engine that recovers may be restarted again later.
 MAX_RESTARTS = 2
+#: While the engine thinks, an interruption waits at most this long.
+POLL_SECONDS = 0.02
+INTERRUPT = "# interrupt"
+# Text before the reply is a banner or search output. A ruler such as `=====` is not a reply.
+# A prompt such as `gtp> ` has no end of line, so it comes just before the next reply.
+_REPLY_START = re.compile(r"(?:\w*> ?)?([=?])(?![=?]) ?(.*)", re.DOTALL)
+
+#: Gets a successful reply's lines as they come, except a closing `play VERTEX`.
+OnLine = Callable[[str], None]
+
+
+class Reply(NamedTuple):
+    accepted: bool
+    #: Without the lines that went to `on_line`.
+    text: str
 
 
 class Step(NamedTuple):
@@ -20,71 +40,66 @@ class Step(NamedTuple):
     required: bool = True
 
 
-class _TimeLeft(NamedTuple):
-    seconds: float
-    stones: str
-
-
 class Journal:
     """The commands that bring a fresh engine to the state of the one that died."""
 
     def __init__(self) -> None:
-        self._steps: list[Step] = []
-        self._time_left: dict[int, _TimeLeft] = {}
+        self.steps: list[Step] = []
+        #: By colour, the seconds and the stones.
+        self._time_left: dict[int, tuple[float, str]] = {}
         #: A command of this game whose effect no replay would repeat.
         self.unrepeatable: str | None = None
-
-    def add(self, step: Step) -> None:
-        self._steps.append(step)
 
     def set_time_left(self, words: list[str]) -> None:
         try:
             colour, seconds, stones = words
-            self._time_left[parse_colour(colour)] = _TimeLeft(float(seconds), stones)
+            self._time_left[parse_colour(colour)] = float(seconds), stones
         except (AutobookError, ValueError):
             self._time_left.clear()
 
     def start_game(self) -> None:
         """Forget the moves, and the settings that later ones replaced."""
-        last = {step.key: step for step in self._steps if step.key}
-        self._steps = [step for step in self._steps if step.key and last[step.key] is step]
+        last = {step.key: step for step in self.steps if step.key}
+        self.steps = [step for step in self.steps if step.key and last[step.key] is step]
         self._time_left.clear()
         self.unrepeatable = None
 
-    def steps(self) -> list[Step]:
-        return list(self._steps)
-
-    def clock_steps(self, lost_seconds: float) -> list[Step]:
+    def clock_steps(self, lost_seconds: float) -> Iterator[Step]:
         """Both clocks lose the time, since the engine heeds only that of the colour it plays."""
-        steps = []
         for colour, (seconds, stones) in self._time_left.items():
             left = min(seconds, max(1, seconds - lost_seconds))
-            steps.append(Step(f"time_left {'bw'[colour]} {left:.0f} {stones}", required=False))
-        return steps
+            yield Step(f"time_left {'bw'[colour]} {left:.0f} {stones}", required=False)
 
 
-class RestartingEngine:
-    def __init__(
-        self, start: Callable[[], Connection], timeout: float, say: Callable[[str], None]
-    ) -> None:
-        self._start, self._timeout, self._say = start, timeout, say
+class Engine:
+    def __init__(self, command: str, options: GtpOptions, say: Callable[[str], None]) -> None:
+        self._command, self._log_folder, self._say = command, options.gtp_log, say
+        self._timeout = options.move_timeout or math.inf
         self.journal = Journal()
-        self.connection = start()
         self._has_answered = False
+        #: Of the exchange in hand: whether FENCE has been sent, and the bytes not yet passed on.
+        self._is_fenced, self._held = False, 0
+        self._start()
+
+    def _start(self) -> None:
+        self._process = Process(self._command, share_stderr=True, log_folder=self._log_folder)
+        #: Commands that have been sent, and not yet asked.
+        self.ahead = 0
+        self._is_broken = False
+
+    def close(self) -> None:
+        self._process.close()
 
     def ask(
-        self,
-        line: str,
-        controller: Controller | None = None,
-        on_line: Callable[[str], None] | None = None,
+        self, line: str, controller: Controller | None = None, on_line: OnLine | None = None
     ) -> Reply:
-        """As `Exchange`. EngineError means that restarting did not help, or cannot."""
+        """`controller` may interrupt it. EngineError means that no restart helps."""
         restarts, asked_at = 0, time.monotonic()
         while True:
             try:
                 if restarts:
                     self._restart(asked_at)
-                reply = Exchange(self.connection, line, self._timeout, controller, on_line).run()
+                reply = self._exchange(line, controller, on_line)
             except EngineError as error:
                 self._check_restart(error, restarts)
                 restarts += 1
@@ -106,16 +121,96 @@ class RestartingEngine:
 
     def _restart(self, asked_at: float) -> None:
         # The old one goes first: two may not fit in a GPU's memory.
-        self.connection.close(politely=False)
-        self.connection = self._start()
-        self._replay(self.journal.steps())
-        self._replay(self.journal.clock_steps(time.monotonic() - asked_at))
-
-    def _replay(self, steps: list[Step]) -> None:
-        for step in steps:
-            reply = Exchange(self.connection, step.line, self._timeout).run()
+        self._process.close(politely=False)
+        self._start()
+        for step in self.journal.steps:
+            reply = self._exchange(step.line)
             if step.required and not reply.accepted:
-                raise self.connection.failure(f"refused {step.line!r} in the replay: {reply.text}")
+                raise self._process.failure(f"refused {step.line!r} in the replay: {reply.text}")
+        for step in self.journal.clock_steps(time.monotonic() - asked_at):
+            self._exchange(step.line)
 
-    def close(self) -> None:
-        self.connection.close()
+    def send_ahead(self, lines: list[str]) -> None:
+        """In one write. They must be the next to be asked, and in this order."""
+        self.discard_output(0)
+        self._send("\n".join(lines))
+        self.ahead = len(lines)
+
+    def discard_output(self, seconds: float) -> None:
+        """What comes between replies. An engine that ponders would stall on a full pipe."""
+        deadline = time.monotonic() + seconds
+        try:
+            while not self._is_broken and self._process.read_line("", deadline) is not None:
+                pass
+        except EngineError:
+            self._is_broken = True  # The next exchange fails in the same way.
+
+    def _send(self, line: str) -> None:
+        """Bytes that are not UTF-8 pass as they came."""
+        self._process.write(line.encode(errors="surrogateescape") + b"\n")
+
+    def _fence(self) -> None:
+        """Any command ends an analysis, but Pachi takes no notice of a blank line."""
+        self._send(FENCE)
+        self._is_fenced = True
+
+    def _exchange(
+        self, line: str, controller: Controller | None = None, on_line: OnLine | None = None
+    ) -> Reply:
+        if not self.ahead:
+            self.send_ahead([line])
+        self.ahead, self._is_fenced, self._held = self.ahead - 1, False, 0
+        command, output, kept = line.partition(" ")[0], self._output(line, controller), []
+        if has_blank_lines(command):
+            self._fence()
+        mark, text = _start_of_reply(output)
+        while True:
+            if on_line and mark == "=" and not text.startswith("play "):
+                on_line(text)
+                self._held = 0
+            else:
+                kept.append(text)
+            # Leela Zero ponders after its move, and sends the blank line at the next command.
+            if streams(command) and text.startswith("play "):
+                break
+            text = next(output)
+            is_end = not (text.strip() or has_blank_lines(command))
+            if is_end or (self._is_fenced and _REPLY_START.match(text)):
+                break
+        if self._is_fenced:
+            if not _REPLY_START.match(text):
+                _start_of_reply(output)
+            while next(output).strip():
+                pass
+        return Reply(mark == "=", "\n".join(kept))
+
+    def _output(self, line: str, controller: Controller | None) -> Iterator[str]:
+        """The engine's lines while it answers this one."""
+        process, is_open_ended = self._process, runs_until_input(line.partition(" ")[0])
+        deadline = math.inf if is_open_ended else time.monotonic() + self._timeout
+        while True:
+            while controller and not (self.ahead or self._is_fenced) and controller.has_input():
+                waiting = controller.lines[0] if controller.lines else None
+                if waiting and waiting.strip() == INTERRUPT:
+                    self._send(INTERRUPT)
+                if is_open_ended:
+                    # The line stays waiting, so that it also stops a restarted engine.
+                    self._fence()
+                    deadline = time.monotonic() + self._timeout
+                elif waiting is None or parse_command(waiting):
+                    break  # Whatever follows a waiting command is not meant for this one.
+                else:
+                    controller.next_line()
+            raw = process.read_line(line, time.monotonic() + POLL_SECONDS)
+            if time.monotonic() > deadline:
+                raise process.failure(f"did not answer {line!r} within {self._timeout:g} seconds")
+            if self._held > MAX_REPLY_BYTES:
+                raise process.failure(f"sent over {MAX_REPLY_BYTES:,} bytes in reply to {line!r}")
+            if raw is not None:
+                self._held += len(raw) + 1
+                yield raw.decode(errors="surrogateescape")
+
+
+def _start_of_reply(output: Iterator[str]) -> tuple[str, ...]:
+    """The `=` or `?` of the next reply, and the rest of its first line."""
+    return next(filter(None, map(_REPLY_START.match, output))).groups()

@@ -26,16 +26,8 @@ PIECES_FILE = "unfinished.sqlite"
 PIECES_FAILURES = (sqlite3.Error, OSError, msgspec.DecodeError)
 
 
-class Assignment(NamedTuple):
-    """The first message to the process."""
-
-    #: Every BOOK, in order.
-    paths: Sequence[Path]
-    any_komi: bool
-
-
 class Update(NamedTuple):
-    """Each later message. The process answers with one byte when a game is over."""
+    """A message to the process, which answers with one byte when a game is over."""
 
     game: SessionGame | None
     is_over: bool
@@ -79,8 +71,8 @@ class Pieces:
 
 
 class Learner:
-    def __init__(self, assignment: Assignment, say: Callable[[str], None]) -> None:
-        self._assignment, self._say = assignment, say
+    def __init__(self, paths: Sequence[Path], any_komi: bool, say: Callable[[str], None]) -> None:
+        self._paths, self._any_komi, self._say = paths, any_komi, say
         self._sender, self._listener = Worker(), Worker()
         self._piece: str | None = None
         self._start()
@@ -91,9 +83,9 @@ class Learner:
             [sys.executable, "-P", "-m", "autobook.front.learning_process"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True,
         )  # fmt: skip
-        self._write(self._assignment)
+        self._write((self._paths, self._any_komi))
 
-    def _write(self, message: Assignment | Update) -> None:
+    def _write(self, message: object) -> None:
         assert self._child.stdin
         self._child.stdin.write(pickle.dumps(message))
         self._child.stdin.flush()
@@ -102,7 +94,7 @@ class Learner:
         if game and game.is_piece and not is_over:
             # At once, because another process may be asked for the next move.
             with contextlib.suppress(*PIECES_FAILURES):
-                with Pieces.locked(self._assignment.paths) as pieces:
+                with Pieces.locked(self._paths) as pieces:
                     pieces.add(game)
                 self._piece = game.id
         try:

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
@@ -25,7 +25,7 @@ from autobook.formats.sgf_read import MAX_TEXT, SgfGame, with_handicap
 from autobook.formats.sgf_values import read_result
 from autobook.formats.sgf_write import record_text
 from autobook.front.games import Coverage, SessionGame, chains, joined
-from autobook.front.learning import PIECES_FAILURES, Assignment, Pieces, Update
+from autobook.front.learning import PIECES_FAILURES, Pieces, Update
 from autobook.go.counting import black_lead, result_text
 from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES
 from autobook.importing import real_games
@@ -242,11 +242,11 @@ def _with_verdict(game: Played, verdict: Verdict) -> Played:
 class Learning:
     """Takes a session's updates, and gives each game to its book."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self._assignment = assignment
+    def __init__(self, paths: Sequence[Path], any_komi: bool) -> None:
+        self._paths, self._any_komi = paths, any_komi
         #: By their places on the command line.
         self._books: dict[int, LearningBook] = {}
-        for number, path in enumerate(assignment.paths):
+        for number, path in enumerate(paths):
             try:
                 if path.is_dir():
                     self._books[number] = LearningBook(path)
@@ -271,10 +271,11 @@ class Learning:
             self._own_pieces.add(piece)
             return
         chain = [game] if game else []
-        with self._pieces() as pieces:
-            if pieces and piece:
+        # A book that cannot be written has no pieces.
+        with contextlib.suppress(*PIECES_FAILURES), Pieces.locked(self._paths) as pieces:
+            if piece:
                 pieces.remove(piece)
-            if pieces and game and game.first_ply > 1:
+            if game and game.first_ply > 1:
                 games = chains([*(each for each, _ in pieces.read()), game])
                 chain = next(each for each in games if any(part is game for part in each))
                 chain = chain[: chain.index(game) + 1]
@@ -290,21 +291,10 @@ class Learning:
                 self._coverage.games += 1
                 self._coverage.gaps += lesson.seen == UNKNOWN
 
-    @contextlib.contextmanager
-    def _pieces(self) -> Iterator[Pieces | None]:
-        """None in a book that cannot be written, where the session has put none."""
-        with contextlib.suppress(*PIECES_FAILURES), contextlib.ExitStack() as stack:
-            pieces = None
-            with contextlib.suppress(*PIECES_FAILURES):
-                pieces = stack.enter_context(Pieces.locked(self._assignment.paths))
-            yield pieces
-
     def _sweep(self, idle_seconds: float) -> None:
         """Learn the games in pieces in which this session moved last, once they have stopped."""
         self._swept = time.monotonic()
-        with self._pieces() as pieces:
-            if pieces is None:
-                return
+        with contextlib.suppress(*PIECES_FAILURES), Pieces.locked(self._paths) as pieces:
             rows = pieces.read()
             ages = {game.id: age for game, age in rows}
             for chain in chains(game for game, _ in rows):
@@ -320,7 +310,7 @@ class Learning:
         """To the book that gave its first book move, or else the first that suits it."""
         if not game.has_two_players:
             return None
-        served, any_komi = list(game.book_moves.values()), self._assignment.any_komi
+        served, now = list(game.book_moves.values()), round(time.time(), 3)
 
         def preference(number: int) -> tuple[int, float]:
             rank = served.index(number) if number in served else len(served)
@@ -330,9 +320,7 @@ class Learning:
         reasons = []
         for book in (self._books[number] for number in sorted(self._books, key=preference)):
             try:
-                record, given = to_record(
-                    game, book.settings, round(time.time(), 3), any_komi=any_komi
-                )
+                record, given = to_record(game, book.settings, now, any_komi=self._any_komi)
             except RecordError as error:
                 reasons.append(f"{book.path}: {error}")
                 continue
@@ -377,10 +365,10 @@ def main() -> None:
     # A service manager or a console signals all of a job's processes, and a game may be in hand.
     for number in stop_signals():
         signal.signal(number, signal.SIG_IGN)
-    assignment: Assignment = pickle.load(sys.stdin.buffer)
+    paths, any_komi = pickle.load(sys.stdin.buffer)
     updates = SimpleQueue[Update | None]()
     threading.Thread(target=_receive, args=[updates], daemon=True).start()
-    learning, unanswered = Learning(assignment), 0
+    learning, unanswered = Learning(paths, any_komi), 0
     while update := updates.get():
         learning.take(update)
         unanswered += update.is_over

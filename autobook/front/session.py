@@ -1,7 +1,6 @@
 """A GTP session: each command is answered from the book, or relayed to the engine and followed."""
 
 import contextlib
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -9,16 +8,14 @@ from functools import cached_property
 from autobook.engines.server import colour_named, parse_command
 from autobook.errors import AutobookError, EngineError
 from autobook.front import commands, showing
-from autobook.front.books import Book, BookFile, BookPlayer, Found, Unused, where
-from autobook.front.commands import Effect, MoveRequest, ReplyForm
-from autobook.front.engine import RestartingEngine, Step
+from autobook.front.books import BookFile, BookPlayer, Found, Unused, where
+from autobook.front.commands import Effect
+from autobook.front.controller import Controller, Response
+from autobook.front.engine import Engine, Reply, Step
 from autobook.front.games import GameWatcher
-from autobook.front.learning import Assignment, Learner
+from autobook.front.learning import Learner
 from autobook.front.options import GtpOptions
-from autobook.front.relay import Connection, Controller, Reply, Response
 from autobook.front.tracker import Tracker
-from autobook.go.game import Game
-from autobook.go.grid import Line
 
 _STARTING = (*commands.RESIZING, "clear_board", "loadsgf")
 _NAMES_A_MOVE = re.compile(r"\b([a-z]\d{1,2}|pass)\s*$", re.IGNORECASE)
@@ -48,21 +45,17 @@ def open_session(
             "`autobook merge PACK BOOKDIR` or `autobook import FBOOK BOOKDIR` makes one"
         )
     with contextlib.ExitStack() as stack:
-        learner = None
+        games = GameWatcher(None)
         if options.learn:
-            learner = Learner(Assignment([file.path for file in files], options.any_komi), say)
+            learner = Learner([file.path for file in files], options.any_komi, say)
             stack.callback(learner.close)
-        engine = RestartingEngine(
-            lambda: Connection(engine_command, options.gtp_log),
-            options.move_timeout or math.inf,
-            say,
-        )
+            games = GameWatcher(learner.learn)
+        engine = Engine(engine_command, options, say)
         stack.callback(engine.close)
         if engine_command.split()[0] == "builtin":
             rules = Step(f"autobook-rules {player.rules_name}", key="autobook-rules")
             engine.ask(rules.line)
-            engine.journal.add(rules)
-        games = GameWatcher(learner.learn if learner else None)
+            engine.journal.steps.append(rules)
         yield Session(controller, engine, player, games, shows_book=options.show_book)
     player.check_books()
 
@@ -71,7 +64,7 @@ class Session:
     def __init__(
         self,
         controller: Controller,
-        engine: RestartingEngine,
+        engine: Engine,
         player: BookPlayer,
         games: GameWatcher,
         *,
@@ -92,7 +85,7 @@ class Session:
 
     def _has_input(self, seconds: float) -> bool:
         if not (has_input := self._controller.has_input(seconds)):
-            self._engine.connection.discard_output(DISCARD_SECONDS)
+            self._engine.discard_output(DISCARD_SECONDS)
         return has_input
 
     def answer(self, line: str) -> bool:
@@ -110,19 +103,19 @@ class Session:
             response.finish(str(error), accepted=False)
             raise
         self._games.tell()
-        response.finish(reply.text, accepted=reply.accepted, hold=self._engine.connection.ahead > 0)
+        response.finish(reply.text, accepted=reply.accepted, hold=self._engine.ahead > 0)
         return command != "quit"
 
     def _send_batch(self, first: str) -> None:
         """Waking the engine and the controller for each command would cost more than the rest."""
-        if self._engine.connection.ahead:
+        if self._engine.ahead:
             return
         batch = []
         for request in map(parse_command, [first, *self._controller.lines]):
             if request is None or request.command not in commands.BATCHED:
                 break
             batch.append(" ".join([request.command, *request.words]))
-        self._engine.connection.send_ahead(batch)
+        self._engine.send_ahead(batch)
 
     def _reply(self, command: str, words: list[str], response: Response) -> Reply:
         if command == "quit":
@@ -134,18 +127,17 @@ class Session:
             info = self._info(command, words, self._player.deadline())
             if info or self._lacks_analysis:
                 return self._report(info, response)
-        if request := commands.MOVE_REQUESTS.get(command):
-            return self._move(request, command, words, response)
+        if command in commands.MOVE_REQUESTS:
+            return self._move(command, words, response)
         self._games.note_notice(command, words)
-        if family := self.tracker.family_in_question(command, words):
-            known = self._engine.ask(f"known_command {family.value}")
-            self.tracker.families[family] = known.text.strip() == "true"
+        if command in (*commands.RESIZING, "gg-undo"):
+            self.tracker.engine_commands = self._engine_commands
         reply = self._relay(command, words, response)
         if reply.accepted:
             self._games.note_score(command, words, reply.text)
             self._follow(command, words, reply.text)
         elif self.tracker.follow_refusal(command, words):
-            self._journal.add(Step(" ".join([command, *words]), required=False))
+            self._journal.steps.append(Step(" ".join([command, *words]), required=False))
         return self._with_own_commands(command, words, reply)
 
     def _with_own_commands(self, command: str, words: list[str], reply: Reply) -> Reply:
@@ -167,20 +159,19 @@ class Session:
         return reply
 
     @cached_property
+    def _engine_commands(self) -> set[str]:
+        return set(self._engine.ask("list_commands").text.split())
+
+    @property
     def _lacks_analysis(self) -> bool:
         """Whether only the book can answer the analysis commands that we offer."""
-        return self._shows_book and set(commands.ANALYSES).isdisjoint(
-            self._engine.ask("list_commands").text.split()
-        )
+        return self._shows_book and self._engine_commands.isdisjoint(commands.ANALYSES)
 
     def _draw(self, words: list[str]) -> Reply:
-        def replies(book: Book, game: Game) -> Line:
-            return book.replies(game)
-
         colour = colour_named(words[0]) if words else self.tracker.turn
         if colour is None:
             return Reply(False, "syntax error")
-        found = self._player.find(self.tracker, colour, replies, self._player.deadline())
+        found = self._player.find(self.tracker, colour, showing.moves_of, self._player.deadline())
         if isinstance(found, Unused):
             return Reply(True, f"TEXT Book unused: {found.reason}")
         return Reply(True, showing.gogui_labels(found) if found else "TEXT Out of the book")
@@ -211,70 +202,63 @@ class Session:
         on_line = response.add if commands.streams(command) else None
         return self._engine.ask(" ".join([command, *words]), self._controller, on_line)
 
-    def _move(
-        self, request: MoveRequest, command: str, words: list[str], response: Response
-    ) -> Reply:
-        colour = self._mover(request, words)
+    def _move(self, command: str, words: list[str], response: Response) -> Reply:
+        colour = self._mover(command, words)
         if colour is None:
             self._player.decline(f"`{command}` names no colour")
         elif _RESTRICTIONS.intersection(words):
             self._player.decline(f"`{command}` restricts the moves")
-        elif text := self._book_reply(request, command, colour):
+        elif text := self._book_reply(command, colour):
             return Reply(True, text)
         elif command in commands.ADDED_ANALYSES and self._lacks_analysis:
-            reply = self._relay("genmove", ["bw"[colour]], response)
-            if reply.accepted:
-                self._follow_move(request, command, colour, reply.text.strip())
-                return Reply(True, request.form.spell(reply.text.strip()))
-            return reply
-        reply = self._relay(command, words, response)
-        if reply.accepted:
-            self._follow_move(request, command, colour, request.form.vertex_in(reply.text))
-        return reply
+            accepted, text = self._engine_move("genmove", ["bw"[colour]], colour, response)
+            return Reply(accepted, commands.move_reply(command, text.strip()) if accepted else text)
+        return self._engine_move(command, words, colour, response)
 
-    def _book_reply(self, request: MoveRequest, command: str, colour: int) -> str | None:
+    def _mover(self, command: str, words: list[str]) -> int | None:
+        for word in (command.removeprefix("genmove_"), *words[:1]):
+            if (colour := colour_named(word)) is not None:
+                return colour
+        # Leela Zero and KataGo let the analysing forms leave the colour out.
+        implied = not words or words[0][0].isdigit() or len(words) > 1
+        return self.tracker.turn if implied and command in commands.ANALYSING_MOVES else None
+
+    def _book_reply(self, command: str, colour: int) -> str | None:
         """If the book has a move, it is played and the engine is told of it."""
-        deadline = self._player.deadline()
+        deadline, plays = self._player.deadline(), command not in commands.SUGGESTIONS
         if not (found := self._player.choose(self.tracker, colour, deadline)):
             return None
         words = ["bw"[colour], found.game.position.grid.names[found.answer[0]]]
-        shown = self._shows_book and request.form is ReplyForm.ANALYSIS
+        shown = self._shows_book and command in commands.ANALYSING_MOVES
         info = self._info(command, words, deadline) if shown else None
-        if request.plays and not self._engine.ask(" ".join(["play", *words])).accepted:
+        if plays and not self._engine.ask(" ".join(["play", *words])).accepted:
             self._player.decline(f"the engine refused its move {words[1]}")
             return None
         self._player.announce(f"book {where(self.tracker, colour)}: {words[1]}, from {found.name}")
-        if request.plays:
+        if plays:
             self._games.asked(self.tracker.board, colour, self.tracker.komi, found.number)
             self._follow("play", words, "")
-        reply = request.form.spell(words[1])
+        reply = commands.move_reply(command, words[1])
         return f"\n{info}{reply}" if info else reply
 
-    def _mover(self, request: MoveRequest, words: list[str]) -> int | None:
-        if request.colour is not None:
-            return request.colour
-        if words and (colour := colour_named(words[0])) is not None:
-            return colour
-        # Leela Zero and KataGo let the analysing forms leave the colour out.
-        implied = not words or words[0][0].isdigit() or len(words) > 1
-        return self.tracker.turn if implied and request.form is ReplyForm.ANALYSIS else None
-
-    def _follow_move(
-        self, request: MoveRequest, command: str, colour: int | None, vertex: str
-    ) -> None:
-        if colour is not None:
+    def _engine_move(
+        self, command: str, words: list[str], colour: int | None, response: Response
+    ) -> Reply:
+        reply = self._relay(command, words, response)
+        if reply.accepted and colour is not None:
             self.tracker.follow_thinking(colour)
-        if not request.plays:
-            return
-        if colour is None or not vertex:
+        if not reply.accepted or command in commands.SUGGESTIONS:
+            return reply
+        if colour is None or not (vertex := commands.move_in(command, reply.text)):
             self.tracker.lose(f"cannot tell what `{command}` played")
             self._journal.unrepeatable = command
-            return
+            return reply
         self._games.asked(self.tracker.board, colour, self.tracker.komi, None)
         if vertex.lower() == "resign":
             self._games.resigned(colour)
         else:
             self._follow("play", ["bw"[colour], vertex], "")
+        return reply
 
     def _follow(self, command: str, words: list[str], reply: str) -> None:
         line, effect = " ".join([command, *words]), commands.effect_of(command)
@@ -284,7 +268,7 @@ class Session:
                 self._games.finish()
             self.tracker.follow(command, words, reply)
             self._games.board_changed(self.tracker.board)
-            self._journal.add(_board_step(command, line, reply))
+            self._journal.steps.append(_board_step(command, line, reply))
             self._komi_is_from_record |= command == "loadsgf"
             if self._komi_is_from_record and command in _STARTING:
                 self._ask_komi()
@@ -292,13 +276,13 @@ class Session:
             if command == "komi":
                 self._komi_is_from_record = False
                 self.tracker.follow_komi(words)
-            self._journal.add(Step(line, commands.setting_key(command, words)))
-        elif effect is Effect.CLOCK:
+            self._journal.steps.append(Step(line, commands.setting_key(command, words)))
+        elif command == "time_left":
             self._journal.set_time_left(words)
         elif effect is Effect.UNKNOWN:
             self.tracker.follow_unknown(command)
             if not reply.strip():  # It was an order, and not a question.
-                self._journal.add(Step(line, key=line, required=False))
+                self._journal.steps.append(Step(line, key=line, required=False))
             elif _NAMES_A_MOVE.search(reply):
                 self._journal.unrepeatable = command
         elif words and (colour := colour_named(words[0])) is not None:
@@ -314,7 +298,9 @@ class Session:
         reply = self._engine.ask("get_komi")
         if reply.accepted:
             self.tracker.follow_komi(reply.text.split())
-            self._journal.add(Step(f"komi {reply.text.strip()}", key="komi", required=False))
+            self._journal.steps.append(
+                Step(f"komi {reply.text.strip()}", key="komi", required=False)
+            )
 
 
 def _board_step(command: str, line: str, reply: str) -> Step:

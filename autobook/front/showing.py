@@ -20,8 +20,7 @@ NO_WIN_RATE = 0.5
 class Row(NamedTuple):
     """One move of a position. The win rate and the lead are for the player to move."""
 
-    move: int
-    win_rate: float | None
+    win_rate: float
     visits: int
     prior: float
     lead: float | None
@@ -29,17 +28,17 @@ class Row(NamedTuple):
     main_line: Line
 
 
-def rows_of(book: Book, game: Game) -> list[Row]:
-    """The book's own moves first, and one of each set of mirror images. Empty out of the book.
+def moves_of(book: Book, game: Game) -> Line:
+    return book.replies(game)
 
-    This is the only place where the front reads a book's figures.
-    """
+
+def rows_of(book: Book, game: Game) -> list[Row]:
+    """The book's own moves first, and one of each set of mirror images. Empty out of the book."""
     if not isinstance(book, Chooser):
-        chosen = book.replies(game)
+        moves = book.replies(game)
         return [
-            Row(move, None, LEAST_VISITS * (len(chosen) - rank), 1 / len(chosen), None, line)
-            for rank, move in enumerate(chosen[:MAX_ROWS])
-            for line in [_main_line(book, game, move)]
+            Row(NO_WIN_RATE, LEAST_VISITS * (len(moves) - rank), 1 / len(moves), None, line)
+            for rank, line in enumerate(_main_line(book, game, move) for move in moves[:MAX_ROWS])
         ]
     explorer, rows = Explorer(book), list[Row]()
     report = explorer.in_game(game, solve=False)
@@ -51,7 +50,7 @@ def rows_of(book: Book, game: Game) -> list[Row]:
         if is_known and len(rows) < MAX_ROWS and row.move != PASS and game.allows(row.move):
             line = explorer.main_line(tuple(game.moves), report, row, MAX_LINE)
             rate = row.value if row.proof is None else float(row.proof == row.mover)
-            rows.append(Row(row.move, rate, row.visits + row.games, row.support, row.lead, line))
+            rows.append(Row(rate, row.visits + row.games, row.support, row.lead, line))
     return rows
 
 
@@ -69,9 +68,9 @@ def _with_mirror_images(game: Game, rows: list[Row]) -> Iterator[Row]:
     shown = set()
     for row in rows:
         for symmetry in symmetries:
-            if (move := symmetry[row.move]) not in shown and game.allows(move):
+            if (move := symmetry[row.main_line[0]]) not in shown and game.allows(move):
                 shown.add(move)
-                yield row._replace(move=move, main_line=tuple(symmetry[m] for m in row.main_line))
+                yield row._replace(main_line=tuple(symmetry[m] for m in row.main_line))
 
 
 def info_line(command: str, found: Found[list[Row]]) -> str:
@@ -86,8 +85,8 @@ def info_line(command: str, found: Found[list[Row]]) -> str:
         if is_katago and row.lead is not None:
             lead = f" scoreMean {row.lead:.2f} scoreLead {row.lead:.2f}"
         parts.append(
-            f"info move {grid.names[row.move]} visits {max(LEAST_VISITS, row.visits)} "
-            f"winrate {rate(NO_WIN_RATE if row.win_rate is None else row.win_rate)}{lead} "
+            f"info move {grid.names[row.main_line[0]]} visits {max(LEAST_VISITS, row.visits)} "
+            f"winrate {rate(row.win_rate)}{lead} "
             f"prior {rate(row.prior)} order {order} pv {grid.spell(row.main_line)}"
         )
     return " ".join(parts)

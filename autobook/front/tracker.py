@@ -1,12 +1,12 @@
 """The engine's board, komi and turn, worked out from the commands that it has accepted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
 from autobook.engines.server import Board, Turn, parse_colour
 from autobook.errors import AutobookError
-from autobook.front.commands import RESIZING, UNFOLLOWED, Family
+from autobook.front.commands import RESIZING, UNFOLLOWED
 from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points
 from autobook.go.position import EMPTY
 from autobook.go.rules import Rules
@@ -14,6 +14,8 @@ from autobook.go.rules import Rules
 _COLOUR_BY_COMMAND = {"black": BLACK, "white": WHITE, "playwhite": WHITE}
 #: NoGo engines are 9x9, and some have no `boardsize`.
 _NOGO_SIZE = 9
+#: Engines that take a common command in their own way, each by a command that only it knows.
+_KATAGO, _FUEGO = "kata-get-rules", "fuego-license"
 
 
 class Tracker:
@@ -24,8 +26,8 @@ class Tracker:
 
     def __init__(self, rules: Callable[[], Rules], game_ending: Callable[[], None]) -> None:
         self._rules, self._game_ending = rules, game_ending
-        #: Whether the engine is of each family that has mattered so far.
-        self.families: dict[Family, bool] = {}
+        #: Needed to follow `boardsize` and `gg-undo`.
+        self.engine_commands: Container[str] = ()
         self.size = None if rules().counted else _NOGO_SIZE
         self.komi: float | None = None
         #: None while we cannot be sure of the position; `doubt` then says why.
@@ -42,15 +44,6 @@ class Tracker:
         if self.board or not self.doubt:
             self.doubt = doubt
         self.board, self.turn, self._empty = None, None, False
-
-    def family_in_question(self, command: str, words: list[str]) -> Family | None:
-        """What must be added to `families` before this command can be followed."""
-        family = None
-        if command in RESIZING and not self._empty:
-            family = Family.KATAGO
-        elif command == "gg-undo" and not words:
-            family = Family.FUEGO
-        return None if family in self.families else family
 
     def follow_unknown(self, command: str) -> None:
         self.lose(f"`{command}` may have changed the board")
@@ -82,25 +75,22 @@ class Tracker:
     def follow(self, command: str, words: list[str], reply: str = "") -> None:
         """A command whose effect is `Effect.BOARD`."""
         try:
-            self._follow(command, words, reply)
+            if command in RESIZING:
+                self._resize(words)
+            elif command in UNFOLLOWED:
+                self.follow_unknown(command)
+            elif command == "loadsgf":
+                self._load(words)
+            elif command in ("clear_board", "autobook-rules", "set_position"):
+                self._game_ending()
+                self._clear()
+                if command == "set_position" and words:
+                    self._change("gogui-setup", words, reply)
+            else:
+                self._change(command, words, reply)
         except (AutobookError, ValueError, IndexError) as error:
             cause = f" ({error})" if isinstance(error, AutobookError) else ""
             self.lose(f"cannot follow `{' '.join([command, *words])[:60]}`{cause}")
-
-    def _follow(self, command: str, words: list[str], reply: str) -> None:
-        if command in RESIZING:
-            self._resize(words)
-        elif command in UNFOLLOWED:
-            self.follow_unknown(command)
-        elif command == "loadsgf":
-            self._load(words)
-        elif command in ("clear_board", "autobook-rules", "set_position"):
-            self._game_ending()
-            self._clear()
-            if command == "set_position" and words:
-                self._change("gogui-setup", words, reply)
-        else:
-            self._change(command, words, reply)
 
     def _clear(self) -> None:
         self.board, self.turn, self._empty = None, BLACK, True
@@ -116,7 +106,7 @@ class Tracker:
         side = sides.pop() if len(sides) == 1 else ""
         before = self.size
         self.size = int(side) if side.isascii() and side.isdigit() else None
-        if not self._empty and before in (None, self.size) and self.families.get(Family.KATAGO):
+        if not self._empty and before in (None, self.size) and _KATAGO in self.engine_commands:
             self.lose("this engine's `boardsize` may keep the stones; send `clear_board`")
         else:
             self._game_ending()
@@ -161,7 +151,7 @@ class Tracker:
     def _undo(self, board: Board, command: str, words: list[str]) -> None:
         if words and command == "undo":
             raise AutobookError("engines differ on its argument")
-        if not words and command == "gg-undo" and self.families.get(Family.FUEGO):
+        if not words and command == "gg-undo" and _FUEGO in self.engine_commands:
             return
         for _ in range(int(words[0]) if words else 1):
             undone = board.undo()

@@ -10,8 +10,8 @@ from pathlib import Path
 from shlex import join
 
 from autobook.front.books import BookFile
+from autobook.front.controller import Controller
 from autobook.front.options import GtpOptions
-from autobook.front.relay import Controller
 from autobook.front.session import open_session
 from tests.support import AUTOBOOK, ROOT, gnugo, talk
 
