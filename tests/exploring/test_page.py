@@ -11,7 +11,7 @@ from sgfmill import sgf
 from autobook.book.records import Played, Steer
 from autobook.book.settings import Settings
 from autobook.exploring import viewing
-from tests.exploring.support import page_of
+from tests.exploring.support import ADVISOR, page_of, valued
 from tests.support import DATA, NINE, games_after, line, write_book
 
 NAME = '</script><img src=x onerror=alert(1)> "q" &amp; {{data}} {3} \\'
@@ -137,6 +137,13 @@ def test_the_table_hides_nothing_silently(user, url):
         values = [float(cells[1][:-1]) for cells in user.click("th button:text('Value')")["cells"]]
         assert values == sorted(values, reverse=descending)
     assert user.click("th button:text('Value')")["moves"] == seen["moves"]
+
+
+def test_large_counts_sort_by_their_size(desktop, book):
+    efforts = {"E5": 12_000, "C3": 900, "D4": 1_500_000}
+    after = [valued(move, 0, "A1", effort=effort) for move, effort in efforts.items()]
+    desktop.open(page_of(write_book(book, NINE, [*ADVISOR, valued("", 0, *efforts), *after])))
+    assert desktop.click("th button:text('Visits')")["moves"] == ["D4", "E5", "C3"]
 
 
 def test_names_stay_text_and_name_the_download(desktop, url):

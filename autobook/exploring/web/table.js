@@ -4,11 +4,14 @@ const FIRST_ROWS = 10;
 /** `sorting` is null for the book's own order. */
 const tableOptions = { sorting: null, allRows: false };
 
+/** A cell's first number. Large counts are written as "12k" or "1.5M". */
+const figureIn = (cell) => parseFloat(cell.replaceAll(",", "").replace("k", "e3").replace("M", "e6"));
+
 function sortedRows({ rows, columns }) {
   const { sorting } = tableOptions;
   const index = columns.findIndex((column) => column.heading === sorting?.heading);
   if (index < 0) return rows;
-  const figure = (row) => parseFloat(row.cells[index].replaceAll(",", "")), sign = sorting.descending ? -1 : 1;
+  const figure = (row) => figureIn(row.cells[index]), sign = sorting.descending ? -1 : 1;
   const lacking = rows.filter((row) => Number.isNaN(figure(row)));
   return [...rows.filter((row) => !lacking.includes(row)).sort((a, b) => sign * (figure(a) - figure(b))), ...lacking];
 }
