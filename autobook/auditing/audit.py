@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from autobook.auditing import mending
 from autobook.auditing.findings import AuditResult, RivalResult, conclude
@@ -31,24 +30,17 @@ from autobook.reading import books
 from autobook.store.folder import Folder
 from autobook.store.pack import SUFFIX as PACK_SUFFIX
 from autobook.store.pack import is_pack
+from autobook.store.reader import Reader
 from autobook.store.writer import Writer
+from autobook.terminal.messages import spell_elapsed
 from autobook.terminal.outputs import deliver, require_free
 
 #: Of the time, for each of the two counter-books.
 COUNTER_BOOK = 0.25
 #: In the audit's folder: the export of a BOOKDIR before it was mended.
 BEFORE_MENDING = "before-mending.fbook"
-
-
-class AuditProgress(NamedTuple):
-    #: The advisor's answers in this sitting.
-    values: int
-    note: str
-    #: What was left of the time limit when this sitting began.
-    seconds: float
-
-
-Progress = Callable[[AuditProgress], None]
+#: Gets the advisor's answers in this sitting, and what is being done.
+Progress = Callable[[int, str], None]
 
 
 def run_audit(
@@ -63,13 +55,11 @@ def run_audit(
     with contextlib.ExitStack() as stack:
         audit = _Audit(path, options, stack, warn, stop, on_progress)
         audit.check_outputs()
-        result, values = audit.search()
+        (result, values), rival = audit.search(), None
         if options.engine and values.engine and not stop.is_set():
             with contextlib.suppress(StoppedError):
-                result = replace(
-                    result, rival=audit.rival(f"{values.advisor.id} {values.engine.id}")
-                )
-        result = replace(result, folder=audit.folder, complete=not stop.is_set())
+                rival = audit.rival(f"{values.advisor.id} {values.engine.id}")
+        result = replace(result, rival=rival, folder=audit.folder, complete=not stop.is_set())
         if options.sgf:
             deliver(as_sgf(result), options.sgf, [path])
         if options.mend and result.complete:
@@ -89,19 +79,15 @@ class _Audit:
     ) -> None:
         self._path, self._options, self._stack = path, options, stack
         self._warn, self._stop, self._on_progress, self._answers = warn, stop, on_progress, 0
-        self._reader, self._seconds = None, options.seconds
-        if not books.is_fbook(path) and path.exists():
-            self._reader = stack.enter_context(books.reading(path, warn))
-            self._reader.folder.require(options.settings)
-            self._chooser = Chooser(self._reader, vary=options.vary, safety=options.safety)
-            lines = (opinion.moves for opinion in self._reader.opinions(FBOOK))
-            self._subject = Subject(self._chooser, lines)
-            state: object = self._reader.snapshot(), options.safety
+        self._book = book = stack.enter_context(books.any_book(path, options.settings, warn))
+        self._settings = book.settings
+        if isinstance(book, Reader):
+            self._chooser = Chooser(book, vary=options.vary, safety=options.safety)
+            self._subject = Subject(self._chooser, (each.moves for each in book.opinions(FBOOK)))
+            state: object = book.snapshot(), options.safety
         else:
-            lines = (entry.line for entry in self._export)
-            self._subject = Subject(self._export, lines, vary=options.vary)
-            state = list(self._export)
-        self._settings = self._subject.settings
+            self._subject = Subject(book, (entry.line for entry in book), vary=options.vary)
+            state = list(book)
         self._specs = EngineSpecs(
             self._settings, (options.engine,) if options.engine else (), options.move_timeout,
             options.referee, options.advisor, vary_book=options.vary, gtp_log=options.gtp_log,
@@ -116,12 +102,8 @@ class _Audit:
 
     @cached_property
     def _export(self) -> Repertoire:
-        if self._reader is None:
-            return books.load_one_size(self._path, self._options.settings, self._warn)
-        return books.chosen_entries(self._reader, self._chooser)
-
-    def _report(self, note: str, more_answers: int = 0) -> None:
-        self._on_progress(AuditProgress(self._answers + more_answers, note, self._seconds))
+        book = self._book
+        return books.chosen_entries(book, self._chooser) if isinstance(book, Reader) else book
 
     def check_outputs(self) -> None:
         """Before the long work, so that a refusal comes at once."""
@@ -155,7 +137,6 @@ class _Audit:
             self._warn(
                 f"auditing {self._path} with {roster.advisor.title} in {self.folder}{resumed}"
             )
-            self._seconds -= min(spent, budget)
             with self._times.timing(part) as clock:
                 values = Values(self.folder, self._settings, roster, self._warn)
                 self._stack.enter_context(values.writer)
@@ -171,8 +152,10 @@ class _Audit:
 
                 def tick() -> None:
                     self._answers = values.looks.count - before
-                    self._report(f"{len(inquiry.cases):,} moves checked")
-                    if clock() >= budget:
+                    left = max(0, budget - clock())
+                    note = f"{len(inquiry.cases):,} moves checked, {spell_elapsed(left)} left"
+                    self._on_progress(self._answers, note)
+                    if not left:
                         over.set()
 
                 if spent < budget:
@@ -190,41 +173,30 @@ class _Audit:
             self.folder / f"counter-book-{content_id(*played_with, edition)[:8]}"
             for edition in ("", self._edition)
         ]
-        over = LocalStop(self._stop)
         budget = math.inf if options.rival_positions else COUNTER_BOOK * options.seconds
         with self._times.timing(paths[0].name) as clock:
             # A limit of one position only counts those that are there.
             most = options.rival_positions if clock() < budget else 1
-
-            def tick(positions: int) -> None:
-                if positions and clock() >= budget:
-                    over.set()
-
-            sizes = [self._prepare(paths[0], empty, most, over, tick)]
-        sizes.append(self._prepare(paths[1], self._export, sizes[0], self._stop, lambda _: None))
+            sizes = [self._prepare(paths[0], empty, most, lambda: clock() >= budget)]
+        sizes.append(self._prepare(paths[1], self._export, sizes[0], lambda: False))
         control, with_book = map(self._play, paths, sizes, (empty, self._export))
-        score, elo = (
-            difference(with_book.score, control.score),
-            difference(with_book.elo, control.elo),
-        )
-        return RivalResult(sizes[1], sizes[0], with_book, control, Rating(score, elo))
+        score = difference(with_book.score, control.score)
+        gain = Rating(score, difference(with_book.elo, control.elo))
+        return RivalResult(sizes[1], sizes[0], with_book, control, gain)
 
     def _prepare(
-        self,
-        path: Path,
-        target: Repertoire,
-        most_positions: int | None,
-        stop: threading.Event,
-        tick: Callable[[int], None],
+        self, path: Path, target: Repertoire, most: int | None, is_late: Callable[[], bool]
     ) -> int:
+        over, whom = LocalStop(self._stop), "the book" if target else "the engine alone"
+
         def show(positions: int) -> None:
-            tick(positions)
-            whose = "the book" if target else "the engine alone"
-            self._report(f"preparing the rival against {whose}", positions)
+            if positions and is_late():
+                over.set()
+            self._on_progress(self._answers + positions, f"preparing the rival against {whom}")
 
         positions = prepare_counter_book(
-            path, self._specs, self._options, target, most_positions,
-            warn=self._warn, stop=stop, on_progress=show,
+            path, self._specs, self._options, target, most,
+            warn=self._warn, stop=over, on_progress=show,
         )  # fmt: skip
         if self._stop.is_set():
             raise StoppedError
@@ -236,7 +208,7 @@ class _Audit:
         performance = play_rival(
             path, positions, self._specs, self._options, target, games,
             warn=self._warn, stop=self._stop,
-            on_progress=lambda n: self._report(f"{n} of {games} games {how}"),
+            on_progress=lambda n: self._on_progress(self._answers, f"{n} of {games} games {how}"),
         )  # fmt: skip
         if self._stop.is_set():
             raise StoppedError
@@ -251,8 +223,8 @@ class _Audit:
                 deliver(fbook.for_pachi(before), old)
                 opinions = values.writer.book.opinions(ADVISOR)
                 mending.mend_folder(writer, result, values.advisor, opinions, self._warn)
-        elif self._reader is None:
-            deliver(mending.corrected_file(old.read_bytes(), self._export, result), target, [old])
-        else:
+        elif isinstance(self._book, Reader):
             deliver(mending.corrected_export(self._export, result), target, [old])
+        else:
+            deliver(mending.corrected_file(old.read_bytes(), self._book, result), target, [old])
         self._warn(f"mended {target}; `autobook diff {old} {target}` shows what changed")

@@ -1,6 +1,5 @@
 """`autobook audit` and `autobook diff`."""
 
-import contextlib
 from pathlib import Path
 
 import click
@@ -23,19 +22,12 @@ def audit(book: Path, options: AuditOptions, as_json: bool) -> None:
     BOOK is a BOOKDIR, a pack or an fbook, and only --mend changes it. Run the same command again
     to resume, or with a longer --time to look further.
     """
-    from autobook.auditing.audit import AuditProgress, run_audit
+    from autobook.auditing.audit import run_audit
     from autobook.auditing.report import as_text
     from autobook.terminal.signals import stop_on_signals
 
-    update = None
-
-    def show(now: AuditProgress) -> None:
-        nonlocal update
-        update = update or stack.enter_context(progress(None, now.seconds, "values"))
-        update(now.values, now.note)
-
-    with stop_on_signals() as stop, contextlib.ExitStack() as stack:
-        result = run_audit(book, options, warn=say, stop=stop, on_progress=show)
+    with stop_on_signals() as stop, progress(None, None, "values") as update:
+        result = run_audit(book, options, warn=say, stop=stop, on_progress=update)
     if as_json:
         emit_json(result.as_json(options.limit))
     else:
@@ -52,12 +44,13 @@ def diff(old: Path, new: Path, options: DiffOptions, as_json: bool) -> None:
 
     Each is a BOOKDIR, a pack or an fbook. Mirror images and transpositions are not changes.
     """
-    from autobook.auditing.diff import as_json as changes_as_json
     from autobook.auditing.diff import as_text, diff_books
+    from autobook.reading.books import is_fbook
 
+    limit = options.limit if as_json else options.text_limit
     with counting("comparing", "steps") as step:
-        report = diff_books(old, new, options.settings, say, step)
+        report = diff_books(old, new, options.settings, limit, say, step)
     if as_json:
-        emit_json(changes_as_json(report, options.limit))
+        emit_json(report)
     else:
-        emit(as_text(report, options.text_limit))
+        emit(as_text(report, has_fbook=is_fbook(old) or is_fbook(new)))

@@ -1,19 +1,18 @@
 """An audit's findings, as text and as SGF."""
 
 import math
-from collections import defaultdict
+from functools import cache
 
+from sgfmill import sgf
+
+from autobook.auditing.diff import COLOURS, percent
 from autobook.auditing.findings import REPLY, AuditResult, Hole, Mistake, Moves, RivalResult
-from autobook.formats.sgf_write import move_node, point, prop, root_node
+from autobook.formats.sgf_write import game_text
 from autobook.formats.text_table import aligned
+from autobook.go.grid import PASS
 from autobook.matches.result import Rating
 from autobook.model.stats import POINTS_PER_LOG_ODDS
-
-_COLOURS = {"B": "Black", "W": "White"}
-
-
-def _percent(chance: float) -> str:
-    return f"{chance:.2%}" if chance >= 0.0001 else "<0.01%"
+from autobook.text import printable
 
 
 def _spelt(line: Moves) -> str:
@@ -57,7 +56,7 @@ def _mistakes(result: AuditResult, limit: int) -> list[str]:
     rows = [["Chance", "Colour", "Move", "Better", "Loss", "After", "Refutation"]]
     for each in result.mistakes:
         moves = each.move, each.better, _loss(each), _spelt(each.line), " ".join(each.refutation)
-        rows.append([_percent(each.chance), _COLOURS[each.colour], *moves])
+        rows.append([percent(each.chance), COLOURS[each.colour], *moves])
     lines = _table("Mistakes, the costliest first", rows, "><<<<<<", limit) or ["Mistakes: none"]
     if result.suspects:
         lines.append(
@@ -73,7 +72,7 @@ def _holes(result: AuditResult, limit: int) -> list[list[str]]:
     for each in result.holes:
         rows, figure = (replies, f"{each.lead:+.1f}") if each.kind == REPLY else (own, _loss(each))
         moves = each.move, each.answer, figure, _spelt(each.line)
-        rows.append([_percent(each.chance), _COLOURS[each.colour], *moves])
+        rows.append([percent(each.chance), COLOURS[each.colour], *moves])
     return [
         _table("Good replies that the book cannot answer", replies, "><<<><", limit),
         _table("The engine's bad moves where the book ends", own, "><<<<<", limit),
@@ -85,7 +84,7 @@ def _attacks(result: AuditResult) -> list[str]:
     for attack in result.attacks:
         doubt = "" if attack.confirmed else " (from short looks only)"
         lines.append(
-            f"As {_COLOURS[attack.colour]} the book starts at {attack.start:+.1f}, and a rival "
+            f"As {COLOURS[attack.colour]} the book starts at {attack.start:+.1f}, and a rival "
             f"who has read it holds it to {attack.lead:+.1f}{doubt}:"
         )
         rows = [[f"{e.share:.0%}", f"{e.lead:+.1f}", _spelt(e.line)] for e in attack.lines]
@@ -112,65 +111,51 @@ def as_text(result: AuditResult, limit: int) -> str:
     return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
 
 
-class _Variations:
-    """A tree of moves with comments. The first line that is added is the main one."""
+def as_sgf(result: AuditResult) -> bytes:
+    """Each finding is a variation, and the first is the main line."""
+    settings, record = result.settings, sgf.Sgf_game.from_string(game_text(result.settings, ()))
 
-    def __init__(self, result: AuditResult) -> None:
-        self._settings = result.settings
-        self._next: defaultdict[Moves, dict[str, None]] = defaultdict(dict)
-        self._comments: defaultdict[Moves, list[str]] = defaultdict(list)
-        self._labels: defaultdict[Moves, dict[str, str]] = defaultdict(dict)
-        self._bad: set[Moves] = set()
+    def cell(move: str) -> tuple[int, int] | None:
+        point = settings.grid.parse(move)
+        return None if point == PASS else divmod(point, settings.size)
 
-    def add(self, line: Moves, comment: str = "") -> None:
-        for ply, move in enumerate(line):
-            self._next[line[:ply]][move] = None
-        self._comments[line] += [comment] if comment else []
+    @cache
+    def node(line: Moves) -> sgf.Tree_node:
+        if not line:
+            return record.get_root()
+        child = node(line[:-1]).new_child()
+        child.set_move("bw"[settings.mover(len(line) - 1)], cell(line[-1]))
+        return child
 
-    def add_bad_move(self, finding: Mistake | Hole, better: str, title: str, end: Moves) -> None:
+    def add_bad_move(finding: Mistake | Hole, better: str, title: str, end: Moves = ()) -> None:
         line, move = finding.line, finding.move
-        self.add((*line, move, *end))
-        self.add(
-            (*line, move),
+        node((*line, move, *end))
+        node((*line, move)).set("BM", 1)
+        node((*line, move)).add_comment_text(
             f"{title}: {move} loses {_loss(finding)} points against {better}. "
-            f"It is played in {_percent(finding.chance)} of games as {_COLOURS[finding.colour]}.",
+            f"It is played in {percent(finding.chance)} of games as {COLOURS[finding.colour]}."
         )
-        self.add((*line, better), f"Better than {move}.")
-        self._bad.add((*line, move))
-        self._labels[line] |= {move: "?", better: "!"}
+        node((*line, better)).add_comment_text(f"Better than {move}.")
+        labels = dict(node(line).get("LB") if node(line).has_property("LB") else ())
+        labels |= {cell(move): "?", cell(better): "!"}
+        node(line).set("LB", [label for label in labels.items() if label[0]])
 
-    def text(self, line: Moves = ()) -> str:
-        settings, parse = self._settings, self._settings.grid.parse
-        text = move_node(settings, len(line) - 1, parse(line[-1])) if line else root_node(settings)
-        text += prop("BM", "1") if line in self._bad else ""
-        text += prop("C", "\n".join(self._comments[line])) if self._comments[line] else ""
-        points = {point(settings, parse(move)): sign for move, sign in self._labels[line].items()}
-        if labels := [f"{where}:{sign}" for where, sign in points.items() if where]:
-            text += prop("LB", *labels)
-        below = [self.text((*line, move)) for move in self._next[line]]
-        return text + (below[0] if len(below) == 1 else "".join(f"\n({each})" for each in below))
-
-
-def as_sgf(result: AuditResult) -> str:
-    tree = _Variations(result)
-    tree.add((), "\n".join(_summary(result)))
+    node(()).add_comment_text(printable("\n".join(_summary(result))))
     for number, mistake in enumerate(result.mistakes, 1):
-        tree.add_bad_move(mistake, mistake.better, f"Mistake {number}", mistake.refutation)
+        add_bad_move(mistake, mistake.better, f"Mistake {number}", mistake.refutation)
     for hole in result.holes:
         if hole.kind == REPLY:
-            tree.add((*hole.position, hole.answer), "The advisor's answer.")
-            tree.add(
-                hole.position,
+            node((*hole.position, hole.answer)).add_comment_text("The advisor's answer.")
+            node(hole.position).add_comment_text(
                 f"Hole: the book has no answer to this good reply, which comes in "
-                f"{_percent(hole.chance)} of games as {_COLOURS[hole.colour]}.",
+                f"{percent(hole.chance)} of games as {COLOURS[hole.colour]}."
             )
         else:
-            tree.add_bad_move(hole, hole.answer, "The book has ended, and the engine errs", ())
+            add_bad_move(hole, hole.answer, "The book has ended, and the engine errs")
     for attack in result.attacks:
         for each in attack.lines:
-            tree.add(
-                each.line,
-                f"A rival's attack on the book as {_COLOURS[attack.colour]} ends here in "
-                f"{each.share:.0%} of games. The book's lead is {each.lead:+.1f} points.",
+            node(each.line).add_comment_text(
+                f"A rival's attack on the book as {COLOURS[attack.colour]} ends here in "
+                f"{each.share:.0%} of games. The book's lead is {each.lead:+.1f} points."
             )
-    return f"({tree.text()})\n"
+    return bytes(record.serialise())

@@ -128,6 +128,19 @@ def load_one_size(path: Path, wanted: Mapping[str, Any], warn: Warn) -> Repertoi
     return first
 
 
+@contextlib.contextmanager
+def any_book(
+    path: Path, wanted: Mapping[str, Any], warn: Warn, tick: Tick = no_progress
+) -> Iterator[Reader | Repertoire]:
+    """A BOOKDIR or a pack, which must have the wanted settings, or one size of an fbook."""
+    if is_fbook(path):
+        yield load_one_size(path, wanted, warn)
+        return
+    with reading(path, warn, tick) as book:
+        book.folder.require(wanted)
+        yield book
+
+
 def settings_at(path: Path, wanted: Mapping[str, Any]) -> Settings:
     """The book's own, which must agree with those wanted, or else a new book's."""
     if folder := Folder.find(path):

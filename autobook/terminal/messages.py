@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -39,24 +40,6 @@ def spell_elapsed(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def _seconds_left(rate: float, to_do: int | None, until_limit: float | None) -> float | None:
-    """Until the count or the time limit is reached, whichever comes first."""
-    ends = []
-    if until_limit is not None:
-        ends.append(until_limit)
-    if to_do is not None and rate:
-        ends.append(to_do / rate)
-    return max(0.0, min(ends)) if ends else None
-
-
-def _pace_text(done: int, total: int | None, unit: str, rate: float, left: float | None) -> str:
-    parts = [f"{done:,}/{total:,} {unit}" if total else f"{done:,} {unit}"]
-    parts.append(f"{rate * 60:,.1f}/min" if rate > 1 / 60 else f"{rate * 3600:.1f}/h")
-    if left is not None:
-        parts.append(f"{spell_elapsed(left)} left")
-    return ", ".join(parts)
-
-
 class _Display:
     """A live line in a terminal; a plain one now and then in a pipe."""
 
@@ -89,6 +72,7 @@ class _Display:
         )
 
     def close(self) -> None:
+        self._due = math.inf  # A book that stays open may count more steps.
         if self._bar is not None:
             self._bar.stop()
 
@@ -126,12 +110,14 @@ def progress(
             return
         elapsed = display.elapsed()
         rate = (done - start) / elapsed
-        left = _seconds_left(
-            rate, total - done if total else None, seconds - elapsed if seconds else None
-        )
-        text = _pace_text(done, total, unit, rate, left)
+        parts = [f"{done:,}/{total:,} {unit}" if total else f"{done:,} {unit}"]
+        parts.append(f"{rate * 60:,.1f}/min" if rate > 1 / 60 else f"{rate * 3600:.1f}/h")
+        ends = [seconds - elapsed] if seconds else []
+        ends += [(total - done) / rate] if total and rate else []
+        if ends:
+            parts.append(f"{spell_elapsed(max(0.0, min(ends)))} left")
         fractions = [used / limit for used, limit in ((done, total), (elapsed, seconds)) if limit]
-        display.show(f"{text}, {note}" if note else text, max(fractions, default=None))
+        display.show(", ".join(filter(None, [*parts, note])), max(fractions, default=None))
 
     with contextlib.closing(_Display()) as display:
         yield update
