@@ -119,7 +119,9 @@ def _from_json(kind: type[_Shown], shown: dict[str, Any], **others: Any) -> _Sho
 class Book:
     """A BOOKDIR, a pack or an fbook, open for reading. Get one from `open_book`."""
 
-    def __init__(self, book: Reader | Repertoire, safety: float) -> None:
+    def __init__(self, path: Path, options: ShowOptions) -> None:
+        self._closing, safety = contextlib.ExitStack(), options.safety
+        book = self._closing.enter_context(books.any_book(path, options.settings, _log.warning))
         self._book = book
         self._player = Chooser(book, safety=safety) if isinstance(book, Reader) else book
         settings = self._settings = book.settings
@@ -189,8 +191,7 @@ class Book:
         return self._book
 
     def close(self) -> None:
-        if isinstance(self._book, Reader):
-            self._book.close()
+        self._closing.close()
 
     def __enter__(self) -> "Book":
         return self
@@ -218,15 +219,7 @@ def open_book(path: PathLike, **options: Any) -> Book:
 
     It changes nothing, and follows any build that is running in a BOOKDIR.
     """
-    path, chosen = Path(path), _checked(ShowOptions, options)
-    if books.is_fbook(path):
-        return Book(books.load_one_size(path, chosen.settings, _log.warning), chosen.safety)
-    with contextlib.ExitStack() as stack:
-        reader = books.open_reader(path, _log.warning)
-        stack.callback(reader.close)
-        reader.folder.require(chosen.settings)
-        stack.pop_all()
-    return Book(reader, chosen.safety)
+    return Book(Path(path), _checked(ShowOptions, options))
 
 
 def _checked(kind: type[_Options], given: dict[str, Any], /, **defaults: Any) -> _Options:

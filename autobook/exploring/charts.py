@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -65,22 +65,20 @@ class _Outcome(NamedTuple):
 
 
 def history_of(book: Reader) -> History:
-    settings = book.settings
     outcomes: list[_Outcome] = []
-    latest: list[tuple[tuple[object, ...], Played]] = []
-    count = 0
-    for game in book.games():
-        count += 1
-        heapq.heappush(latest, (_age(game), game))
-        if count > RECENT_GAMES:
-            heapq.heappop(latest)
-        if game.engine is not None and (points := game.share(game.engine)) is not None:
-            chosen = sum(settings.mover(ply) == game.engine for ply in game.forced)
-            outcomes.append(_Outcome(game.time, game.id, game.engine, points, chosen))
-    recent = [game for _, game in sorted(latest)]
+
+    def games() -> Iterator[Played]:
+        """They are read once, and not all kept."""
+        for game in book.games():
+            if game.engine is not None and (points := game.share(game.engine)) is not None:
+                chosen = sum(book.settings.mover(ply) == game.engine for ply in game.forced)
+                outcomes.append(_Outcome(game.time, game.id, game.engine, points, chosen))
+            yield game
+
+    latest = heapq.nlargest(RECENT_GAMES + 1, games(), key=_age)
     milestones = (each for each in book.records("") if isinstance(each, Milestone))
     progress = preparation_charts(milestones) + _game_charts(sorted(outcomes))
-    return History(progress, recent, count <= RECENT_GAMES)
+    return History(progress, latest[:RECENT_GAMES][::-1], len(latest) <= RECENT_GAMES)
 
 
 def preparation_charts(milestones: Iterable[Milestone]) -> list[Chart]:

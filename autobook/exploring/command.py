@@ -81,29 +81,29 @@ def show(path: Path, moves: tuple[str, ...], as_json: bool, options: ShowOptions
     from rich.console import Console
 
     from autobook.exploring import table
-    from autobook.exploring.inspection import describe, games_in_play
+    from autobook.exploring.inspection import describe, describe_fbook, games_in_play
     from autobook.model.playing import Chooser
-    from autobook.reading.books import is_fbook, load_one_size, parse_line
+    from autobook.reading.books import any_book, parse_line
     from autobook.reading.report import Explorer
-    from autobook.terminal.books import reading
+    from autobook.store.reader import Reader
 
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else table.WIDTH
-    if is_fbook(path):
-        fbook = load_one_size(path, options.settings, say)
-        found = table.FbookPosition.of(fbook, parse_line(fbook.settings, moves))
-        if as_json:
-            emit_json(found.as_json())
+    with (
+        counting(f"reading {path}", "steps") as step,
+        any_book(path, options.settings, say, step) as book,
+    ):
+        line = parse_line(book.settings, moves)
+        if isinstance(book, Reader):
+            chooser, in_play = Chooser(book, safety=options.safety), games_in_play(book)
+            if as_json:
+                emit_json(describe(chooser, line, in_play))
+            else:
+                console.print(table.render(Explorer(chooser, in_play), line))
+        elif as_json:
+            emit_json(describe_fbook(book, line))
         else:
-            console.print(found.render())
-        return
-    with reading(path) as book:
-        book.folder.require(options.settings)
-        chooser, line = Chooser(book, safety=options.safety), parse_line(book.settings, moves)
-        if as_json:
-            emit_json(describe(chooser, line, games_in_play(book)))
-        else:
-            console.print(table.render(Explorer(chooser, games_in_play(book)), line))
+            console.print(table.render_fbook(book, line))
 
 
 @click.command()
@@ -115,20 +115,9 @@ def serve(bookdir: Path, options: ServeOptions) -> None:
     from autobook.reading.books import open_reader
     from autobook.terminal.signals import stop_on_signals
 
-    def tick() -> None:
-        """The book is read again while it is served, which needs no progress bar."""
-        if starting:
-            step()
-
     with counting(f"reading {bookdir}", "steps") as step:
-        starting = True
-        book = open_reader(bookdir, say, tick)
-        starting = False
-    with (
-        contextlib.closing(book),
-        BookServer(book, options) as server,
-        stop_on_signals() as stop,
-    ):
+        book = open_reader(bookdir, say, step)
+    with contextlib.closing(book), BookServer(book, options) as server, stop_on_signals() as stop:
         emit(f"{server.url}\n")
         say(f"serving {bookdir}; Ctrl-C stops")
         server.serve_until(stop)

@@ -90,7 +90,7 @@ def _sequence(settings: Settings, branch: Branch, heading: str) -> str:
         return f"{settings.grid.names[row.move]}: {', '.join(parts)}"
 
     remarks = [heading, "Transposes to another line."] if branch.transposes else [heading]
-    remarks += ["", ": ".join(wording.verdict(wording.Speller(report)))]
+    remarks += ["", wording.spelt(report, ": ".join(wording.verdict(report)))]
     remarks += ["", *map(figures, rows)] if rows else []
     labels = [
         f"{point(settings, row.move)}:{100 * row.value:.0f}"

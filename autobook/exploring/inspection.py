@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from autobook.book.paths import Oriented
+from autobook.book.repertoire import Repertoire
 from autobook.errors import DamagedError
-from autobook.exploring.wording import Speller, verdict
+from autobook.exploring.wording import spelt, verdict
 from autobook.go.grid import BLACK, COLOUR_LETTERS, WHITE, Line
 from autobook.model.estimate import MoveEstimate, game_evidence
 from autobook.model.playing import Chooser
@@ -28,7 +30,7 @@ def games_in_play(book: Reader) -> list[Line]:
 
 
 def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict[str, Any]:
-    """What `show --json` prints for the position after `line`, from any kind of book."""
+    """What `show --json` prints for the position after `line`."""
     explorer, names = Explorer(chooser, in_play), chooser.settings.grid.names
     report = explorer.in_game(chooser.settings.game(line))
     advisor, advice, pick = report.advisor, report.estimate.advice, report.pick
@@ -40,7 +42,7 @@ def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict
         "safety": report.safety,
         "pick": names[pick.move] if pick else None,
         "reason": report.reason.value,
-        "explanation": verdict(Speller(report))[1],
+        "explanation": spelt(report, verdict(report)[1]),
         "shift": report.estimate.shift,
         "shift_weight": report.estimate.shift_games,
         "think": _estimate(report, report.estimate.think),
@@ -54,6 +56,29 @@ def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict
         },
         "moves": [_move(report, row, explorer.main_line(line, report, row)) for row in report.rows],
     }  # fmt: skip
+
+
+def describe_fbook(book: Repertoire, line: Line) -> dict[str, Any]:
+    """It has moves and no figures. `answers` are those that it has ready as the other colour."""
+    game, names = book.settings.game(line), book.settings.grid.names
+    here, answers = Oriented.of(game.position), []
+
+    def named(canonical: int) -> dict[str, Any]:
+        first, *others = (names[move] for move in here.symmetric_moves(canonical))
+        return {"move": first, "same_as": others}
+
+    for move in game.allowed_among(book.settings.grid.points):
+        is_least = move == here.actual(here.canonical(move))
+        if is_least and (replies := book.replies(game.followed_by(move))):
+            answers.append(named(here.canonical(move)) | {"answer": names[replies[0]]})
+    moves = [named(move) for move in dict.fromkeys(map(here.canonical, book.replies(game)))]
+    return {
+        "line": [names[move] for move in line],
+        "to_move": COLOUR_LETTERS[game.position.to_move],
+        "pick": moves[0]["move"] if moves else None,
+        "moves": [each | {"pick": each is moves[0]} for each in moves],
+        "answers": answers,
+    }
 
 
 def _letter(proof: int | None) -> str | None:

@@ -29,6 +29,7 @@ from autobook.go.rules import Ko
 from autobook.model.estimate import THINK, MoveEstimate
 from autobook.model.lines import followed_replies
 from autobook.model.overview import Overview, commonest_first
+from autobook.model.weighting import Weighting
 from autobook.reading.report import MAIN_LINE, Explorer, MoveReport, PositionReport
 from autobook.text import one_line
 
@@ -75,7 +76,7 @@ class Answer(Struct, omit_defaults=True):
     #: The opponent's likeliest move, or several if they tie.
     likeliest: Line = ()
     games: int = 0
-    #: Indexes into `wording.COLUMNS`.
+    #: Indexes into `wording.MEANINGS`.
     columns: list[int] = []
     proof: int | None = None
     finished: bool = False
@@ -90,28 +91,24 @@ class SampleGame(Struct):
     about: str
 
 
-class _Placeholders(wording.Speller):
-    def name(self, row: MoveReport) -> str:
-        return f"{{{row.canonical}}}"
-
-    def score(self, move: MoveEstimate) -> str:
-        return f"{{{move.move}%}}"
-
-
 def _figures(report: PositionReport, move: MoveEstimate) -> tuple[float, ...]:
     low, high = report.estimate.interval(move)
     return round(move.value, 6), round(move.best_play, 6), round(low, 2), round(high, 2)
 
 
-def _row(report: PositionReport, row: MoveReport, columns: list[wording.Column]) -> Row:
+def _cells(cells: wording.Cells, columns: list[str]) -> list[str]:
     by_safety = wording.PLAYS, wording.SCORE
-    cells = ["" if column in by_safety else column.cell(report, row) for column in columns]
-    trials = sum(row.tally.trials)
+    return ["" if column in by_safety else cells.get(column, "") for column in columns]
+
+
+def _row(report: PositionReport, row: MoveReport, columns: list[str]) -> Row:
+    cells, trials = wording.cells_of(report, row), sum(row.tally.trials)
     games = wording.compact(trials) if trials else ""
-    detail = wording.LEAD.cell(report, row) if wording.LEAD in columns else games
-    tested = bool(trials or row.lead is not None)
-    figures = _figures(report, row.estimate)
-    return Row(row.canonical, cells, figures, row.marks, row.competes, tested, detail, row.replies)
+    detail = cells.get(wording.LEAD, "") if wording.LEAD in columns else games
+    return Row(
+        row.canonical, _cells(cells, columns), _figures(report, row.estimate), row.marks,
+        row.competes, bool(trials or row.lead is not None), detail, row.replies,
+    )  # fmt: skip
 
 
 class Answers(Struct):
@@ -124,18 +121,23 @@ class Answers(Struct):
     ) -> None:
         key, weighting = report.here.key, explorer.book.weighting
         columns = [wording.PLAYS, *(c for c in wording.columns_of(report) if c != wording.PLAYS)]
-        think, thinking = report.estimate.think, wording.thinking_cells(report, columns)
+        thinking = wording.thinking_cells(report)
+        think = Row(
+            THINK, _cells(thinking, columns), _figures(report, report.estimate.think), competes=True
+        )
         replies = followed_replies(explorer.chooser, report.here, report.stats)
         likeliest = [move for move, chance in replies.items() if chance == max(replies.values())]
         by_move = lists[key].games if key in lists else {}
-        decisions = [_decision(explorer, report, safety) for safety in self.safeties]
+        decisions = [
+            _decision(each, weighting) for each in explorer.at_safeties(report, self.safeties)
+        ]
         self.positions[str(key)] = Answer(
             [each if each != last else None for last, each in pairwise([None, *decisions])],
             [_row(report, row, columns) for row in report.rows],
-            Row(THINK, thinking, _figures(report, think), competes=True) if thinking else None,
+            think if thinking else None,
             tuple(map(report.here.canonical, likeliest)),
             games=report.games,
-            columns=list(map(wording.COLUMNS.index, columns)),
+            columns=list(map(list(wording.MEANINGS).index, columns)),
             proof=report.proof,
             finished=report.finished,
             advice=wording.advice_note(report, weighting),
@@ -161,11 +163,10 @@ class Answers(Struct):
         return game.id
 
 
-def _decision(explorer: Explorer, report: PositionReport, safety: float) -> Pick:
-    report = explorer.at_safety(report, safety)
-    spell, shares = _Placeholders(report), [f"{s:.0%}" for s in report.choice.shares.values()]
-    gap = wording.gap_note(spell, explorer.book.weighting)
-    return Pick(report.choice.moves, shares, wording.verdict(spell)[1], gap)
+def _decision(report: PositionReport, weighting: Weighting) -> Pick:
+    shares = [f"{share:.0%}" for share in report.choice.shares.values()]
+    gap = wording.gap_note(report, weighting)
+    return Pick(report.choice.moves, shares, wording.verdict(report)[1], gap)
 
 
 class About(Struct):
@@ -205,9 +206,9 @@ class PageData(Struct):
     live: bool = False
 
 
-def as_json(data: object) -> bytes:
+def as_json(data: object) -> str:
     # Unlike msgspec's encoder, this one takes names that are not valid Unicode.
-    return json.dumps(msgspec.to_builtins(data), separators=(",", ":")).encode()
+    return json.dumps(msgspec.to_builtins(data), separators=(",", ":"))
 
 
 def _board(settings: Settings) -> dict[str, object]:
@@ -240,7 +241,7 @@ def _read(name: str) -> str:
 def to_html(settings: Settings, contents: PageData) -> str:
     data = as_json({
         "board": _board(settings),
-        "columns": [[each.heading, each.meaning] for each in wording.COLUMNS],
+        "columns": list(wording.MEANINGS.items()),
         "words": {"afterPass": wording.AFTER_PASS, "repeats": wording.REPEATS},
         "safeties": safeties_with(contents.safety),
         "longestLine": MAIN_LINE,
@@ -254,5 +255,5 @@ def to_html(settings: Settings, contents: PageData) -> str:
         style=_read("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=base64.b64encode(zlib.compress(data)).decode(),
+        data=base64.b64encode(zlib.compress(data.encode())).decode(),
     )

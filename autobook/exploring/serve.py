@@ -116,18 +116,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         host = self.headers.get("Host", "").lower().partition(":")[0]
         path, _, query = self.path.partition("?")
-        secret, _, path = path.removeprefix("/").partition("/")
-        is_ours = secrets.compare_digest(secret.encode(), self.server.secret.encode())
+        root, page = path[: len(self.server.root)], path[len(self.server.root) :]
+        is_ours = secrets.compare_digest(root.encode(), self.server.root.encode())
         if host not in HOST_NAMES or not is_ours:
-            self._refuse(HTTPStatus.FORBIDDEN, "open the address that `autobook serve` printed")
-        elif path not in ("", "position"):
-            self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here but the book")
-        elif not self.path.startswith(f"/{secret}/"):
-            self._refuse(HTTPStatus.NOT_FOUND, "the address ends with a slash")
+            self._send(HTTPStatus.FORBIDDEN, "open the address that `autobook serve` printed\n")
+        elif page not in ("", "position"):
+            self._send(HTTPStatus.NOT_FOUND, "there is nothing here but the book\n")
         else:
-            self._answer(path, dict(parse_qsl(query)))
+            self._answer(page, dict(parse_qsl(query)))
 
-    def _answer(self, path: str, query: dict[str, Any]) -> None:
+    def _answer(self, page: str, query: dict[str, Any]) -> None:
         book, moves = self.server.book, query.get("moves", "").replace(",", " ").split()
         try:
             # A loaded record may repeat a position, so superko is left to the page.
@@ -135,22 +133,17 @@ class _Handler(BaseHTTPRequestHandler):
             book.settings.position(line)
             safety = SafetyOptions(safety=query.get("safety", book.safety)).safety
         except AutobookError as error:
-            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
-            return
+            return self._send(HTTPStatus.BAD_REQUEST, f"{error}\n")
         try:
-            contents = book.contents(line if path else None, safety)
+            contents = book.contents(line if page else None, safety)
         except (AutobookError, OSError) as error:
-            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"the book cannot be read: {error}")
-            return
-        if not path:
-            self._send(HTTPStatus.OK, "text/html", to_html(book.settings, contents).encode())
-        else:
-            self._send(HTTPStatus.OK, "application/json", as_json(contents))
+            return self._send(HTTPStatus.SERVICE_UNAVAILABLE, f"the book cannot be read: {error}\n")
+        if page:
+            return self._send(HTTPStatus.OK, as_json(contents), "application/json")
+        return self._send(HTTPStatus.OK, to_html(book.settings, contents), "text/html")
 
-    def _refuse(self, status: HTTPStatus, message: str) -> None:
-        self._send(status, "text/plain", f"{message}\n".encode(errors="replace"))
-
-    def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
+    def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:
+        body = text.encode(errors="replace")
         self.send_response(status)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
@@ -179,8 +172,8 @@ class BookServer(socketserver.ThreadingTCPServer):
                 f"cannot listen on port {port}: {problem}; choose another with --port"
             ) from None
         #: Every user of the machine can reach the port, but only ours is told this.
-        self.secret = secrets.token_urlsafe(16)
-        self.url = f"http://{ADDRESS}:{self.server_address[1]}/{self.secret}/"
+        self.root = f"/{secrets.token_urlsafe(16)}/"
+        self.url = f"http://{ADDRESS}:{self.server_address[1]}{self.root}"
 
     def serve_until(self, stop: threading.Event) -> None:
         self.timeout = 0.2

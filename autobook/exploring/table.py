@@ -2,18 +2,17 @@
 
 import textwrap
 from collections.abc import Mapping
-from typing import Any, NamedTuple
 
 from rich.console import Group
 from rich.text import Text
 
-from autobook.book.paths import Oriented
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.exploring import wording
+from autobook.exploring.inspection import describe_fbook
 from autobook.formats import fbook
 from autobook.formats.text_table import aligned, count_of_games
-from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, COLUMNS, PASS, Line
+from autobook.go.grid import COLOUR_NAMES, COLUMNS, PASS, Line
 from autobook.go.position import Position
 from autobook.model.lines import followed_replies
 from autobook.reading.report import Explorer, MoveReport, PositionReport
@@ -59,19 +58,20 @@ def _style(report: PositionReport, row: MoveReport) -> str:
 def render(explorer: Explorer, line: Line) -> Group:
     settings, weighting = explorer.settings, explorer.book.weighting
     report = explorer.in_game(settings.game(line))
-    rows, spell = dict(zip(LETTERS, report.ranked, strict=False)), wording.Speller(report)
+    rows = dict(zip(LETTERS, report.ranked, strict=False))
     title = f"{_heading(settings, line, report.position)}, {count_of_games(report.games)}\n"
     marks = {row.move: (letter, _style(report, row)) for letter, row in rows.items()}
     parts = [Text(title, "bold"), _board(settings, line, report.position, marks)]
     if rows:
         parts.append(_table(report, rows))
     notes = [] if report.proof is None else [f"Proven: {COLOUR_NAMES[report.proof]} wins."]
-    notes.append(": ".join(wording.verdict(spell)))
+    notes.append(wording.spelt(report, ": ".join(wording.verdict(report))))
     if pick := report.pick:
         if len(main_line := explorer.main_line(line, report, pick)) > 1:
             notes.append(f"Main line: {settings.grid.spell(main_line)}.")
         notes.append(_export_note(explorer, line, report.position, pick.move))
-    notes += wording.advice_note(report, weighting), wording.gap_note(spell, weighting)
+    notes.append(wording.advice_note(report, weighting))
+    notes.append(wording.spelt(report, wording.gap_note(report, weighting)))
     wrapped = [textwrap.fill(printable(note), WIDTH) for note in notes if note]
     return Group(*parts, Text("\n".join(wrapped)))
 
@@ -79,12 +79,12 @@ def render(explorer: Explorer, line: Line) -> Group:
 def _table(report: PositionReport, rows: Mapping[str, MoveReport]) -> Text:
     names, columns = report.position.grid.names, wording.columns_of(report)
     while True:
-        cells = [["", "Move", *(column.heading_in(report) for column in columns), ""]]
+        cells = [["", "Move", *(wording.heading(report, column) for column in columns), ""]]
         for letter, row in rows.items():
-            figures = (column.cell(report, row) or "-" for column in columns)
+            figures = (wording.cells_of(report, row).get(column, "-") for column in columns)
             cells.append([letter, names[row.move], *figures, ", ".join(row.marks)])
-        if thinking := wording.thinking_cells(report, columns):
-            cells.append(["", "think", *thinking, ""])
+        if thinking := wording.thinking_cells(report):
+            cells.append(["", "think", *(thinking.get(column, "") for column in columns), ""])
         lines = aligned(cells, f"<<{'>' * len(columns)}<")
         if max(map(len, lines)) <= WIDTH:
             break
@@ -96,7 +96,7 @@ def _table(report: PositionReport, rows: Mapping[str, MoveReport]) -> Text:
     return table.append(_key(report, columns, len(report.rows) - len(rows)), "dim")
 
 
-def _key(report: PositionReport, columns: list[wording.Column], left_out: int) -> str:
+def _key(report: PositionReport, columns: list[str], left_out: int) -> str:
     key = [f"{left_out} more moves are in --json."] if left_out else []
     if wording.VALUE in columns:
         key.append(
@@ -108,7 +108,7 @@ def _key(report: PositionReport, columns: list[wording.Column], left_out: int) -
             f"Score: {1 - report.safety:.3g} x value + {report.safety:g} x best play, "
             f"at --safety {report.safety:g}."
         )
-    if wording.thinking_cells(report, columns):
+    if wording.thinking_cells(report):
         key[-1] += " Think: letting the engine think."
     return "".join(f"\n{textwrap.fill(text, WIDTH)}" for text in key) + "\n" * bool(key)
 
@@ -135,59 +135,20 @@ def _export_note(explorer: Explorer, line: Line, position: Position, pick: int) 
     return ""
 
 
-class FbookPosition(NamedTuple):
-    """An fbook has moves and no figures."""
-
-    settings: Settings
-    line: Line
-    here: Oriented
-    #: The book's own, best first.
-    moves: Line
-    #: For each move that the book is ready for as the other colour, its answer.
-    answers: dict[int, int]
-
-    @classmethod
-    def of(cls, book: Repertoire, line: Line) -> "FbookPosition":
-        """Each move stands for its mirror images, and is the least of them."""
-        game = book.settings.game(line)
-        here, answers = Oriented.of(game.position), {}
-        for move in game.allowed_among(book.settings.grid.points):
-            is_least = move == here.actual(here.canonical(move))
-            if is_least and (replies := book.replies(game.followed_by(move))):
-                answers[move] = replies[0]
-        moves = (here.actual(here.canonical(move)) for move in book.replies(game))
-        return cls(book.settings, line, here, tuple(dict.fromkeys(moves)), answers)
-
-    def as_json(self) -> dict[str, Any]:
-        names, here = self.settings.grid.names, self.here
-
-        def named(move: int) -> dict[str, Any]:
-            others = here.symmetric_moves(here.canonical(move))[1:]
-            return {"move": names[move], "same_as": [names[other] for other in others]}
-
-        return {
-            "line": [names[move] for move in self.line],
-            "to_move": COLOUR_LETTERS[here.position.to_move],
-            "pick": names[self.moves[0]] if self.moves else None,
-            "moves": [{**named(move), "pick": move == self.moves[0]} for move in self.moves],
-            "answers": [{**named(move), "answer": names[to]} for move, to in self.answers.items()],
-        }
-
-    def render(self) -> Group:
-        settings, line, here, moves, answers = self
-        names = settings.grid.names
-        marks = dict.fromkeys(answers, ("+", "cyan"))
-        marks |= {
-            move: (letter, "bold green") for move, letter in zip(moves, LETTERS, strict=False)
-        }
-        lettered = (
-            f"{names[move]} ({letter})" for move, letter in zip(moves, LETTERS, strict=False)
-        )
-        notes = [
-            f"The book plays {' or '.join(lettered)}." if moves else "The book has no move here."
-        ]
-        if answers:
-            pairs = ", ".join(f"{names[move]} with {names[to]}" for move, to in answers.items())
-            notes.append(f"As the other colour, it answers (+) {pairs}.")
-        title = Text(f"{_heading(settings, line, here.position)}\n", "bold")
-        return Group(title, _board(settings, line, here.position, marks), Text("\n".join(notes)))
+def render_fbook(book: Repertoire, line: Line) -> Group:
+    settings, found, position = (
+        book.settings,
+        describe_fbook(book, line),
+        book.settings.position(line),
+    )
+    answers = {each["move"]: each["answer"] for each in found["answers"]}
+    letters = dict(zip((each["move"] for each in found["moves"]), LETTERS, strict=False))
+    marks = {settings.grid.parse(move): ("+", "cyan") for move in answers}
+    marks |= {settings.grid.parse(move): (letter, "bold green") for move, letter in letters.items()}
+    lettered = " or ".join(f"{move} ({letter})" for move, letter in letters.items())
+    notes = [f"The book plays {lettered}." if letters else "The book has no move here."]
+    if answers:
+        pairs = ", ".join(f"{move} with {answer}" for move, answer in answers.items())
+        notes.append(f"As the other colour, it answers (+) {pairs}.")
+    title = Text(f"{_heading(settings, line, position)}\n", "bold")
+    return Group(title, _board(settings, line, position, marks), Text("\n".join(notes)))

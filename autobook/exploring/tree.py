@@ -110,15 +110,8 @@ class _Walk:
         while self.waiting and most > 0:
             _, _, chance, parent, row, is_main = heapq.heappop(self.waiting)
             if report := self._step(parent.report, row):
-                child = Branch(
-                    (*parent.line, row.move),
-                    report,
-                    row,
-                    parent.report,
-                    is_main,
-                    chance,
-                    parent.plies + 1,
-                )
+                line, plies = (*parent.line, row.move), parent.plies + 1
+                child = Branch(line, report, row, parent.report, is_main, chance, plies)
                 parent.children.append(child)
                 self.offer(child)
                 most -= 1

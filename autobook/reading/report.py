@@ -2,8 +2,8 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -11,13 +11,13 @@ from autobook.book.paths import Oriented, positions_along
 from autobook.book.records import Source
 from autobook.errors import IllegalMoveError
 from autobook.go.game import Game
-from autobook.go.grid import BLACK, WHITE, Line
+from autobook.go.grid import BLACK, PASS, WHITE, Line
 from autobook.go.position import Key, Position
 from autobook.go.solver import MAX_REACH, QUICK_REACH
 from autobook.model.backup import reply_chances
 from autobook.model.estimate import Estimate, MoveEstimate, estimate
 from autobook.model.lines import main_line
-from autobook.model.playing import Choice, Chooser, Reason
+from autobook.model.playing import Choice, Chooser, Reason, choose
 from autobook.model.stats import NO_EDGE, PositionStats, Tally
 
 #: A move that has nothing but a smaller share of the support is left out.
@@ -120,14 +120,12 @@ class PositionReport(NamedTuple):
         """How often the book plays it. An imported book's further move has 0."""
         return self.choice.shares[row.canonical] if row.canonical in self.choice.moves else None
 
-    @property
-    def played(self) -> list[MoveReport]:
-        """The book's moves, best first."""
-        return [row for move in self.choice.moves for row in self.rows if row.canonical == move]
+    def _row(self, move: int) -> MoveReport | None:
+        return next((row for row in self.rows if row.canonical == move), None)
 
     @property
     def pick(self) -> MoveReport | None:
-        return next(iter(self.played), None)
+        return self._row(self.choice.moves[0]) if self.choice.moves else None
 
     @property
     def main(self) -> MoveReport | None:
@@ -139,7 +137,7 @@ class PositionReport(NamedTuple):
         """The book's moves, those that compete by score, and the rest by games."""
         rest = [row for row in self.rows if row.canonical not in self.choice.moves]
         rest.sort(key=lambda row: -row.estimate.score(self.safety) if row.competes else 1.0)
-        return self.played + rest
+        return [*filter(None, map(self._row, self.choice.moves)), *rest]
 
 
 class Explorer:
@@ -187,11 +185,8 @@ class Explorer:
         solve: bool = False,
     ) -> PositionReport:
         """`recorded` is the last proof on the way here, and `winner` a proof of the position."""
-        here, stats, weighting = (
-            Oriented.of(position),
-            self.book.find(position),
-            self.book.weighting,
-        )
+        here, stats = Oriented.of(position), self.book.find(position)
+        weighting, safety = self.book.weighting, self.chooser.safety
         recorded = recorded if stats.proof is None else stats.proof
         proof, proofs = self._proofs(here, stats, winner, solve=solve)
         # Like `gtp` and the export, it plays a solved ending only below a recorded win.
@@ -203,24 +198,26 @@ class Explorer:
         advisor = weighting.sources.known.get(weighting.author(stats) or "")
         finished = self.settings.ruleset.finished(position)
         return PositionReport(
-            here,
-            stats,
-            found,
-            advisor,
-            rows,
-            proof,
-            recorded,
-            finished,
-            self.chooser.safety,
-            choice,
+            here, stats, found, advisor, rows, proof, recorded, finished, safety, choice
         )
 
-    def at_safety(self, report: PositionReport, safety: float) -> PositionReport:
-        choice = report.choice
-        if safety != report.safety and choice.reason not in (Reason.PINNED, Reason.PROVEN):
-            chooser = replace(self.chooser, safety=safety)
-            choice = _canonical(report.here, chooser.choice(report.here, report.stats))
-        return report._replace(safety=safety, choice=choice)
+    def at_safeties(
+        self, report: PositionReport, safeties: list[float]
+    ) -> Iterator[PositionReport]:
+        """Of a position that follows no pass. One estimate serves them all."""
+        here, stats, choice, weighting = (
+            report.here,
+            report.stats,
+            report.choice,
+            self.book.weighting,
+        )
+        found = estimate(stats, weighting)
+        for safety in safeties:
+            if report.reason not in (Reason.PINNED, Reason.PROVEN):
+                choice = choose(stats, weighting, safety, found)
+                if PASS in choice.moves:  # The chooser knows what to do in its place.
+                    choice = _canonical(here, Chooser(self.book, safety=safety).choice(here, stats))
+            yield report._replace(safety=safety, choice=choice)
 
     def main_line(
         self, line: Line, report: PositionReport, row: MoveReport, most: int = MAIN_LINE
@@ -238,19 +235,14 @@ class Explorer:
     ) -> tuple[Estimate, list[MoveReport]]:
         weighting, mover = self.book.weighting, here.position.to_move
         advice, steering = weighting.advice(stats), weighting.steering
-        chances, ordered = (
-            reply_chances(stats, advice, weighting),
-            steering.towards_orders(here.key),
-        )
+        chances = reply_chances(stats, advice, weighting)
+        ordered = steering.towards_orders(here.key)
         found = estimate(stats, weighting, {*proofs, *ordered, *chances})
         closed, support = weighting.closed_moves(stats), sum(each.support for each in found.moves)
         rows = []
         for each in found.moves:
-            move, edge, after = (
-                each.move,
-                stats.edges.get(each.move, NO_EDGE),
-                stats.after(each.move),
-            )
+            move = each.move
+            edge, after = stats.edges.get(move, NO_EDGE), stats.after(move)
             row = MoveReport(
                 here.symmetric_moves(move), mover, each, edge.tally,
                 distinct=edge.distinct(BLACK) + edge.distinct(WHITE),
