@@ -10,7 +10,7 @@ from random import Random
 
 from autobook.book.settings import Settings
 from autobook.engines.player import Engine
-from autobook.go.counting import black_lead, dead_stones, result_text
+from autobook.go.counting import estimate, result_text
 from autobook.go.game import Game
 from autobook.go.grid import RESIGN
 from autobook.play.game import move_limit
@@ -34,22 +34,6 @@ def finished_game(player: Engine, rng: Random) -> Game:
             return game
 
 
-def compare(scorer: Engine, game: Game, our_dead: set[int]) -> tuple[str, str, str]:
-    """The kind of agreement, our result and the engine's."""
-    settings = scorer.settings
-
-    def count(dead: set[int]) -> str:
-        return result_text(black_lead(game, settings.komi, settings.handicap, dead))
-
-    ours, theirs = count(our_dead), parse_score(scorer.ask_at(game.moves, "final_score")) or "?"
-    if ours == theirs:
-        return "same score", ours, theirs
-    their_dead = set(map(settings.grid.parse, scorer.ask("final_status_list dead").split()))
-    cause = "other dead stones" if their_dead != our_dead else "same dead stones"
-    winner = "same winner" if ours[0] == theirs[0] else "other winner"
-    return f"{cause}, {winner}", ours, f"{theirs} (we count {count(their_dead)} with its dead)"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--player", required=True)
@@ -64,20 +48,18 @@ def main() -> None:
             stack.enter_context(contextlib.closing(Engine(command, settings, 300)))
             for command in (options.player, *options.scorer)
         )
-        counts: Counter[tuple[str, str]] = Counter()
-        for number in range(1, options.games + 1):
+        counts = Counter[str]()
+        for _ in range(options.games):
             game = finished_game(player, rng)
-            dead = dead_stones(game.position) if settings.ruleset.removes_dead else set()
-            for scorer in scorers:
-                kind, ours, theirs = compare(scorer, game, dead)
-                counts[scorer.name, kind] += 1
-                if kind != "same score":
-                    moves = settings.grid.spell(game.moves)
-                    print(
-                        f"{number} {scorer.name} | {kind} | {ours} | {theirs} | {moves}", flush=True
-                    )
-    for (name, kind), count in sorted(counts.items()):
-        print(f"{count:5} {name}: {kind}")
+            lead, is_sure = estimate(game, settings.komi, settings.handicap)
+            scores = (parse_score(each.ask_at(game.moves, "final_score")) for each in scorers)
+            is_confirmed = any(score and score[0] == result_text(lead)[0] for score in scores)
+            kind = "sure" if is_sure else "undecided"
+            counts[f"{kind}, and {'a' if is_confirmed else 'no'} scorer names the same winner"] += 1
+            if is_sure and not is_confirmed:
+                print(result_text(lead), settings.grid.spell(game.moves), flush=True)
+    for kind, count in sorted(counts.items()):
+        print(f"{count:5} {kind}")
 
 
 if __name__ == "__main__":

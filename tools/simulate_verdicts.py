@@ -37,7 +37,7 @@ def _play(chance: float, games: int, repeats: float, rng: Random) -> Score:
             for n in range(games)
         ]
     )
-    return Score(sample.interval(), sample.elo(), sample.games, sample.distinct)
+    return Score.of([sample])
 
 
 def share_claimed(world: World, true_gain: float, runs: int, rng: Random) -> float:

@@ -10,7 +10,7 @@ from autobook.builtin.options import BuiltinOptions
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
 from autobook.engines.server import Board, parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
-from autobook.go.counting import black_lead, dead_stones, result_text
+from autobook.go.counting import estimate, result_text
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points
 from autobook.go.playout import Scratch
@@ -171,15 +171,12 @@ class Builtin:
             return komi + game.placed[BLACK] - game.placed[WHITE]
         return komi
 
-    def _black_lead(self, game: Game) -> float:
-        dead = dead_stones(game.position) if game.rules.removes_dead else set()
-        return black_lead(game, self._komi, len(self._board.stones), dead)
-
     def _wins_by_passing(self, game: Game) -> bool:
         """Under territory scoring, playing on after the opponent's pass costs points."""
         if game.rules.scoring is not Scoring.TERRITORY or not game.position.passes:
             return False
-        return self._black_lead(game) * (1 if game.position.to_move == BLACK else -1) > 0
+        lead, is_sure = estimate(game, self._komi, len(self._board.stones))
+        return is_sure and lead * (1 if game.position.to_move == BLACK else -1) > 0
 
     def _search(self, game: Game, factor: int = 1, deadline: float = math.inf) -> Branch | None:
         """A deadline replaces the default number of playouts, but not one that was asked for."""
@@ -244,6 +241,8 @@ class Builtin:
         return "\n".join(lines)
 
     def _score(self) -> str:
-        if not self._board.rules.counted:
-            raise AutobookError("cannot score")
-        return result_text(self._black_lead(self._board.game))
+        if self._board.rules.counted:
+            lead, is_sure = estimate(self._board.game, self._komi, len(self._board.stones))
+            if is_sure:
+                return result_text(lead)
+        raise AutobookError("cannot score")

@@ -1,7 +1,10 @@
 """Counting a finished game of Go."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from random import Random
+from statistics import fmean
 
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, WHITE, Grid
@@ -14,6 +17,8 @@ PLAYOUTS = 40
 DEAD_SHARE = 0.75
 #: Random play often lets a lone stone live in a wide territory, where no player would.
 DOUBTFUL_SHARE = 0.3
+#: The winner is sure if it also wins with the stones that each of so many playouts takes off.
+SURE_PLAYOUTS = 36
 
 #: A connected set of empty points, and the stones next to it.
 Space = tuple[set[int], set[int]]
@@ -89,31 +94,44 @@ def black_lead(game: Game, komi: float, handicap: int, dead: Collection[int] = (
     return lead - komi - rules.compensation * handicap
 
 
+def estimate(game: Game, komi: float, handicap: int) -> tuple[float, bool]:
+    """Black's lead without the stones that seem dead, and whether its winner is sure."""
+    if not game.rules.removes_dead:
+        return black_lead(game, komi, handicap), True
+    lead, losses = (
+        black_lead(game, komi, handicap, dead_stones(game.position)),
+        _losses(game.position),
+    )
+    leads = {lost: black_lead(game, komi, handicap, lost) for lost in set(losses)}
+    agreeing = sum(result_text(leads[lost])[0] == result_text(lead)[0] for lost in losses)
+    return lead, agreeing >= SURE_PLAYOUTS
+
+
 def dead_stones(position: Position) -> set[int]:
     """An estimate: stones that random play usually loses, and doubtful groups with no eyes."""
-    shares = _loss_shares(position)
-    dead = {stone for stone, share in shares.items() if share >= DEAD_SHARE}
+    times_lost = Counter(stone for lost in _losses(position) for stone in lost)
+    dead = {stone for stone, times in times_lost.items() if times >= DEAD_SHARE * PLAYOUTS}
     # Taking one group off gives its neighbour eyes, so the weakest goes first.
     while groups := [
-        (share, group)
+        (times, group)
         for group in _eyeless_groups(_without(position, dead), position.grid)
-        if (share := sum(shares[stone] for stone in group) / len(group)) >= DOUBTFUL_SHARE
+        if (times := fmean(times_lost[stone] for stone in group)) >= DOUBTFUL_SHARE * PLAYOUTS
     ]:
         dead |= max(groups, key=lambda pair: pair[0])[1]
     return dead
 
 
-def _loss_shares(position: Position) -> dict[int, float]:
-    """For each stone, how often the other side owns its point after a random continuation."""
-    rng, start = Random(0), Scratch(position)
-    lost = {point: 0 for point, colour in enumerate(position.board) if colour != EMPTY}
+@lru_cache(1)
+def _losses(position: Position) -> list[frozenset[int]]:
+    """For each of some random continuations, the stones whose points the other side ends with."""
+    rng, start, losses = Random(0), Scratch(position), []
+    stones = [(point, colour) for point, colour in enumerate(position.board) if colour != EMPTY]
     for _ in range(PLAYOUTS):
         scratch = start.copy()
         go_playout(scratch, rng, [])
         owners = scratch.owners()
-        for stone in lost:
-            lost[stone] += owners[stone] == 1 - position.board[stone]
-    return {stone: times / PLAYOUTS for stone, times in lost.items()}
+        losses.append(frozenset(point for point, colour in stones if owners[point] == 1 - colour))
+    return losses
 
 
 def _eyeless_groups(board: bytes, grid: Grid) -> Iterator[set[int]]:

@@ -12,7 +12,6 @@ from pathlib import Path
 import msgspec
 
 from autobook.errors import AutobookError, Warn
-from autobook.go.grid import Line
 from autobook.matches.schedule import Matchup, Schedule
 from autobook.store.files import is_stray, move, write_durably
 from autobook.store.locks import Lock
@@ -43,18 +42,16 @@ class GameResult(msgspec.Struct, frozen=True, omit_defaults=True):
     sitting: int = 0
     #: The same for games that were played by the same engine processes.
     process: str | None = None
-    #: For a replay: its seed, its first moves, and by colour those that an engine chose.
-    seed: int = 0
-    moves: Line = ()
-    searched: tuple[tuple[int, ...], ...] = ()
+    #: Whether it has no sure winner. Its score is then a half.
+    undecided: bool = False
 
     @property
     def matchup(self) -> Matchup:
         return Matchup.from_key(self.pairing)
 
     @property
-    def file_name(self) -> str:
-        return f"{self.matchup.game_name(self.number)}.sgf"
+    def name(self) -> str:
+        return self.matchup.game_name(self.number)
 
 
 def holds_match(path: Path) -> bool:
@@ -123,9 +120,10 @@ class MatchFolder:
         return list(results.values())
 
     def set_aside(self, results: Sequence[GameResult], reason: str) -> None:
-        """Moves the games to a match folder inside this one. No game may be running.
+        """Moves the games, and their voided attempts, to a match folder inside this one.
 
-        They stop counting at the last step, so after a crash the next sitting does it again.
+        No game may be running. They stop counting at the last step, so after a crash the next
+        sitting does it again.
         """
         if not results:
             return
@@ -133,10 +131,10 @@ class MatchFolder:
         (aside := next(folder for folder in folders if not folder.exists())).mkdir()
         write_durably(aside / SETUP_FILE, (self.path / SETUP_FILE).read_bytes())
         write_durably(aside / RESULTS_FILE, _lines(results))
-        voided = [path.name for path in self.path.iterdir() if _VOIDED_NAME.fullmatch(path.name)]
-        for name in (*(result.file_name for result in results), *voided):
-            with contextlib.suppress(FileNotFoundError):
-                move(self.path / name, aside / name)
+        names = {result.name for result in results}
+        for path in list(self.path.glob("*.sgf")):
+            if path.stem.partition("-void-")[0] in names:
+                move(path, aside / path.name)
         moved = set(results)
         self.results = [result for result in self.results if result not in moved]
         write_durably(self.path / RESULTS_FILE, _lines(self.results))
@@ -145,7 +143,7 @@ class MatchFolder:
 
     def save_game(self, sgf: str, result: GameResult) -> None:
         """The game counts once this returns."""
-        with _naming_errors(self.path / result.file_name) as path:
+        with _naming_errors(self.path / f"{result.name}.sgf") as path:
             path.write_bytes(sgf.encode())
         line, results = _lines([result]), self.path / RESULTS_FILE
         with self._writing, _naming_errors(results), results.open("a+b") as file:

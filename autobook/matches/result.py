@@ -1,12 +1,12 @@
 """What a match found, as JSON and as text. Scores are shares from 0 to 1, and intervals are 95%."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from autobook.go.time_control import TimeControl
-from autobook.rating.scores import Interval
+from autobook.rating.scores import Interval, Sample, rate
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,29 @@ class Rating:
 class Score(Rating):
     """One player's rating over a set of games."""
 
-    games: int
-    #: Mirror images of a game are not distinct.
-    distinct_games: int
+    #: Several have equal weight.
+    samples: tuple[Sample, ...]
+
+    @staticmethod
+    def of(samples: Sequence[Sample]) -> "Score":
+        return Score(*rate(samples), tuple(samples))
+
+    @property
+    def games(self) -> int:
+        return sum(each.games for each in self.samples)
+
+    @property
+    def distinct_games(self) -> int:
+        """Mirror images of a game are not distinct."""
+        return sum(each.distinct for each in self.samples)
+
+    @property
+    def undecided(self) -> int:
+        return sum(each.undecided for each in self.samples)
 
     def as_json(self) -> dict[str, Any]:
-        return {"games": self.games, "distinct_games": self.distinct_games, **super().as_json()}
+        counts = {"games": self.games, "distinct_games": self.distinct_games}
+        return counts | {"undecided": self.undecided} | super().as_json()
 
 
 @dataclass(frozen=True)
@@ -82,7 +99,7 @@ class SequentialTest:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """It covers every sitting of the same engines. Players are numbered from 0."""
+    """Players are numbered from 0."""
 
     #: Each engine's name and version.
     players: tuple[str, ...]
@@ -92,6 +109,9 @@ class MatchResult:
     planned: int
     voided: int
     adjudicated: int
+    #: Those of `played` that have no sure winner, and those of earlier sittings.
+    undecided: int
+    resumed: int
     #: The first player's, against all the others together.
     performance: Performance
     #: The same without its book, and what the book gains.
@@ -106,7 +126,7 @@ class MatchResult:
     #: The first player's when its book saves no time, and what the saved time gains.
     time_baseline: Performance | None = None
     time_gain: Rating | None = None
-    #: Earlier games that this sitting found to be another engine's, and no longer counts.
+    #: Earlier games that this sitting found it cannot count.
     set_aside: int = 0
 
     @property
@@ -119,7 +139,7 @@ class MatchResult:
         data = {"players": list(self.players), **self.performance.as_json()}
         data |= {"voided": self.voided, "adjudicated": self.adjudicated, "folder": str(self.folder)}
         data |= {"played": self.played, "planned": self.planned, "complete": self.complete}
-        data["set_aside"] = self.set_aside
+        data |= {"set_aside": self.set_aside, "resumed": self.resumed}
         if self.baseline and self.gain:
             data |= {"baseline": self.baseline.as_json(), "difference": self.gain.as_json()}
         if self.clock:
@@ -214,7 +234,14 @@ def as_text(result: MatchResult, *, with_book: bool) -> str:
     if result.voided:
         lines.append(f"{result.voided:,} voided games were played again.")
     if result.set_aside:
-        lines.append(f"{result.set_aside:,} earlier games do not count: an engine has changed.")
+        lines.append(f"{result.set_aside:,} earlier games were set aside.")
+    if result.resumed:
+        lines.append(f"{result.resumed:,} of the {result.played:,} games are of earlier sittings.")
+    if result.undecided:
+        lines.append(
+            f"{result.undecided:,} games have no sure winner, and the intervals allow for either. "
+            "A --referee decides such games."
+        )
     if result.adjudicated:
         lines.append(f"The referee ended {result.adjudicated:,} of {result.played:,} games early.")
     if result.sprt:

@@ -3,10 +3,9 @@
 import contextlib
 import datetime
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -17,8 +16,6 @@ from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
 from autobook.formats.sgf_write import game_text, prop, record_header
-from autobook.go.grid import BLACK, WHITE
-from autobook.matches import changes
 from autobook.matches.folder import GameResult, MatchFolder, holds_match
 from autobook.matches.options import MatchOptions
 from autobook.matches.result import MatchResult, SequentialTest
@@ -26,11 +23,12 @@ from autobook.matches.schedule import Matchup, Schedule
 from autobook.matches.setup import (
     choose_settings,
     default_folder,
+    describe_engines,
     describe_setup,
     load_books,
     read_suite,
 )
-from autobook.matches.summary import Scoresheet
+from autobook.matches.summary import Scoresheet, contradicted, unmatched
 from autobook.play.adjudication import ADJUDICATION
 from autobook.play.backend import Failures, open_backend, run_workers
 from autobook.play.lineup import EngineSpecs, GameRunner, Outcome, Pairing
@@ -101,13 +99,10 @@ def run_match(
     with contextlib.ExitStack() as stack:
         backend = open_backend(specs, options.placement, stop, warn)
         roster = stack.enter_context(contextlib.closing(backend)).open()
-        engines = changes.identify(roster.players, roster.referee)
-        folder = MatchFolder(path, setup, engines, warn)
+        folder = MatchFolder(path, setup, describe_engines(roster), warn)
         stack.callback(folder.close)
-        with backend.lend() as runner:
-            for player in range(len(players)):
-                if changes.plays_differently(runner, player, folder.results, stop):
-                    folder.set_aside(folder.results, f"engine {player + 1} now plays other moves")
+        reason = "a gain compares only games that were played in one sitting"
+        folder.set_aside(unmatched(schedule, folder.results), reason)
 
         def report() -> None:
             summary = match.summary()
@@ -119,7 +114,7 @@ def run_match(
             report()
             if not stop.is_set():
                 run_workers(backend, match.play_one, stop, report)
-            if not (earlier := changes.contradicted(folder.results)):
+            if not (earlier := contradicted(folder.results)):
                 return match.result([player.title for player in roster.players])
             folder.set_aside(earlier, "the score is plainly not what it was")
 
@@ -138,26 +133,11 @@ class _Match:
         self._settings, self._schedule, self._folder = settings, schedule, folder
         self._options, self._warn = options, warn
         self._failures = Failures(warn)
-        self._to_play = self._games_to_play(folder.results[:])
+        done = {(result.matchup, result.number) for result in folder.results}
+        self._to_play = (game for game in schedule if game not in done)
         self._processes: dict[GameRunner, str] = defaultdict(lambda: fresh_id()[:8])
         self._lock = threading.Lock()
         self._test: SequentialTest | None = None
-
-    def _games_to_play(self, results: Sequence[GameResult]) -> Iterator[tuple[Matchup, int]]:
-        """New games are never compared with a pairing of which there are only earlier ones.
-
-        Such a pairing first plays some games beyond the schedule, which only check its score.
-        """
-        schedule, done = self._schedule, {(r.matchup, r.number) for r in results}
-        played = Counter(r.matchup for r in results if schedule.includes(r.pairing, r.number))
-        new = Counter(r.matchup for r in results if r.sitting == self._folder.sitting)
-        left = {matchup: schedule.games - played[matchup] for matchup in schedule.matchups}
-        wanted = min(changes.CHECKING_GAMES, max(left.values()))
-        for matchup in schedule.matchups:
-            beyond = ((matchup, number) for number in count(schedule.games))
-            lacking = max(0, wanted - left[matchup] - new[matchup]) // 2 * 2
-            yield from islice((game for game in beyond if game not in done), lacking)
-        yield from (game for game in schedule if game not in done)
 
     def summary(self) -> Scoresheet:
         return Scoresheet(self._schedule, self._folder.results[:], self._options.clock)
@@ -165,7 +145,9 @@ class _Match:
     def result(self, names: Sequence[str]) -> MatchResult:
         voided = self._folder.count_voided(self._schedule)
         self._update_test()
-        result = self.summary().result(names, self._folder.path, voided, self._test)
+        result = self.summary().result(
+            names, self._folder.path, voided, self._test, self._folder.sitting
+        )
         return replace(result, set_aside=self._folder.moved)
 
     def _update_test(self) -> None:
@@ -193,7 +175,7 @@ class _Match:
                 matchup.charged,
             )
             outcome = runner.finish(pairing, self._schedule.opening(number))
-            self._save(matchup, number, pairing.seed, self._processes[runner], outcome)
+            self._save(matchup, number, self._processes[runner], outcome)
             if outcome.verdict is None or outcome.verdict.scored_by == ON_TIME:
                 # The engine may be started again.
                 del self._processes[runner]
@@ -201,9 +183,7 @@ class _Match:
             if outcome.verdict is not None:
                 return True
 
-    def _save(
-        self, matchup: Matchup, number: int, seed: int, process: str, outcome: Outcome
-    ) -> None:
+    def _save(self, matchup: Matchup, number: int, process: str, outcome: Outcome) -> None:
         settings, name, colour = self._settings, matchup.game_name(number), number % 2
         black, white = outcome.names
         # As the file's GN, it tells an import whether two files hold one game or two.
@@ -226,12 +206,11 @@ class _Match:
             notes=verdict.notes,
         )
         own, other = (round(outcome.seconds[each], 5) for each in (colour, 1 - colour))
-        plies = range(len(self._schedule.opening(number)), len(game.moves))
-        searched = [ply for ply in plies if ply not in outcome.book_moves][: changes.REPLAYED_MOVES]
+        share = game.share(colour)
         result = GameResult(
             pairing=matchup.key,
             number=number,
-            score=game.share(colour) or 0.0,
+            score=0.5 if share is None else share,
             identity=content_id(colour, settings.canonical(game.moves)),
             book_moves=sum(settings.mover(ply) == colour for ply in outcome.book_moves),
             opening_seconds=0.0 if matchup.charged else round(outcome.opening_seconds[colour], 5),
@@ -241,12 +220,7 @@ class _Match:
             on_time=verdict.scored_by == ON_TIME,
             sitting=self._folder.sitting,
             process=process,
-            seed=seed,
-            moves=game.moves[: max(searched, default=-1) + 1],
-            searched=tuple(
-                tuple(ply for ply in searched if settings.mover(ply) == each)
-                for each in (BLACK, WHITE)
-            ),
+            undecided=share is None,
         )
         self._folder.save_game(self._sgf(game), result)
 

@@ -1,6 +1,7 @@
 """Which games a match consists of. No I/O."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -23,9 +24,14 @@ class Matchup(NamedTuple):
     charged: bool = False
 
     @classmethod
+    @cache
     def from_key(cls, key: int) -> "Matchup":
         charged, key = divmod(key, _CHARGED_KEYS)
         return cls(*divmod(key // 2, 1000), bool(key % 2), bool(charged))
+
+    @property
+    def players(self) -> tuple[int, int]:
+        return self.first, self.second
 
     @property
     def key(self) -> int:
@@ -44,7 +50,7 @@ class Matchup(NamedTuple):
         return f"{self.name}-{number + 1:05}"
 
     def by_colour(self, number: int) -> tuple[int, int]:
-        return (self.second, self.first) if number % 2 else (self.first, self.second)
+        return (self.second, self.first) if number % 2 else self.players
 
 
 class Schedule:

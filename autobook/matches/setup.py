@@ -16,7 +16,7 @@ from autobook.formats.openings import Opening, read_sgf, read_text
 from autobook.go.grid import Line
 from autobook.go.rules import RULES
 from autobook.matches.options import MatchOptions
-from autobook.play.lineup import EngineSpecs
+from autobook.play.lineup import EngineSpecs, Roster
 from autobook.reading.books import is_fbook, load_repertoires
 from autobook.store.files import is_stray
 from autobook.store.folder import Tick
@@ -137,6 +137,14 @@ def describe_setup(
         "adjudication": specs.adjudication and str(specs.adjudication),
         "clock": specs.clock and str(specs.clock),
     }
+
+
+def describe_engines(roster: Roster) -> dict[str, str]:
+    """By role, what must be equal for an engine to be the same."""
+    engines = {f"engine {number}": each for number, each in enumerate(roster.players, 1)}
+    if roster.referee:
+        engines["the referee"] = roster.referee
+    return {role: f"{each.title} ({each.fingerprint})" for role, each in engines.items()}
 
 
 def default_folder(specs: EngineSpecs, setup: Mapping[str, object]) -> Path:

@@ -1,6 +1,6 @@
 """From the results of a match's games to its figures. No I/O."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,17 @@ from autobook.matches.folder import GameResult
 from autobook.matches.result import MatchResult, Performance, Rating, Score, SequentialTest, TimeUse
 from autobook.matches.schedule import Matchup, Schedule
 from autobook.rating.pairs import SuiteGame, sample_by_opening, samples_to_compare
-from autobook.rating.scores import SPRT_BOUND, Sample, Trial, difference, log_likelihood_ratio
+from autobook.rating.scores import (
+    SPRT_BOUND,
+    Sample,
+    Trial,
+    compare,
+    log_likelihood_ratio,
+    standard_difference,
+)
+
+#: Scores that are further apart, in standard errors, are not one engine's. 1 in 2,000 by chance.
+MOST_DIFFERENCE = 3.5
 
 
 def sample_of(results: Iterable[GameResult]) -> Sample:
@@ -26,16 +36,44 @@ def sample_of(results: Iterable[GameResult]) -> Sample:
     )
 
 
+def unmatched(schedule: Schedule, results: Iterable[GameResult]) -> list[GameResult]:
+    """The games that lack a counterpart, with the book or in a baseline, from their own sitting.
+
+    Without them, an engine that changes unseen has the same share of both sides of a gain.
+    """
+    wanted = Counter(matchup.players for matchup in schedule.matchups)
+    sets = defaultdict(list)
+    for result in results:
+        if schedule.includes(result.pairing, result.number):
+            sets[result.matchup.players, result.number, result.sitting].append(result)
+    return [
+        r for (players, *_), games in sets.items() if len(games) < wanted[players] for r in games
+    ]
+
+
+def contradicted(results: Sequence[GameResult]) -> list[GameResult]:
+    """The games before the last sitting since which some pairing has plainly scored otherwise."""
+    for sitting in sorted({result.sitting for result in results})[:0:-1]:
+        for pairing in {result.pairing for result in results}:
+            games = [result for result in results if result.pairing == pairing]
+            earlier = sample_of(r for r in games if r.sitting < sitting)
+            later = sample_of(r for r in games if r.sitting >= sitting)
+            if standard_difference(earlier, later) > MOST_DIFFERENCE:
+                return [result for result in results if result.sitting < sitting]
+    return []
+
+
 class Scoresheet:
     def __init__(
         self, schedule: Schedule, results: Iterable[GameResult], clock: TimeControl | None = None
     ) -> None:
         self._schedule, self._clock = schedule, clock
         self._played = [r for r in results if schedule.includes(r.pairing, r.number)]
-        self._counted = self._played
+        lone = set(unmatched(schedule, self._played))
+        self._counted = [r for r in self._played if r not in lone] if lone else self._played
         if schedule.openings:
             # One game of a pair would bring its opening's advantage into the score.
-            self._counted = [r for pair in _pairs(self._played) if len(pair) == 2 for r in pair]
+            self._counted = [r for pair in _pairs(self._counted) if len(pair) == 2 for r in pair]
 
     def _of(self, *matchups: Matchup) -> list[GameResult]:
         keys = {matchup.key for matchup in matchups}
@@ -53,14 +91,15 @@ class Scoresheet:
 
     def _sample(self, results: Sequence[GameResult]) -> Sample:
         if self._schedule.openings:
-            return sample_by_opening(self._suite_games(results))
-        return sample_of(results)
+            return _with_undecided(sample_by_opening(self._suite_games(results)), results)
+        return _with_undecided(sample_of(results), results)
 
     def _with_book_and(self, baseline: Sequence[GameResult]) -> tuple[Sample, Sample]:
         booked = self._of_first_player()
-        if self._schedule.openings:
-            return samples_to_compare(self._suite_games(booked), self._suite_games(baseline))
-        return self._sample(booked), self._sample(baseline)
+        if not self._schedule.openings:
+            return self._sample(booked), self._sample(baseline)
+        first, second = samples_to_compare(self._suite_games(booked), self._suite_games(baseline))
+        return _with_undecided(first, booked), _with_undecided(second, baseline)
 
     @property
     def played(self) -> int:
@@ -83,8 +122,7 @@ class Scoresheet:
         return SequentialTest(elo0, elo1, ratio, SPRT_BOUND, decision)
 
     def _score(self, results: Sequence[GameResult]) -> Score:
-        sample = self._sample(results)
-        return Score(sample.interval(), sample.elo(), sample.games, sample.distinct)
+        return Score.of([self._sample(results)])
 
     def _performance(self, results: Sequence[GameResult]) -> Performance:
         games, pairs = len(results) or 1, None
@@ -104,8 +142,7 @@ class Scoresheet:
     def _comparison(self, baseline: Sequence[GameResult]) -> tuple[Performance, Rating]:
         """A baseline's own figures, and what the games with the book gain over it."""
         booked, other = self._with_book_and(baseline)
-        score = difference(booked.interval(), other.interval())
-        return self._performance(baseline), Rating(score, difference(booked.elo(), other.elo()))
+        return self._performance(baseline), Rating(*compare([booked], [other]))
 
     def _standing(self, player: int) -> Score:
         others = range(self._schedule.players)
@@ -116,7 +153,12 @@ class Scoresheet:
         )
 
     def result(
-        self, names: Sequence[str], folder: Path, voided: int, sprt: SequentialTest | None
+        self,
+        names: Sequence[str],
+        folder: Path,
+        voided: int,
+        sprt: SequentialTest | None,
+        sitting: int = 0,
     ) -> MatchResult:
         schedule = self._schedule
         baseline = gain = time_baseline = time_gain = None
@@ -131,6 +173,8 @@ class Scoresheet:
             planned=schedule.total,
             voided=voided,
             adjudicated=sum(result.adjudicated for result in self._played),
+            undecided=sum(result.undecided for result in self._played),
+            resumed=sum(result.sitting < sitting for result in self._played),
             performance=self._performance(self._of_first_player()),
             baseline=baseline,
             gain=gain,
@@ -145,6 +189,10 @@ class Scoresheet:
             time_baseline=time_baseline,
             time_gain=time_gain,
         )
+
+
+def _with_undecided(sample: Sample, results: Sequence[GameResult]) -> Sample:
+    return sample._replace(undecided=sum(result.undecided for result in results))
 
 
 def _time_use(results: Sequence[GameResult]) -> TimeUse:

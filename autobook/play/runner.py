@@ -24,7 +24,7 @@ from autobook.play.lineup import (
     ThinkingTimes,
     starting,
 )
-from autobook.play.scoring import Scorer, loss_on_time, resignation
+from autobook.play.scoring import UNDECIDED, Scorer, loss_on_time, resignation
 from autobook.play.twogtp import play_with_twogtp
 
 _QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
@@ -132,7 +132,7 @@ class LocalRunner(GameRunner):
             failure = error
         if timekeeper.ran_out_at(len(game.moves)):
             verdict = loss_on_time(game.position.to_move)
-        if verdict and not specs.twogtp:
+        if verdict and verdict.result != UNDECIDED and not specs.twogtp:
             _announce(players, verdict.result)
         return Outcome(
             tuple(game.moves), (players[0].name, players[1].name), verdict, failure,

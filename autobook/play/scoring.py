@@ -1,7 +1,7 @@
 """Deciding who won a game that nobody resigned, with engines that may count by other rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from autobook.book.settings import Settings
 from autobook.engines.analyser import fixed_komi
 from autobook.engines.player import Engine
 from autobook.errors import EngineError, RefusalError
-from autobook.go.counting import area_lead, black_lead, dead_stones, result_text
+from autobook.go.counting import area_lead, black_lead, dead_stones, estimate, result_text
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, COLOUR_LETTERS, PASS, WHITE
 from autobook.go.rules import Scoring
@@ -18,6 +18,8 @@ from autobook.go.rules import Scoring
 _SCORE = re.compile(r"([BW])\+\s*(\d+(?:\.\d+)?)?(?:\s|$)|(?:0(?:\.0*)?|DRAW|JIGO)$")
 #: The smallest board on which both colours have room for two eyes.
 MIN_TEST_SIZE = 4
+#: The result of a game whose winner nobody can be sure of.
+UNDECIDED = "?"
 
 
 def parse_score(reply: str) -> str | None:
@@ -77,67 +79,42 @@ class EngineScorer:
         self._ours = Counting(rules.scoring, rules.compensation * settings.handicap)
 
     def result(self, game: Game) -> str | None:
-        """None if the engine gives no score."""
-        if self._flaw:
+        """None if the engine gives no score, or none that can be trusted."""
+        theirs, _ = self.test
+        if theirs is None:
             return None
-        theirs, _ = self._test
         result = self._ask(game)
-        if result is None or theirs == self._ours or (lead := _black_lead(result)) is None:
+        if result is None or theirs == self._ours:
             return result
+        if (lead := _black_lead(result)) is None:
+            return None
         return result_text(lead + theirs.deduction(game) - self._ours.deduction(game))
 
-    @property
-    def warning(self) -> str | None:
-        if self._flaw:
-            return f"{self._engine.name} {self._flaw}, so its scores are not used"
-        return self._test[1]
-
     @cached_property
-    def _flaw(self) -> str | None:
-        """What makes its scores wrong in a way that cannot be converted."""
-        engine, settings = self._engine, self._engine.settings
-        if not engine.knows("final_score"):
-            return None
-        if (komi := fixed_komi(engine)) is not None:
-            return f"keeps komi {komi:g}, whatever it is told"
-        if self._is_testable and settings.ruleset.removes_dead:
-            clean, dead = self._clean_lead, self._lead(settled_game(settings, dead_stone=True))
-            if clean is not None and dead is not None and dead < clean:
-                return "counts dead stones as alive"
-        return None
-
-    @property
-    def _is_testable(self) -> bool:
-        engine = self._engine
-        is_large = engine.settings.size >= MIN_TEST_SIZE
-        return is_large and engine.knows("final_score") and not engine.took_rules
-
-    @cached_property
-    def _clean_lead(self) -> float | None:
-        return self._lead(settled_game(self._engine.settings)) if self._is_testable else None
-
-    def _lead(self, game: Game) -> float | None:
-        try:
-            result = self._ask(game)
-        except EngineError:
-            return None  # A test position is unlike any real game, so a failure proves nothing.
-        return None if result is None else _black_lead(result)
-
-    def _ask(self, game: Game) -> str | None:
-        try:
-            return parse_score(self._engine.ask_at(game.moves, "final_score"))
-        except RefusalError:
-            return None
-
-    @cached_property
-    def _test(self) -> tuple[Counting, str | None]:
-        """How the engine counts, and a warning if that is not how we do."""
+    def test(self) -> tuple[Counting | None, str | None]:
+        """How the engine counts, if that can be shown, and a warning unless it is how we do."""
         engine, ours, settings = self._engine, self._ours, self._engine.settings
-        if (lead := self._clean_lead) is None:
+
+        def unused(flaw: str) -> tuple[None, str]:
+            return None, f"{engine.name} {flaw}, so its scores are not used"
+
+        if not engine.knows("final_score"):
+            return None, None
+        if (komi := fixed_komi(engine)) is not None:
+            return unused(f"keeps komi {komi:g}, whatever it is told")
+        if engine.took_rules:
             return ours, None
-        game, result = settled_game(settings), result_text(lead)
+        if settings.size < MIN_TEST_SIZE:
+            return unused("cannot be tested on so small a board")
+        game = settled_game(settings)
+        if (lead := self._lead(game)) is None:
+            return unused("gives no margin for a test position")
+        if settings.ruleset.removes_dead:
+            with_dead_stone = self._lead(settled_game(settings, dead_stone=True))
+            if with_dead_stone is not None and with_dead_stone < lead:
+                return unused("counts dead stones as alive")
         area = area_lead(game.position) - settings.komi
-        if lead == area - ours.deduction(game):
+        if lead == (right := area - ours.deduction(game)):
             return ours, None
         for scoring in (Scoring.AREA, Scoring.TERRITORY):
             for points in (0, settings.handicap, max(0, settings.handicap - 1)):
@@ -146,16 +123,29 @@ class EngineScorer:
                         f"{engine.name} counts {theirs.describe(settings.handicap)}; its scores "
                         f"are converted to {settings.rules} rules, but it may play by its own"
                     )
-        return ours, (
-            f"{engine.name} scores a test position as {result}, where {settings.rules} rules give "
-            f"{result_text(area - ours.deduction(game))}, so its scores may be wrong"
+        return unused(
+            f"scores a test position as {result_text(lead)}, "
+            f"where {settings.rules} rules give {result_text(right)}"
         )
+
+    def _lead(self, game: Game) -> float | None:
+        try:
+            result = self._ask(game)
+        except EngineError:
+            return None  # A test position is unlike any real game, so it may still play.
+        return None if result is None else _black_lead(result)
+
+    def _ask(self, game: Game) -> str | None:
+        try:
+            return parse_score(self._engine.ask_at(game.moves, "final_score"))
+        except RefusalError:
+            return None
 
 
 class Verdict(NamedTuple):
-    #: As in SGF: `B+3.5`, `W+R`, `0`.
+    #: As in SGF: `B+3.5`, `W+R`, `0`, or UNDECIDED.
     result: str
-    #: `resignation`, `time`, `referee`, `engines` or `rules`.
+    #: `resignation`, `time`, `referee`, `engines`, `rules` or `nobody`.
     scored_by: str
     #: Remarks for `status` to count.
     notes: tuple[str, ...] = ()
@@ -182,7 +172,7 @@ class Scorer:
             unused = f"the referee scores no game: {self._settings.rules} rules keep all stones"
             return [unused] if self._referee else []
         engines = [self._referee] if self._referee else self._players
-        return [warning for engine in engines if (warning := self._scorers[engine].warning)]
+        return [warning for engine in engines if (warning := self._scorers[engine].test[1])]
 
     def score(self, game: Game, players: Sequence[Engine]) -> Verdict:
         """Engines are believed only where the rules take dead stones off."""
@@ -190,35 +180,38 @@ class Scorer:
             return Verdict(f"{COLOUR_LETTERS[1 - game.position.to_move]}+", "rules")
         if game.cycled:
             return Verdict("0", "rules", ("long cycle",))
-        notes = () if game.finished else ("move limit",)
+        notes: tuple[str, ...] = () if game.finished else ("move limit",)
         if game.rules.removes_dead:
             return self._without_dead_stones(game, players, notes)
-        result = self._count(game, removing_dead=False)
+        result = self._count(game)
         # Our estimate of dead stones is slow, so it runs only if an engine sees another winner.
         opinion = self._scorers[players[0]].result(game)
         doubted = opinion is None or opinion[0] != result[0]
-        if doubted and self._count(game, removing_dead=True)[0] != result[0]:
-            return Verdict(result, "rules", (*notes, "dead stones decide"))
+        if doubted and self._count(game, dead_stones(game.position))[0] != result[0]:
+            notes += ("dead stones decide",)
         return Verdict(result, "rules", notes)
 
     def _without_dead_stones(
         self, game: Game, players: Sequence[Engine], notes: tuple[str, ...]
     ) -> Verdict:
-        """The referee decides, else players that agree on the winner, else our own estimate."""
+        """The referee decides, else two counts that agree, else our own where it is sure."""
         if self._referee:
             if result := self._scorers[self._referee].result(game):
                 return Verdict(result, "referee", notes)
             notes += ("referee silent",)
-        first, second = (self._scorers[player].result(game) for player in players)
-        if first and second:
-            if first[0] == second[0]:
-                return Verdict(first, "engines", notes)
-            notes += ("disputed",)
-        result = self._count(game, removing_dead=True)
-        if result[0] != self._count(game, removing_dead=False)[0]:
+        scores = [score for player in players if (score := self._scorers[player].result(game))]
+        winners = [score[0] for score in scores]
+        if len(winners) == 2 and winners[0] == winners[1]:
+            return Verdict(scores[0], "engines", notes)
+        lead, is_sure = estimate(game, self._settings.komi, self._settings.handicap)
+        result = result_text(lead)
+        if winners == [result[0]]:
+            return Verdict(scores[0], "engines", notes)
+        if not is_sure or (winners and result[0] not in winners):
+            return Verdict(UNDECIDED, "nobody", (*notes, "disputed"))
+        if result[0] != self._count(game)[0]:
             notes += ("dead stones decide",)
         return Verdict(result, "rules", notes)
 
-    def _count(self, game: Game, *, removing_dead: bool) -> str:
-        dead = dead_stones(game.position) if removing_dead else set()
+    def _count(self, game: Game, dead: Collection[int] = ()) -> str:
         return result_text(black_lead(game, self._settings.komi, self._settings.handicap, dead))

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import groupby
-from statistics import NormalDist
+from statistics import NormalDist, fmean, median
 from typing import NamedTuple
 
 Z95 = NormalDist().inv_cdf(0.975)
@@ -18,6 +18,10 @@ class Interval(NamedTuple):
     value: float
     low: float
     high: float
+
+
+#: A score, and the same in Elo.
+Figures = tuple[Interval, Interval]
 
 
 class Trial(NamedTuple):
@@ -38,6 +42,8 @@ class Sample(NamedTuple):
     score: float
     #: How many independent games would give as much information.
     effective: float
+    #: Games with no sure winner. Each is half a point in `score`.
+    undecided: int = 0
 
     @classmethod
     def of(cls, games: Sequence[Trial | tuple[Hashable, float]]) -> "Sample":
@@ -53,11 +59,47 @@ class Sample(NamedTuple):
         effective = len(trials) ** 2 / sum(map(_dependent_pairs, by_series.values()))
         return cls(len(trials), len({trial.identity for trial in trials}), score, effective)
 
+    def leaning(self, sign: int) -> "Sample":
+        """As if the undecided games were all won (1), all lost (-1) or drawn (0)."""
+        score = self.score + sign * self.undecided / (2 * self.games or 1)
+        return self._replace(score=score, undecided=0)
+
     def interval(self) -> Interval:
-        return wilson(self.score, self.effective)
+        return rate([self])[0]
 
     def elo(self) -> Interval:
-        return Interval(*map(elo, self.interval()))
+        return rate([self])[1]
+
+
+def rate(samples: Sequence[Sample]) -> Figures:
+    """The mean of their scores. Each has equal weight, whatever its games."""
+    return _however_decided(lambda sign: _mean(samples, sign))
+
+
+def compare(after: Sequence[Sample], before: Sequence[Sample]) -> Figures:
+    """What the first mean gains over the second."""
+    return _however_decided(lambda sign: map(difference, _mean(after, sign), _mean(before, -sign)))
+
+
+def _however_decided(figures: Callable[[int], Iterable[Interval]]) -> Figures:
+    """Undecided games may all be one side's wins, so each bound assumes the worst of them."""
+    score, rating = (
+        Interval(drawn.value, worst.low, best.high)
+        for worst, drawn, best in zip(*map(figures, (-1, 0, 1)), strict=True)
+    )
+    return score, rating
+
+
+def _mean(samples: Sequence[Sample], sign: int) -> Figures:
+    """The intervals combine as in Newcombe's method for a difference."""
+    shares = [wilson(each.leaning(sign).score, each.effective) for each in samples]
+    value = fmean(share.value for share in shares)
+    low = value - math.hypot(*(share.value - share.low for share in shares)) / len(shares)
+    high = value + math.hypot(*(share.high - share.value for share in shares)) / len(shares)
+    # Winning every game, or none, is infinite in Elo, so it counts as half a game less extreme.
+    edge = 0.5 / max(1, sum(each.games for each in samples))
+    rating = elo(min(1 - edge, max(edge, value)))
+    return Interval(value, low, high), Interval(rating, elo(low), elo(high))
 
 
 def _dependent_pairs(series: Sequence[Trial]) -> float:
@@ -137,7 +179,13 @@ def _log_likelihood(sample: Sample, rating: float) -> float:
 
 
 def log_likelihood_ratio(sample: Sample, baseline: Sample | None, low: float, high: float) -> float:
-    """For an Elo gain of `high` against one of `low`, over the baseline if there is one."""
+    """For an Elo gain of `high` against one of `low`, over the baseline if there is one.
+
+    It is the nearest to 0 that any results of the undecided games give.
+    """
+    if sample.undecided or (baseline and baseline.undecided):
+        extremes = [(sample.leaning(s), baseline and baseline.leaning(-s)) for s in (-1, 1)]
+        return median([0.0, *(log_likelihood_ratio(*each, low, high) for each in extremes)])
 
     def best_fit(gain: float) -> float:
         if baseline is None:

@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 #: Each way, over all opponents: enough to show +100 Elo 9 times in 10.
 ENOUGH_GAMES = 260
 #: Each way, for each opponent.
 MOST_FINAL_GAMES, MOST_CHECK_GAMES = 2000, 400
-#: Over all opponents. A check with fewer is not worth its time.
+#: Each way, over all opponents. A check with fewer is not worth its time.
 FEWEST_CHECK_GAMES = 30
 #: Shares of the time. The final figure takes the second only to reach ENOUGH_GAMES.
 FINAL_SHARE, MOST_FINAL_SHARE, CHECKS_SHARE = 0.15, 0.35, 0.1
@@ -28,25 +29,22 @@ class Costs(NamedTuple):
     #: Starting and closing a match's engines.
     start: float
 
-    def to_reach(self, target: int, played: Sequence[int]) -> float:
-        """Of bringing the games against each opponent from `played` up to `target`."""
+    def to_reach(self, target: int, played: Sequence[int] = ()) -> float:
+        """Of bringing the games each way against each opponent from `played` up to `target`."""
         return sum(
-            self.start + (target - done) * cost
-            for done, cost in zip(played, self.games, strict=True)
+            self.start + 2 * (target - done) * cost
+            for done, cost in zip_longest(played, self.games, fillvalue=0)
             if done < target
         )
 
-    def affordable(self, seconds: float, most: int, *matches: Sequence[int]) -> int:
-        """The largest even target that all of `matches` can reach in the time."""
-
-        def cost(target: int) -> float:
-            return sum(self.to_reach(target, played) for played in matches)
-
-        return 2 * bisect_right(range(2, most + 1, 2), seconds, key=cost)
+    def affordable(self, seconds: float, most: int, played: Sequence[int] = ()) -> int:
+        """The largest even target that can be reached in the time."""
+        targets = range(2, most + 1, 2)
+        return 2 * bisect_right(targets, seconds, key=lambda target: self.to_reach(target, played))
 
 
 class Budget(NamedTuple):
-    #: For each opponent: with the final book and with none, and then with each earlier book.
+    #: Each way, for each opponent: for the final book, and for each earlier one.
     final_games: int
     check_games: int
     #: The seconds of building after which the book is checked. Each is twice the one before.
@@ -59,19 +57,18 @@ class Budget(NamedTuple):
     def of(cls, seconds: float, costs: Costs, *, has_values: bool) -> "Budget":
         """A rival can prepare only where the advisor or the engine gives values."""
         opponents = len(costs.games)
-        none = [0] * opponents
         enough = 2 * -(-ENOUGH_GAMES // (2 * opponents))
         final = max(
             2,
-            costs.affordable(FINAL_SHARE * seconds, MOST_FINAL_GAMES, none, none),
-            costs.affordable(MOST_FINAL_SHARE * seconds, enough, none, none),
+            costs.affordable(FINAL_SHARE * seconds, MOST_FINAL_GAMES),
+            costs.affordable(MOST_FINAL_SHARE * seconds, enough),
         )
         checks = games = 0
         for count in range(1, MOST_CHECKS + 1):
-            each = costs.affordable(CHECKS_SHARE * seconds / count, MOST_CHECK_GAMES, none)
+            each = costs.affordable(CHECKS_SHARE * seconds / count, MOST_CHECK_GAMES)
             if each * opponents >= FEWEST_CHECK_GAMES:
                 checks, games = count, each
-        measuring = 2 * costs.to_reach(final, none) + checks * costs.to_reach(games, none)
+        measuring = costs.to_reach(final) + checks * costs.to_reach(games)
         rival = RIVAL_SHARE * seconds
         step = max(FEWEST_RIVAL_GAMES * sum(costs.games) / opponents, RIVAL_STARTS * costs.start)
         if not has_values or 2 * RIVAL_MATCHES * step > rival:
@@ -83,8 +80,7 @@ class Budget(NamedTuple):
 
 def seconds_for_enough_games(costs: Costs) -> float:
     """The shortest run whose final figure has ENOUGH_GAMES."""
-    opponents = len(costs.games)
-    return 2 * costs.to_reach(ENOUGH_GAMES // opponents + 2, [0] * opponents) / MOST_FINAL_SHARE
+    return costs.to_reach(ENOUGH_GAMES // len(costs.games) + 2) / MOST_FINAL_SHARE
 
 
 def closing_margin(seconds: float) -> float:

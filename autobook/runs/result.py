@@ -18,7 +18,7 @@ from autobook.matches.result import Performance, Rating, Score
 from autobook.model import DEFAULT_SAFETY
 from autobook.options.config_file import Config
 from autobook.play.lineup import Roster
-from autobook.rating.scores import Z95, Interval, difference, elo
+from autobook.rating.scores import Z95, Interval, compare, difference, elo
 from autobook.runs.budget import Budget, seconds_for_enough_games
 from autobook.runs.exports import Exports, without_home
 from autobook.runs.options import RunOptions
@@ -61,15 +61,12 @@ class Gain(Rating):
     @classmethod
     def of(cls, after: Sequence[Score | None], before: Sequence[Score | None]) -> "Gain | None":
         """By opponent. One that lacks games on either side is left out. None for too few games."""
-        pairs = [(a, b) for a, b in zip(after, before, strict=True) if a and b]
-        if not pairs:
+        pairs = [(a, b) for a, b in zip(after, before, strict=True) if a and b and a.games]
+        first = [sample for each, _ in pairs for sample in each.samples]
+        second = [sample for _, each in pairs for sample in each.samples]
+        if min(sum(each.games for each in side) for side in (first, second)) < FEWEST_TO_JUDGE:
             return None
-        first, second = (_mean(scores) for scores in zip(*pairs, strict=True))
-        if min(first.games, second.games) < FEWEST_TO_JUDGE:
-            return None
-        return cls(
-            difference(first.score, second.score), difference(first.elo, second.elo), first, second
-        )
+        return cls(*compare(first, second), Score.of(first), Score.of(second))
 
     @property
     def verdict(self) -> Verdict:
@@ -80,22 +77,6 @@ class Gain(Rating):
     def as_json(self) -> dict[str, Any]:
         sides = {"with_book": self.after.as_json(), "baseline": self.before.as_json()}
         return super().as_json() | sides
-
-
-def _mean(scores: Sequence[Score]) -> Score:
-    """The intervals combine as in Newcombe's method for a difference."""
-    shares, count = [each.score for each in scores], len(scores)
-    value = sum(share.value for share in shares) / count
-    mean = Interval(
-        value,
-        value - math.hypot(*(share.value - share.low for share in shares)) / count,
-        value + math.hypot(*(share.high - share.value for share in shares)) / count,
-    )
-    games, distinct = sum(s.games for s in scores), sum(s.distinct_games for s in scores)
-    # Winning every game, or none, is infinite in Elo, so it counts as half a game less extreme.
-    edge = 0.5 / games
-    rating = Interval(elo(min(1 - edge, max(edge, value))), elo(mean.low), elo(mean.high))
-    return Score(mean, rating, games, distinct)
 
 
 def visible_gain(games: int) -> float:
@@ -161,8 +142,9 @@ class Tryout:
     ) -> "Tryout":
         (engine, *others), opponents = roster.players, []
         for index, spec in enumerate(config.all_opponents):
-            # A new series may have no games yet.
-            played = filter(None, (series.baselines[index] for series in state.series))
+            played = filter(
+                None, [state.tryouts[index], *(s.baselines[index] for s in state.stages)]
+            )
             baseline = max(played, key=lambda each: each.games)
             name, in_build = _name(spec, others[index], others), index < len(config.opponents)
             opponents.append(Opponent(name, in_build, state.costs.games[index] * workers, baseline))
@@ -198,13 +180,13 @@ class Measurement:
     gain: Gain | None
 
     @classmethod
-    def of(cls, stage: Stage, state: RunState) -> "Measurement":
+    def of(cls, stage: Stage) -> "Measurement":
         lengths = [each.book_moves for each in stage.performances if each]
         return cls(
             stage.built,
             stage.positions,
             sum(lengths) / len(lengths) if lengths else None,
-            Gain.of(stage.performances, state.series[stage.series].baselines),
+            Gain.of(stage.performances, stage.baselines),
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -220,17 +202,14 @@ class Growth(NamedTuple):
 
     @classmethod
     def of(cls, state: RunState) -> "Growth | None":
-        gains = ((each, Measurement.of(each, state).gain) for each in state.stages if each.complete)
+        gains = ((each, Measurement.of(each).gain) for each in state.stages if each.complete)
         measured = [(stage, gain) for stage, gain in gains if gain]
         if len(measured) < 2 or (state.finished and measured[-1][0] is not state.stages[-1]):
             return None
         # One doubling of the time seldom adds enough to be seen, so this goes back two.
         *others, (last, after) = measured
         earlier, before = min(others, key=lambda each: abs(each[0].built - last.built / 4))
-        if earlier.series != last.series:
-            return cls(earlier.built, difference(after.elo, before.elo))
-        gain = Gain.of(last.performances, earlier.performances)
-        return cls(earlier.built, gain.elo) if gain else None
+        return cls(earlier.built, difference(after.elo, before.elo))
 
     @property
     def trend(self) -> Trend:
@@ -305,16 +284,16 @@ class RunResult:
     def of(
         cls, tryout: Tryout, state: RunState, exports: Exports, book: Path, report: Path
     ) -> "RunResult":
-        final = state.stages[-1].performances
-        rows = zip(tryout.opponents, exports.met, final, state.baselines, strict=True)
+        final = state.stages[-1]
+        rows = zip(tryout.opponents, exports.met, final.performances, final.baselines, strict=True)
         opponents = tuple(
             OpponentResult(
                 each.name, met, after.book_moves if after else None, Gain.of([after], [before])
             )
             for each, met, after, before in rows
         )
-        measurements = tuple(Measurement.of(stage, state) for stage in state.stages)
-        growth, rival = Growth.of(state), RivalResult.all_of(state.stages[-1])
+        measurements = tuple(map(Measurement.of, state.stages))
+        growth, rival = Growth.of(state), RivalResult.all_of(final)
         return cls(
             tryout, state.spent, measurements, opponents, growth, exports, book, report, rival
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from autobook.book.records import content_id
+from autobook.book.records import content_id, fresh_id
 from autobook.book.repertoire import Repertoire
 from autobook.building.build import BuildResult, run_build
 from autobook.building.options import BuildOptions
@@ -50,7 +50,6 @@ from autobook.runs.state import (
     Stopwatch,
     Timing,
     folder_beside,
-    games_played,
 )
 from autobook.store.folder import Folder
 from autobook.terminal.outputs import require_free
@@ -157,7 +156,7 @@ class Sitting:
         found = [
             (each.title, each.fingerprint) for each in (*roster.players, roster.advisor) if each
         ]
-        return content_id(specs, found, self._settings.as_dict(), str(self._options.clock))[:8]
+        return content_id(specs, found, self._settings.as_dict(), str(self._options.clock))[:12]
 
     @contextlib.contextmanager
     def working_in(self, path: Path) -> Iterator[None]:
@@ -173,9 +172,9 @@ class Sitting:
 
     def _new_state(self) -> RunState:
         self.folder.remove(REPORT)
-        state = RunState(self._setup(self._roster), [Timing() for _ in self._config.all_opponents])
-        state.start_series()
-        return state
+        opponents = self._config.all_opponents
+        timings = [Timing() for _ in opponents]
+        return RunState(self._setup(self._roster), timings, [None] * len(opponents))
 
     def _resumed(self) -> RunState | None:
         if not self.folder.has_state:
@@ -192,14 +191,14 @@ class Sitting:
         limit = state.closed_for or 0.0
         if state.finished:
             # A result is not given up for one that would have too few games.
-            games = 2 * state.costs.to_reach(FEWEST_TO_JUDGE, [0] * len(state.timings))
+            games = state.costs.to_reach(FEWEST_TO_JUDGE)
             least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
             if seconds <= least:
                 had, needed = spell_duration(limit), spell_duration(least)
                 self._warn(f"this run has had its {had}; a --time over {needed} builds on")
                 return state
         if seconds > limit:
-            state.start_series()
+            state.reopen()
         self._warn(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")
         return state
 
@@ -216,7 +215,7 @@ class Sitting:
         )  # fmt: skip
 
     def try_out(self) -> None:
-        """The first games without a book. They time a game, and count in this sitting's gains."""
+        """The first games without a book. They time a game, and show whether the pairing is fit."""
         seconds, opponents = self._options.seconds, self._config.all_opponents
         patience = min(TRYOUT_SECONDS, TRYOUT_SHARE * seconds) / len(opponents)
         games = max(TRYOUT_GAMES, 2 * self._workers)
@@ -250,9 +249,7 @@ class Sitting:
 
     def _judging_seconds(self, budget: Budget) -> float:
         """For the final games, and for making sure afterwards that the engines are the same."""
-        state, games = self.state, budget.final_games
-        without = state.costs.to_reach(games, games_played(state.baselines))
-        return without + state.costs.to_reach(games, [0] * len(state.timings)) + state.start_seconds
+        return self.state.costs.to_reach(budget.final_games) + self.state.start_seconds
 
     def _options_for(self, kind: type[BuildOptions | MatchOptions], **own: Any) -> dict[str, Any]:
         """The run's options that the job also takes, with the settings made definite."""
@@ -269,7 +266,7 @@ class Sitting:
             return True
         self._activity = Activity.BUILDING
         if seed is not None:
-            seed = Random(f"{seed} {len(state.series)} {len(state.stages)}").getrandbits(30)
+            seed = Random(f"{seed} {state.built:.0f}").getrandbits(30)
         values = self._options_for(BuildOptions, seconds=seconds, advisor=config.advisor, seed=seed)
         offset, counted, solved = state.built - watch.now(), 0, False
 
@@ -289,12 +286,11 @@ class Sitting:
 
     def _check(self, budget: Budget, deadline: float) -> None:
         self._activity = Activity.CHECKING
-        state, (book, _) = self.state, self._read_book(export=False)
-        # The final figure reuses the games without a book, unless the run is interrupted again.
-        reused = 3 * budget.check_games if len(state.series) == 1 else budget.check_games
-        stage = self._measure(book, budget.check_games, min(budget.final_games, reused), deadline)
+        book, _ = self._read_book(export=False)
+        stage = self._stage_of(book)
+        self._measure(stage, book, budget.check_games, deadline)
         stage.complete = True
-        self._listener.on_measurement(Measurement.of(stage, state), Growth.of(state))
+        self._listener.on_measurement(Measurement.of(stage), Growth.of(self.state))
 
     def export_and_judge(self) -> Exports:
         self._activity, state = Activity.JUDGING, self.state
@@ -313,9 +309,8 @@ class Sitting:
             stage.rival = self._face_rival(book, spare)
         for share in FINAL_ROUNDS:
             seconds = share * (deadline - self._watch.now())
-            played = games_played(stage.performances), games_played(state.baselines)
-            games = max(2, state.costs.affordable(seconds, MOST_FINAL_GAMES, *played))
-            stage = self._measure(book, games, games, deadline)
+            games = max(2, state.costs.affordable(seconds, MOST_FINAL_GAMES, stage.played))
+            self._measure(stage, book, games, deadline)
         if any(stage.performances):
             self._require_same_engines()
         stage.complete = state.finished = True
@@ -332,9 +327,11 @@ class Sitting:
             with reading(config.book, self._warn) as reader:
                 safest = chosen_entries(reader, Chooser(reader, safety=SAFEST))
             books |= {SAFEST: safest} if safest and list(safest) != list(book) else {}
+        # A new folder each time, so that no control is left from an engine that has since changed.
+        folder = self._games_folder / f"rival-{fresh_id()[:8]}"
         try:
             return face_rival(
-                self._games_folder / "rival", self._specs(()), options, books, self._watch,
+                folder, self._specs(()), options, books, self._watch,
                 deadline, warn=self._warn, tick=lambda: self._report(0),
             )  # fmt: skip
         except StoppedError:
@@ -374,18 +371,14 @@ class Sitting:
         return book, exports
 
     def _stage_of(self, book: Repertoire) -> Stage:
-        """The last stage, if it is this series' measurement of this book, or else a new one."""
-        state = self.state
-        stage = Stage(
+        """The last stage, if it is of this book, or else a new one."""
+        state, digest, opponents = self.state, _digest(book), len(self.state.timings)
+        if state.stages and (state.stages[-1].built, state.stages[-1].book) == (
             state.built,
-            _digest(book),
-            len(book),
-            len(state.series) - 1,
-            [None] * len(state.timings),
-        )
-        for last in state.stages[-1:]:
-            if (last.built, last.book, last.series) == (stage.built, stage.book, stage.series):
-                return last
+            digest,
+        ):
+            return state.stages[-1]
+        stage = Stage(state.built, digest, len(book), [None] * opponents, [None] * opponents)
         state.stages = [*(each for each in state.stages if each.complete), stage]
         return stage
 
@@ -399,52 +392,38 @@ class Sitting:
                 "the same command starts a new run on the same book"
             )
 
-    def _measure(self, book: Repertoire, games: int, baseline_games: int, deadline: float) -> Stage:
-        """Bring the games against each opponent up to these numbers."""
-        stage = self._stage_of(book)
-        for index in range(len(stage.performances) if book else 0):
-            if games_played(stage.performances)[index] < games:
-                self._play(index, games, deadline, stage=stage, book=book)
-            if games_played(self.state.baselines)[index] < baseline_games:
-                self._play(index, baseline_games, deadline)
-        if self._found_a_change():
-            self._warn("an engine plays differently now, so the measuring starts again")
-            self.state.drop_measurements()
-        return self._stage_of(book)
-
-    def _found_a_change(self) -> bool:
-        """A match sets its earlier games aside when it finds that an engine has changed."""
-        return any(self._games_folder.glob("*/*/earlier-*"))
+    def _measure(self, stage: Stage, book: Repertoire, games: int, deadline: float) -> None:
+        """Bring the games against each opponent, with the book and without, up to that number."""
+        for index, played in enumerate(stage.played if book else ()):
+            if played < games:
+                self._play(index, games, deadline, stage, book)
 
     @property
     def _games_folder(self) -> Path:
-        return self.folder.path / f"games-{self.state.series[-1].id}"
+        return self.folder.path / f"games-{self.state.id}"
 
     def _play(
         self,
         index: int,
         games: int,
         deadline: float,
-        *,
         stage: Stage | None = None,
         book: Repertoire | None = None,
         patience: float = math.inf,
     ) -> None:
         """A match, so no game enters the book. After `patience` seconds, a few are enough."""
         config, state, watch = self._config, self.state, self._watch
-        name = f"book-{stage.built:.0f}s-{stage.book}" if stage else "no-book"
+        name = f"book-{stage.built:.0f}s-{stage.book}" if stage else f"no-book-{fresh_id()[:8]}"
         out = self._games_folder / f"opponent-{index + 1}" / name
-        options = MatchOptions(**self._options_for(MatchOptions, games=games, out=out))
+        values = self._options_for(MatchOptions, games=games, out=out, baseline=bool(book))
         called = watch.now()
-        if called >= deadline or self._found_a_change():
+        if called >= deadline:
             return
         #: When the count of games changed, and to what. The first is from before any new game.
         counts: list[tuple[float, int]] = []
 
         def note(progress: MatchProgress) -> None:
             self._report(max(0, progress.played - counts[-1][1]) if counts else 0)
-            if (not counts or progress.played < counts[-1][1]) and self._found_a_change():
-                stop.set()
             if not counts or progress.played != counts[-1][1]:
                 counts.append((watch.now(), progress.played))
             began, before = counts[0]
@@ -453,21 +432,24 @@ class Sitting:
 
         with watch.until(deadline) as stop:
             result = run_match(
-                (config.engine, config.all_opponents[index]), options,
+                (config.engine, config.all_opponents[index]), MatchOptions(**values),
                 book=book, warn=self._warn, on_progress=note, stop=stop,
             )  # fmt: skip
             (began, before), (ended, after) = counts[0], counts[-1]
-            if result.played:
-                (stage.performances if stage else state.baselines)[index] = result.performance
             if after > before:
                 state.timings[index].add(after - before, ended - began)
             state.start_seconds = began - called
+            if stage is None:
+                state.tryouts[index] = result.performance
+            elif result.performance.games:
+                stage.performances[index] = result.performance
+                stage.baselines[index] = result.baseline
 
     def _report(self, games: int, build: BuildResult | None = None) -> None:
         self._played += games
         state = self.state
         shown = [stage for stage in state.stages if stage.complete or all(stage.performances)]
-        latest = Measurement.of(shown[-1], state) if shown else None
+        latest = Measurement.of(shown[-1]) if shown else None
         book_moves = (build.book_moves if build else None) or (latest and latest.book_moves)
         self._listener.on_progress(
             RunProgress(

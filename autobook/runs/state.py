@@ -25,23 +25,6 @@ SAVE_SECONDS = 1.0
 Performances = list[Performance | None]
 
 
-def games_played(performances: Performances) -> list[int]:
-    return [each.games if each else 0 for each in performances]
-
-
-class Series(msgspec.Struct):
-    """Games that may be compared with one another.
-
-    A change to an engine can hide from its fingerprint, so each sitting starts a new series. Only
-    final games that were interrupted carry on, because there is no time to play them again.
-    """
-
-    #: Names the folder of its games.
-    id: str
-    #: The games without a book.
-    baselines: Performances
-
-
 class RivalGames(msgspec.Struct):
     """The engine's games against a counter-book of so many positions, made against it."""
 
@@ -58,12 +41,16 @@ class Stage(msgspec.Struct):
     #: A digest of its moves.
     book: str
     positions: int
-    #: An index into `RunState.series`.
-    series: int
+    #: With the book, and without. One match plays both, so that they are of the same engines.
     performances: Performances
+    baselines: Performances
     complete: bool = False
     #: The control first. None until the rival has had its time.
     rival: list[RivalGames] | None = None
+
+    @property
+    def played(self) -> list[int]:
+        return [each.games if each else 0 for each in self.performances]
 
 
 class Timing(msgspec.Struct):
@@ -84,7 +71,9 @@ class _Owner(msgspec.Struct):
 class RunState(_Owner):
     #: By opponent.
     timings: list[Timing]
-    series: list[Series] = []
+    tryouts: Performances
+    #: Names the folder of its games.
+    id: str = msgspec.field(default_factory=lambda: fresh_id()[:8])
     stages: list[Stage] = []
     start_seconds: float = 0.0
     #: How long the last reading of the book's moves took.
@@ -98,23 +87,11 @@ class RunState(_Owner):
     closed_for: float | None = None
     finished: bool = False
 
-    def start_series(self) -> None:
+    def reopen(self) -> None:
         if self.finished:
             self.spent_before, self.built_before = self.spent, self.built
         self.closed_for, self.finished = None, False
         self.stages = [stage for stage in self.stages if stage.complete]
-        self._add_series()
-
-    def drop_measurements(self) -> None:
-        self.stages = []
-        self._add_series()
-
-    def _add_series(self) -> None:
-        self.series.append(Series(fresh_id()[:8], [None] * len(self.timings)))
-
-    @property
-    def baselines(self) -> Performances:
-        return self.series[-1].baselines
 
     @property
     def costs(self) -> Costs:

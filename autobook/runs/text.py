@@ -21,8 +21,8 @@ from autobook.runs.result import (
 
 #: A smaller share of distinct games is too repetitive.
 VARIED = 0.7
-#: A larger share of games that end on time says more of the clock than of the book.
-ON_TIME = 0.1
+#: A larger share of games that end on time, or with no sure winner, hides what the book does.
+SPOILT = 0.1
 HUGE_GAIN = 400
 _TRENDS = {
     Trend.RISING: "more time is still paying",
@@ -74,8 +74,13 @@ def pairing_problems(opponent: Opponent) -> list[str]:
             f"too repetitive: only {baseline.distinct_games:,} of {baseline.games:,} games are "
             "distinct; make an engine play at random a little"
         )
+    if baseline.undecided > SPOILT * baseline.games:
+        problems.append(
+            f"too often undecided: {baseline.undecided:,} of {baseline.games:,} have no sure "
+            "winner; add a [referee]"
+        )
     time = baseline.time
-    if time and time.lost_on_time + time.won_on_time > ON_TIME * baseline.games:
+    if time and time.lost_on_time + time.won_on_time > SPOILT * baseline.games:
         problems.append(
             f"too often decided on time: the engine lost {time.lost_on_time:,} and won "
             f"{time.won_on_time:,} of {baseline.games:,}; give a longer clock, or fewer workers"

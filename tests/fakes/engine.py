@@ -14,9 +14,10 @@ from pathlib import Path
 from random import Random
 
 from autobook.errors import AutobookError
-from autobook.go.counting import area_lead, result_text
+from autobook.go.counting import area_lead, dead_stones, result_text
 from autobook.go.game import Game
 from autobook.go.grid import PASS, grid_of
+from autobook.go.position import EMPTY
 from autobook.go.rules import RULES
 
 parser = argparse.ArgumentParser()
@@ -28,7 +29,7 @@ parser.add_argument("--first", action="store_true", help="always play the first 
 parser.add_argument("--planted", help="PLY:VERTEX, or a mirror image, wins 90%% and others 35%%")
 parser.add_argument("--favourite", help="play this whenever it is legal")
 parser.add_argument("--always-wins", choices="BW")
-parser.add_argument("--score", help="the answer to final_score")
+parser.add_argument("--score", help="the answer to final_score, unless the board is full")
 parser.add_argument("--sleep", type=float, default=0, help="seconds a genmove")
 parser.add_argument("--first-sleep", type=float, default=0, help="more for the first genmove")
 parser.add_argument("--quirk", action="append", default=[])
@@ -41,7 +42,7 @@ parser.add_argument("--lz-analyze", action="store_true")
 options = parser.parse_args()
 canned = dict(text.split("=", 1) for text in options.answer)
 quirks, rules, rng = set(options.quirk), RULES[options.rules], Random()
-grid = grid_of(9)
+grid, komi = grid_of(9), 7.5
 game = Game(rules, rules.start(grid))
 
 
@@ -102,7 +103,7 @@ def genmove():
 
 
 def answer(command, words):
-    global grid, game
+    global grid, game, komi
     known = ["name", "version", "list_commands", "clear_board", "play", "genmove", "quit"]
     known += canned
     if "no-komi" not in quirks:
@@ -133,8 +134,12 @@ def answer(command, words):
         return genmove()
     elif command == "quit":
         time.sleep(600 * ("ignore-quit" in quirks))
+    elif command == "komi":
+        komi = float(words[0])
     elif command == "final_score" and options.score == "all alive":
-        return result_text(area_lead(game.position) - 7.5)
+        return result_text(area_lead(game.position) - komi)
+    elif command == "final_score" and game.position.board.count(EMPTY) <= 5:
+        return result_text(area_lead(game.position, dead_stones(game.position)) - komi)
     texts = {"name": options.name, "list_commands": "\n".join(known), "final_score": options.score}
     return texts.get(command, "")
 

@@ -15,7 +15,6 @@ from tests.support import (
     ROOT,
     fake,
     games_after,
-    gnugo,
     run,
     run_json,
     start,
@@ -67,40 +66,33 @@ def test_the_games_of_a_replaced_program_are_kept_but_do_not_count(role):
     assert "resuming out/earlier-1 after 4" in run(*arguments, 4, "--out", "out/earlier-1").stderr
 
 
-def test_a_hidden_change_shows_in_the_moves_of_an_engine_that_repeats_them():
-    hide(fake("--first"))
-    match(fake(), HIDDEN, games=4)
-    assert match(fake(), HIDDEN, games=6).set_aside == 0
-    hide(fake("--first", "--favourite", "E5"))
-    result = match(fake(), HIDDEN, games=6)
-    assert (result.set_aside, result.played) == (6, 6)
-
-
-def test_an_engine_whose_seed_is_its_process_has_not_changed():
-    for _ in range(2):
-        assert match(quitter(12, "seeded"), quitter(12), games=4).set_aside == 0
-
-
-def test_gnu_go_still_plays_its_recorded_moves():
-    for games in (2, 3):
-        assert match(gnugo(), fake(), games=games, size=7).set_aside == 0
-
-
-def test_resuming_asks_an_engine_that_varies_only_a_few_moves():
-    players = fake("--log", "log"), fake()
-    match(*players, games=10)
-    before = Path("log").read_text().count("genmove")
-    assert match(*players, games=10).set_aside == 0
-    assert Path("log").read_text().count("genmove") - before < 12
-
-
-@pytest.mark.parametrize("more", [{"games": 60}, {"games": 30, "baseline": True}])
-def test_a_hidden_change_shows_in_the_score_of_an_engine_that_varies(more):
+def test_a_hidden_change_between_sittings_is_not_taken_for_a_gain():
     Path("fbook").write_text("9 | E5\n")
     hide(quitter(8))
-    assert match(HIDDEN, quitter(6), book="fbook", games=30).performance.score.value == 1
+    assert match(HIDDEN, quitter(6), book="fbook", games=4).performance.score.value == 1
     hide(quitter(4))
-    result = match(HIDDEN, quitter(6), book="fbook", **more)
+    result = match(HIDDEN, quitter(6), book="fbook", games=4, baseline=True)
+    assert (result.gain.score.value, result.set_aside, result.complete) == (0, 4, True)
+
+
+def test_resuming_plays_again_only_the_games_that_a_kill_left_without_a_counterpart():
+    Path("fbook").write_text("9 | E5\n")
+    options, results = {"book": "fbook", "games": 4, "baseline": True}, Path("out/results.jsonl")
+    hide(quitter(8))
+    match(HIDDEN, quitter(6), **options)
+    results.write_text("".join(results.read_text().splitlines(keepends=True)[:5]))
+    hide(quitter(4))
+    result = match(HIDDEN, quitter(6), **options)
+    assert (result.gain.score.value, result.resumed, result.set_aside) == (0, 4, 1)
+    assert list(saved("out/earlier-1")) == ["1v2-00003.sgf"]
+
+
+def test_a_hidden_change_shows_in_the_score():
+    hide(quitter(8))
+    assert match(HIDDEN, quitter(6), games=30).performance.score.value == 1
+    assert match(HIDDEN, quitter(6), games=30).set_aside == 0
+    hide(quitter(4))
+    result = match(HIDDEN, quitter(6), games=60)
     assert (result.set_aside, result.performance.score.value, result.complete) == (30, 0, True)
 
 

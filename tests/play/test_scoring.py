@@ -10,6 +10,11 @@ from tests.support import fake, gnugo, line, named_by, program, run, run_json
 
 #: Black holds the left three columns, where White's last stone is dead. White holds two.
 WALLS = "C1 D1 C2 D2 C3 D3 C4 D4 C5 D5 pass A3 pass pass"
+#: GNU Go and KataGo count W+0.5. Random play kills White's left side, which gives B+30.5.
+MISJUDGED = (
+    "E4 D6 E7 D3 E6 D4 E3 D7 D5 C5 E5 D2 E2 D8 E8 E1 F1 D1 G2 E9 F9 D9 F8 pass C6 C7 B6 B5 B7 "
+    "B8 A8 A6 pass pass "
+)
 
 
 def verdict(settings, moves, *players, **others):
@@ -54,10 +59,36 @@ def test_fuegos_count_gets_the_handicap_points():
     assert found[:2] == ("B+41.5", "engines")
 
 
-def test_a_count_that_fits_no_rules_is_reported():
-    with runner_of(fake("--score", "W+3")) as runner:
-        [warning] = runner.start().warnings
-    assert "as W+3, where chinese rules give B+37.5" in warning
+@pytest.mark.parametrize(
+    ("answer", "flaw"),
+    [("W+3", "as W+3, where chinese rules give B+37.5"), ("W+", "gives no margin")],
+)
+def test_a_scorer_that_fails_its_test_decides_no_game(answer, flaw):
+    wrong, settings = fake("--answer", f"final_score={answer}"), Settings()
+    moves = tuple(settled_game(settings).moves)
+    found, [warning] = verdict(settings, moves, wrong, wrong, referee=wrong)
+    assert found[:2] == ("B+37.5", "rules")
+    assert flaw in warning
+
+
+@pytest.mark.parametrize(
+    ("players", "result"),
+    [(lambda: [fake(), fake()], "?"), (lambda: ["builtin", "builtin"], "?"),
+     (lambda: [gnugo(), fake()], "?"), (lambda: [gnugo(), gnugo()], "W")],
+)  # fmt: skip
+def test_a_winner_that_random_play_misjudges_is_not_recorded(players, result):
+    found, _ = verdict(Settings.choose(rules="japanese"), line(MISJUDGED), *players())
+    assert found.result[0] == result
+
+
+def test_a_game_with_no_sure_winner_is_no_result_in_a_book_and_may_be_either_in_a_match(book):
+    engine = fake("--rules", "japanese", "--script", MISJUDGED)
+    options = "--rules", "japanese", "--games", 2
+    run("build", engine, engine, book, *options, "--line", MISJUDGED.partition(" pass")[0])
+    assert run("games", book).stdout.count("RE[?]") == 2
+    assert any("add --referee" in each for each in run_json("status", book)["warnings"])
+    report = run_json("match", engine, engine, *options)
+    assert (report["undecided"], report["voided"], report["interval"]) == (2, 0, [0, 1])
 
 
 def test_a_long_cycle_is_a_draw_under_simple_ko():
@@ -84,5 +115,5 @@ def test_an_engine_that_counts_dead_stones_as_alive_scores_no_game():
     engine = fake("--score", "all alive", "--script", "E5")
     with runner_of(engine, referee=engine) as runner:
         [warning] = runner.start().warnings
-        assert runner.finish(Pairing((0, 0), 1), ()).verdict.scored_by == "rules"
+        assert runner.finish(Pairing((0, 0), 1), ()).verdict.scored_by == "nobody"
     assert "counts dead stones as alive" in warning

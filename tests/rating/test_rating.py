@@ -4,7 +4,15 @@ from random import Random
 import pytest
 from scipy import optimize, stats
 
-from autobook.rating.scores import SPRT_BOUND, Sample, Trial, difference, elo, log_likelihood_ratio
+from autobook.rating.scores import (
+    SPRT_BOUND,
+    Sample,
+    Trial,
+    compare,
+    difference,
+    elo,
+    log_likelihood_ratio,
+)
 from tools.simulate_repeats import WORLDS, measure
 
 
@@ -30,6 +38,15 @@ def test_elo():
 def test_the_difference_matches_newcombes_worked_example():
     found = difference(sample(56, 70).interval(), sample(48, 80).interval())
     assert found == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+
+
+def test_undecided_games_favour_neither_side_whoever_won_them():
+    open_ended = sample(550, 1000)._replace(undecided=200)
+    worst, best = sample(450, 1000), sample(650, 1000)
+    assert open_ended.elo()[1:] == pytest.approx((worst.elo().low, best.elo().high))
+    gain = compare([open_ended] * 3, [open_ended] * 3)[0]
+    assert gain.high == -gain.low == pytest.approx(compare([best] * 3, [worst] * 3)[0].high)
+    assert log_likelihood_ratio(open_ended, None, 0, 20) == 0
 
 
 def test_deterministic_engines_give_two_games_worth():

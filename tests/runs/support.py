@@ -15,11 +15,11 @@ def write_config(engine, opponent, top="", more="", path="autobook.toml"):
     return Path(path)
 
 
-def match_result(games, planned=None):
-    """Each game is what identifies it, and its score."""
-    schedule = Schedule(NINE, 2, planned or len(games))
+def match_result(games, planned=None, baseline=False):
+    """Each game is what identifies it, and its score. With a baseline, every other is in that."""
+    schedule = Schedule(NINE, 2, planned or len(games), baseline=baseline)
     results = [
-        GameResult(schedule.matchups[0].key, number, score, str(identity), 3, 0.0)
-        for number, (identity, score) in enumerate(games)
+        GameResult(matchup.key, number, score, str(identity), 3, 0.0)
+        for (matchup, number), (identity, score) in zip(schedule, games, strict=False)
     ]
     return Scoresheet(schedule, results).result(["a", "b"], Path(), 0, None)

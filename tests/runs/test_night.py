@@ -43,7 +43,7 @@ class Night:
         self.learns, self.stop_at, self.slow_from = True, None, None
         self.folders, self.rng, self.said = defaultdict(list), Random(1), []
         self.config = read_config(write_config("a", "b", more='[[test_opponents]]\ncommand = "c"'))
-        self.fingerprint, self.recompiled_at, self.unmasks = "first", None, False
+        self.fingerprint, self.recompiled_at, self.stronger_from = "first", None, None
         monkeypatch.setattr("autobook.runs.state.time", SimpleNamespace(monotonic=lambda: self.now))
         monkeypatch.setattr("autobook.runs.run.Sitting._start_engines", self._start_engines)
         monkeypatch.setattr("autobook.runs.run.run_match", self._match)
@@ -69,21 +69,21 @@ class Night:
     def _match(self, players, options, *, book, on_progress, stop, **_):
         self._pass(START_SECONDS)
         games = self.folders[options.out]
-        if games and self.unmasks:
-            self.unmasks = False
-            games.clear()
-            (options.out / "earlier-1").mkdir(parents=True)
-        on_progress(MatchProgress(options.out, NINE, len(games), options.games, None))
-        while len(games) < options.games and not stop.is_set():
+        planned = options.games * (1 + options.baseline)
+        on_progress(MatchProgress(options.out, NINE, len(games), planned, None))
+        while len(games) < planned and not stop.is_set():
             slow = self.slow_from is not None and self.now > self.slow_from
             self._pass(self.game_seconds * (1.5 if slow else 1))
             if self.now >= self.deadline:
                 assert stop.wait(30)
                 break
-            won = self.rng.random() < (self.with_book if book else self.without)
+            if self.stronger_from is not None and self.now > self.stronger_from:
+                self.with_book = self.without = 0.9
+            chance = self.with_book if book and len(games) % 2 == 0 else self.without
+            won = self.rng.random() < chance
             games.append((self.rng.randrange(self.distinct), float(won)))
-            on_progress(MatchProgress(options.out, NINE, len(games), options.games, None))
-        return match_result(games, options.games)
+            on_progress(MatchProgress(options.out, NINE, len(games), planned, None))
+        return match_result(games, options.games, options.baseline)
 
     def _build(self, players, path, options, *, on_progress, **_):
         assert players == (self.config.engine, *self.config.opponents)
@@ -128,12 +128,10 @@ def test_most_of_a_night_builds_and_it_ends_in_time(night, game_seconds, least_b
     assert ("may miss" in tryout_text(result.tryout)) == (game_seconds == 200)
 
 
-def test_stages_share_the_games_without_a_book_and_no_others(night):
+def test_each_measurement_has_as_many_games_without_the_book(night):
     result = night.run(8)
     assert (result.verdict, len(result.measurements)) == (Verdict.GAIN, 4)
-    played = sum(map(len, night.folders.values()))
-    with_books = sum(each.gain.after.games for each in result.measurements)
-    assert played == with_books + result.final.gain.before.games
+    assert all(each.gain.after.games == each.gain.before.games for each in result.measurements)
 
 
 def test_a_machine_that_slows_down_still_measures_every_opponent_in_time(night):
@@ -177,14 +175,10 @@ def test_a_change_that_no_fingerprint_shows_is_not_taken_for_a_gain(night, earli
     assert all(each.gain.elo.low < 50 for each in result.measurements)
 
 
-def test_a_change_that_one_match_finds_voids_the_games_of_all(night):
-    night.with_book = night.without = 0.1
-    night.stop_at = 7 * HOUR
-    with pytest.raises(StoppedError):
-        night.run(8)
-    night.with_book, night.without, night.unmasks = 0.9, 0.9, True
-    (final,) = night.run(8).measurements
-    assert min(final.gain.before.score.value, final.gain.after.score.value) > 0.75
+@pytest.mark.parametrize("hour", [5, 7])
+def test_a_hidden_change_during_a_run_is_not_taken_for_a_gain(night, hour):
+    night.with_book, night.without, night.stronger_from = 0.1, 0.1, hour * HOUR
+    assert abs(night.run(8).final.gain.score.value) < 0.1
 
 
 def test_nothing_outlives_a_new_fingerprint(night):
