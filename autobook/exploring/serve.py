@@ -20,7 +20,7 @@ from autobook.exploring.charts import Chart, history_of
 from autobook.exploring.findings import read_findings
 from autobook.exploring.inspection import games_in_play
 from autobook.exploring.options import ServeOptions
-from autobook.exploring.page import About, Answers, PageData, as_json, to_html
+from autobook.exploring.page import Page
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.overview import Overview
@@ -53,28 +53,27 @@ class LiveBook:
 
     def __init__(self, book: Reader, options: ServeOptions) -> None:
         self.settings, self.safety, self._book = book.settings, options.safety, book
-        self._findings = read_findings(options.audit, book.settings)
+        self.findings = read_findings(options.audit, book.settings)
         # One chooser serves every request, so that its solver keeps what it has found.
         self._chooser, self._lock = Chooser(book), threading.Lock()
         # The log is read again only once it has changed, and the last reading is old.
         if_changed = cached(LRUCache(1), key=_version)(self._read_games)
         self._games = cached(TLRUCache(1, _next_reading), key=lambda _: ())(if_changed)
 
-    def contents(self, line: Line | None, safety: float) -> PageData:
+    def page(self, line: Line | None, safety: float) -> Page:
         """As the book is now, with the positions along `line` if one is given."""
         with self._lock:
             self._book.refresh()
-            overview, answers = self._book.snapshot(), Answers([safety])
-            about = About.of(self.settings, overview)
-            if line is None:
-                return PageData(about, answers, safety, self._findings, live=True)
-            games, self._chooser.safety = self._games(overview), safety
+            overview, self._chooser.safety = self._book.snapshot(), safety
             explorer = Explorer(self._chooser, games_in_play(self._book))
-            about.progress = games.progress
+            if line is None:
+                return Page(explorer, overview, [], is_live=True)
+            games = self._games(overview)
+            page = Page(explorer, overview, games.progress, is_live=True)
             for report in self._along(explorer, line):
-                if not report.is_blank and str(report.here.key) not in answers.positions:
-                    answers.add(explorer, report, games.lists)
-            return PageData(about, answers, safety, None, live=True)
+                if not report.is_blank and report.here.key not in page.positions:
+                    page.add(report, games.lists)
+            return page
 
     def _along(self, explorer: Explorer, line: Line) -> Iterator[PositionReport]:
         """The last position, those before it, and those of its moves' main lines."""
@@ -125,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._answer(page, dict(parse_qsl(query)))
 
-    def _answer(self, page: str, query: dict[str, Any]) -> None:
+    def _answer(self, path: str, query: dict[str, Any]) -> None:
         book, moves = self.server.book, query.get("moves", "").replace(",", " ").split()
         try:
             # A loaded record may repeat a position, so superko is left to the page.
@@ -135,12 +134,12 @@ class _Handler(BaseHTTPRequestHandler):
         except AutobookError as error:
             return self._send(HTTPStatus.BAD_REQUEST, f"{error}\n")
         try:
-            contents = book.contents(line if page else None, safety)
+            page = book.page(line if path else None, safety)
         except (AutobookError, OSError) as error:
             return self._send(HTTPStatus.SERVICE_UNAVAILABLE, f"the book cannot be read: {error}\n")
-        if page:
-            return self._send(HTTPStatus.OK, as_json(contents), "application/json")
-        return self._send(HTTPStatus.OK, to_html(book.settings, contents), "text/html")
+        if path:
+            return self._send(HTTPStatus.OK, page.as_json(), "application/json")
+        return self._send(HTTPStatus.OK, page.to_html(book.findings), "text/html")
 
     def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:
         body = text.encode(errors="replace")

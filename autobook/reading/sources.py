@@ -1,30 +1,23 @@
 """`sources`: the authors of a book's evidence, and what each has given."""
 
-from dataclasses import asdict, dataclass
-
 from autobook.book.records import Role, Source
 from autobook.formats.text_table import aligned
 from autobook.model.overview import Overview
 from autobook.model.weighting import Weighting
 
 
-@dataclass(frozen=True)
 class SourceReport:
-    id: str
-    role: str
-    name: str
-    version: str
-    label: str
-    games: int
-    opinions: int
-    values: int
-    replies: int
-    retired: bool
-    #: For engines `current` or `prior`; for advisors `in use`, `trusted` or `rejected`.
-    standing: str
+    def __init__(self, source: Source, overview: Overview, weighting: Weighting) -> None:
+        given = overview.contribution(source.id)
+        self.id, self.role, self.name = source.id, source.role, source.name
+        self.version, self.label = source.version, source.label
+        self.games, self.opinions = given.games, given.opinions
+        self.values, self.replies = given.values, given.replies
+        self.retired = source.id in weighting.sources.retired
+        self.standing = _standing(source, weighting)
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self)
+        return vars(self)
 
 
 def _standing(source: Source, weighting: Weighting) -> str:
@@ -40,16 +33,7 @@ def _standing(source: Source, weighting: Weighting) -> str:
 
 
 def source_reports(overview: Overview, weighting: Weighting) -> list[SourceReport]:
-    reports = []
-    for source in overview.sources.values():
-        given = overview.contribution(source.id)
-        reports.append(
-            SourceReport(
-                source.id, source.role, source.name, source.version, source.label,
-                given.games, given.opinions, given.values, given.replies,
-                source.id in weighting.sources.retired, _standing(source, weighting),
-            )
-        )  # fmt: skip
+    reports = [SourceReport(source, overview, weighting) for source in overview.sources.values()]
     order = {role.value: rank for rank, role in enumerate(Role)}
     return sorted(reports, key=lambda r: (order.get(r.role, len(order)), -r.games, r.id))
 

@@ -1,124 +1,85 @@
 """`status`: what a book holds, and whether its build is wasting time."""
 
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from autobook.book.records import ON_TIME, Calibration, Role
+from autobook.book.records import ON_TIME, Calibration
 from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE
 from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES, WHITE
 from autobook.model.graph import BookReader
 from autobook.model.overview import Overview, commonest_first
 from autobook.model.stats import OTHERS
-from autobook.reading.sources import SourceReport, source_reports
+from autobook.model.weighting import Weighting
+from autobook.reading.sources import source_reports
 
 #: Fewer games than this say too little to warn about.
 ENOUGH = 20
 LOPSIDED = 0.9
 
 
-@dataclass(frozen=True)
-class Arm:
-    games: int
-    wins: float
-
-
-@dataclass(frozen=True)
 class AdvisorStatus:
-    source: str | None
-    name: str | None
-    trusted: bool
-    in_use: bool
-    rejected: bool
-    #: Of all advisors that count: positions in which one gave the book a move, and values.
-    positions: int
-    values: int
-    advised: Arm
-    unadvised: Arm
-    #: The lead that makes the engine's odds of winning 2.7 times as good.
-    points_per_log_odds: float | None
-
-    @classmethod
-    def of(cls, book: BookReader, overview: Overview) -> "AdvisorStatus":
-        weighting, advisor = book.weighting, book.weighting.advisor
-        exits = overview.exits.get(advisor or "", {})
-
-        def arm(*, advised: bool) -> Arm:
-            cells = [cell for (_, _, moves), cell in exits.items() if bool(moves) == advised]
-            return Arm(sum(games for games, _ in cells), sum(points for _, points in cells))
-
-        in_use = advisor is not None and not weighting.is_misled
+    def __init__(self, weighting: Weighting, overview: Overview) -> None:
+        self.source = advisor = weighting.advisor
+        self.name = weighting.sources.known[advisor].title if advisor else None
+        self.rejected = weighting.is_misled
+        self.in_use = advisor is not None and not self.rejected
+        self.trusted = self.in_use and advisor in weighting.sources.vouched
         given = [overview.contribution(each) for each in weighting.sources.advisors]
+        #: Of all advisors that count: positions in which one gave the book a move, and values.
+        self.positions = sum(each.positions for each in given)
+        self.values = sum(each.values for each in given)
+        #: The games in which the engine had its moves, and those in which it had none.
+        self.advised, self.unadvised = (dict[str, float](games=0, wins=0) for _ in range(2))
+        for (_, _, moves), (games, points) in overview.exits.get(advisor or "", {}).items():
+            arm = self.advised if moves else self.unadvised
+            arm.update(games=arm["games"] + games, wins=arm["wins"] + points)
         calibrated = weighting.calibration != Calibration("")
-        return cls(
-            advisor, weighting.sources.known[advisor].title if advisor else None,
-            in_use and advisor in weighting.sources.vouched, in_use, weighting.is_misled,
-            sum(each.positions for each in given), sum(each.values for each in given),
-            arm(advised=True), arm(advised=False),
-            weighting.calibration.scale if calibrated else None,
-        )  # fmt: skip
+        #: The lead that makes the engine's odds of winning 2.7 times as good.
+        self.points_per_log_odds = weighting.calibration.scale if calibrated else None
 
 
-@dataclass
 class Status:
-    games: int
-    voided: int
-    proven: str | None
-    played: int
-    imported: int
-    distinct: int
-    engine_score: float | None
-    black_score: float | None
-    engines: dict[str, int]
-    opponents: dict[str, int]
-    scored_by: dict[str, int]
-    advisor: AdvisorStatus
-    replies: int
-    book_moves: float | None
-    sources: list[SourceReport]
-    warnings: list[str] = field(default_factory=list)
-    #: These two come from the tree.
-    in_flight: int = 0
-    nodes: int = 0
+    """Its attributes are the keys of `status --json`."""
 
-    @classmethod
-    def of(cls, book: BookReader, overview: Overview) -> "Status":
+    def __init__(self, book: BookReader, overview: Overview) -> None:
         root, weighting = book.find(book.settings.start), book.weighting
         total, outlooks = root.total, root.summary.outlooks
-        played = total.games[BLACK] + total.games[WHITE]
+        self.games, self.voided, self.imported = (
+            overview.games,
+            overview.voided,
+            total.games[OTHERS],
+        )
+        self.proven = None if root.proof is None else COLOUR_LETTERS[root.proof]
+        self.played = played = total.games[BLACK] + total.games[WHITE]
+        self.distinct = sum(root.summary.distinct)
         # The root's wins are those of the player who does not move first.
         first, second = root.to_move, 1 - root.to_move
         engine_wins = total.wins[second] + total.games[first] - total.wins[first]
         second_wins = total.wins[BLACK] + total.wins[WHITE]
         black_wins = second_wins if second == BLACK else played - second_wins
-        sources = source_reports(overview, weighting)
+        self.engine_score = engine_wins / played if played else None
+        self.black_score = black_wins / played if played else None
+        self.engines = commonest_first(overview.engines)
+        self.opponents = commonest_first(overview.opponents)
+        self.scored_by = commonest_first(overview.scored_by)
+        self.advisor = AdvisorStatus(weighting, overview)
+        self.sources = source_reports(overview, weighting)
+        self.replies = sum(source.replies for source in self.sources if not source.retired)
         prepared = outlooks and root.proof is None and not weighting.is_misled
-        status = cls(
-            games=overview.games,
-            voided=overview.voided,
-            proven=None if root.proof is None else COLOUR_LETTERS[root.proof],
-            played=played,
-            imported=total.games[OTHERS],
-            distinct=sum(root.summary.distinct),
-            engine_score=engine_wins / played if played else None,
-            black_score=black_wins / played if played else None,
-            engines=commonest_first(overview.engines),
-            opponents=commonest_first(overview.opponents),
-            scored_by=commonest_first(overview.scored_by),
-            advisor=AdvisorStatus.of(book, overview),
-            replies=sum(source.replies for source in sources if not source.retired),
-            book_moves=round(sum(each.length for each in outlooks) / 2, 2) if prepared else None,
-            sources=sources,
-        )
-        engines = [s for s in overview.sources.values() if s.role == Role.ENGINE]
-        playing = [s for s in engines if s != FIRST_ENGINE and overview.contribution(s.id).games]
-        active = {source.id for source in playing} - weighting.sources.retired
-        mixed = len(active) > 1 and weighting.sources.engine is None
-        status.warnings = _warnings(book.settings, status, overview.notes, mixed)
-        return status
+        self.book_moves = round(sum(each.length for each in outlooks) / 2, 2) if prepared else None
+        #: These two come from the tree.
+        self.in_flight = self.nodes = 0
+        playing = [each.id for each in self.sources if each.standing == "current" and each.games]
+        mixed = len(set(playing) - {FIRST_ENGINE.id}) > 1 and weighting.sources.engine is None
+        self.warnings = _warnings(book.settings, self, overview.notes, mixed)
+
+    @classmethod
+    def of(cls, book: BookReader, overview: Overview) -> "Status":
+        return cls(book, overview)
 
     def as_json(self, settings: Settings) -> dict[str, Any]:
-        return asdict(self) | settings.as_dict()
+        parts = {"advisor": vars(self.advisor), "sources": list(map(vars, self.sources))}
+        return vars(self) | parts | settings.as_dict()
 
 
 def _warnings(settings: Settings, status: Status, notes: dict[str, int], mixed: bool) -> list[str]:
@@ -181,8 +142,10 @@ def _warnings(settings: Settings, status: Status, notes: dict[str, int], mixed: 
 def _advisor_row(advisor: AdvisorStatus) -> str:
     verdict = "rejected" if advisor.rejected else "trusted" if advisor.trusted else "in use"
     row = f"{advisor.name}, {verdict}"
-    if advisor.advised.games:
-        won = [f"{arm.wins:g} of {arm.games:,}" for arm in (advisor.advised, advisor.unadvised)]
+    if advisor.advised["games"]:
+        won = [
+            f"{arm['wins']:g} of {arm['games']:,}" for arm in (advisor.advised, advisor.unadvised)
+        ]
         row += f": won {won[0]} with its moves, {won[1]} without"
     return row
 

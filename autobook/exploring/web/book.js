@@ -12,8 +12,8 @@ class Book {
     return new Book(await new Response(stream).json());
   }
 
-  constructor({ board, contents, ...rest }) {
-    Object.assign(this, contents, rest, { rules: new Rules(board), exportSafety: contents.safety });
+  constructor({ board, ...contents }) {
+    Object.assign(this, contents, { rules: new Rules(board), exportSafety: contents.safety });
     for (const finding of this.findings ?? []) {
       Object.assign(finding, this.rules.identify(this.rules.replay(finding.line).path.at(-1)));
     }
