@@ -27,12 +27,6 @@ class Value(NamedTuple):
     onward: tuple[tuple[float, Node], ...] = ()
 
 
-class End(NamedTuple):
-    share: float
-    #: From the start. The positions' own lines may be other orders of the moves.
-    path: tuple[Node, ...]
-
-
 def back_up(survey: Survey, looks: Looks, effort: int, *, strict: bool) -> dict[Node, Value]:
     """The least of many short looks is mostly noise, so a `strict` rival takes only attacks that
     looks of that `effort` have confirmed.
@@ -61,14 +55,17 @@ def back_up(survey: Survey, looks: Looks, effort: int, *, strict: bool) -> dict[
     return values
 
 
-def ends(root: Node, values: dict[Node, Value]) -> list[End]:
-    """Of the attack's lines, the likeliest first."""
-    found, order = list[End](), count()
+def ends(root: Node, values: dict[Node, Value]) -> list[tuple[float, tuple[Node, ...]]]:
+    """The attack's lines with their shares, the likeliest first.
+
+    Each is a path from the start, since the positions' own lines may be other orders of the moves.
+    """
+    found, order = list[tuple[float, tuple[Node, ...]]](), count()
     todo: list[tuple[float, int, tuple[Node, ...]]] = [(-1.0, next(order), (root,))]
     while todo and root in values and len(found) < MOST_ENDS:
         rank, _, path = heapq.heappop(todo)
         if not (onward := values[path[-1]].onward):
-            found.append(End(-rank, path))
+            found.append((-rank, path))
         for share, child in onward:
             heapq.heappush(todo, (rank * share, next(order), (*path, child)))
     return found
@@ -81,7 +78,8 @@ def confirming(survey: Survey, looks: Looks, root: Node) -> Task:
         if idle_at == looks.count:
             yield []
             continue
-        places = [end.path[-1].place for end in ends(root, back_up(survey, looks, 0, strict=False))]
+        values = back_up(survey, looks, 0, strict=False)
+        places = [path[-1].place for _, path in ends(root, values)]
         effort = LONG_LOOK
         while effort < looks.max_effort and all(looks.effort(each) >= effort for each in places):
             effort *= 4

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from concurrent import futures
 from pathlib import Path
 from random import Random
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
+from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.server import Board
 from autobook.errors import AutobookError, LockError
@@ -33,14 +34,7 @@ START_SECONDS = 1.0
 #: Added for an fbook, which takes about half a second for each megabyte.
 PARSING_SECONDS = 2.0
 
-
-class Book(Protocol):
-    @property
-    def settings(self) -> Settings: ...
-
-    def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None: ...
-
-    def replies(self, game: Game) -> Line: ...
+Book = Repertoire | Chooser
 
 
 class Unused(NamedTuple):
@@ -167,11 +161,7 @@ class BookPlayer:
             raise AutobookError(", but ".join(kinds))
 
     def rules(self) -> Rules:
-        return RULES[self.rules_name]
-
-    @property
-    def rules_name(self) -> str:
-        return next((file.rules for file in self.files if file.rules), Settings.rules)
+        return RULES[next((file.rules for file in self.files if file.rules), Settings.rules)]
 
     def start_game(self) -> None:
         self._last_reason = None

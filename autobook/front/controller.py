@@ -17,6 +17,7 @@ class Controller:
 
     def __init__(self, source: int, sink: BinaryIO) -> None:
         self._sink, self._unsent = sink, ""
+        self._number, self._has_begun = "", False
         self.lines: deque[str] = deque()
         #: The lines of each read; then None at the end of input, or the error that ended it.
         self._arrivals = queue.Queue[list[str] | Exception | None](maxsize=1)
@@ -58,38 +59,30 @@ class Controller:
             raise self._error
         return self.lines.popleft() if self.lines else None
 
-    def write(self, text: str, *, hold: bool = False) -> None:
-        """Text that is held goes out with the next that is not."""
-        self._unsent += text
-        if not hold:
-            self._sink.write(self._unsent.encode(errors="surrogateescape"))
-            self._sink.flush()
-            self._unsent = ""
+    def take_id(self, number: str) -> None:
+        """Of the command that is to be answered next, which may be a line at a time."""
+        self._number, self._has_begun = number, False
 
-
-class Response:
-    """The answer to one command, which may go out a line at a time."""
-
-    def __init__(self, controller: Controller, number: str) -> None:
-        self._controller, self._number = controller, number
-        self._begun = False
-
-    def add(self, line: str) -> None:
+    def add_line(self, line: str) -> None:
         """One more line of a successful answer. The first shares a line with the `=`."""
-        if not self._begun:
-            self._controller.write(f"={self._number} {line}\n")
+        if not self._has_begun:
+            self._write(f"={self._number} {line}\n")
         elif line.strip():
-            self._controller.write(f"{line}\n")
-        self._begun = True
+            self._write(f"{line}\n")
+        self._has_begun = True
 
-    def finish(self, text: str, *, accepted: bool = True, hold: bool = False) -> None:
-        """The rest of the answer. A failure after the `=` has gone out can only end it."""
+    def finish(self, text: str, *, accepted: bool, hold: bool = False) -> None:
+        """The rest of the answer. One that is held goes out with the next that is not."""
         first, *rest = text.split("\n")
-        lines = [line for line in rest if line.strip()]
-        if not self._begun:
-            lines.insert(0, f"{'=' if accepted else '?'}{self._number} {first}")
-        elif not accepted:
-            lines = []
-        elif first.strip():
-            lines.insert(0, first)
-        self._controller.write("".join(f"{line}\n" for line in lines) + "\n", hold=hold)
+        if not self._has_begun:
+            lines = [f"{'=' if accepted else '?'}{self._number} {first}", *rest]
+        else:  # A failure after the `=` has gone out can only end the answer.
+            lines = [first, *rest] if accepted else []
+        self._unsent += "".join(f"{line}\n" for line in lines if line.strip()) + "\n"
+        if not hold:
+            self._write("")
+
+    def _write(self, text: str) -> None:
+        self._sink.write((self._unsent + text).encode(errors="surrogateescape"))
+        self._sink.flush()
+        self._unsent = ""

@@ -120,9 +120,8 @@ class GameWatcher:
         self._forget()
 
     def _forget(self) -> None:
-        #: By ply, the colour that the engine was asked to move for.
-        self._asked: dict[int, int] = {}
-        self._book_moves: dict[int, int] = {}
+        #: By ply, the colour that the engine was asked to move for, and the book that answered.
+        self._asked: dict[int, tuple[int, int | None]] = {}
         self._board: Board | None = None
         self._komi: float | None = None
         self._opponent, self._id = "", fresh_id()
@@ -133,9 +132,7 @@ class GameWatcher:
         """Before the move is on the board. The next game's komi may come before this one ends."""
         self._board, self._komi, self._opponent = board, komi, self._next_opponent
         if board:
-            self._asked[len(board.turns)] = colour
-            if book is not None:
-                self._book_moves[len(board.turns)] = book
+            self._asked[len(board.turns)] = colour, book
 
     def board_changed(self, board: Board | None) -> None:
         """A game that goes on, or is taken back, has not ended."""
@@ -143,8 +140,7 @@ class GameWatcher:
             return
         self._board, self._ending = board, Ending()
         plies = len(board.turns) if board else 0
-        self._asked = {ply: colour for ply, colour in self._asked.items() if ply < plies}
-        self._book_moves = {ply: book for ply, book in self._book_moves.items() if ply < plies}
+        self._asked = {ply: asked for ply, asked in self._asked.items() if ply < plies}
 
     def resigned(self, colour: int | None) -> None:
         self._ending = replace(self._ending, resigned=colour)
@@ -180,14 +176,15 @@ class GameWatcher:
         self._forget()
 
     def _game(self) -> SessionGame | None:
-        board, colours = self._board, set(self._asked.values())
+        board, colours = self._board, {colour for colour, _ in self._asked.values()}
         if board is None or board.has_setup or len(colours) != 1:
             return None
         (colour,), first = colours, min(self._asked)
         for ply, turn in enumerate(board.turns[first:], first):
             if turn.colour == colour and turn.move != PASS and ply not in self._asked:
                 return None
+        book_moves = {ply: book for ply, (_, book) in self._asked.items() if book is not None}
         return SessionGame(
             board.grid.size, self._komi, board.stones, tuple(board.turns), colour, first,
-            dict(self._book_moves), self._ending, self._opponent, self._id,
+            book_moves, self._ending, self._opponent, self._id,
         )  # fmt: skip

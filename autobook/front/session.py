@@ -10,7 +10,7 @@ from autobook.errors import AutobookError, EngineError
 from autobook.front import commands, showing
 from autobook.front.books import BookFile, BookPlayer, Found, Unused, where
 from autobook.front.commands import Effect
-from autobook.front.controller import Controller, Response
+from autobook.front.controller import Controller
 from autobook.front.engine import Engine, Reply, Step
 from autobook.front.games import GameWatcher
 from autobook.front.learning import Learner
@@ -53,7 +53,7 @@ def open_session(
         engine = Engine(engine_command, options, say)
         stack.callback(engine.close)
         if engine_command.split()[0] == "builtin":
-            rules = Step(f"autobook-rules {player.rules_name}", key="autobook-rules")
+            rules = Step(f"autobook-rules {player.rules().name}", key="autobook-rules")
             engine.ask(rules.line)
             engine.journal.steps.append(rules)
         yield Session(controller, engine, player, games, shows_book=options.show_book)
@@ -93,17 +93,17 @@ class Session:
         if (request := parse_command(line)) is None:
             return True
         number, command, words = request
-        response = Response(self._controller, number)
+        self._controller.take_id(number)
         # After a record, `clear_board` is followed by a question of our own.
         if command in commands.BATCHED and not self._komi_is_from_record:
             self._send_batch(line)
         try:
-            reply = self._reply(command, words, response)
+            reply = self._reply(command, words)
         except EngineError as error:
-            response.finish(str(error), accepted=False)
+            self._controller.finish(str(error), accepted=False)
             raise
         self._games.tell()
-        response.finish(reply.text, accepted=reply.accepted, hold=self._engine.ahead > 0)
+        self._controller.finish(reply.text, accepted=reply.accepted, hold=self._engine.ahead > 0)
         return command != "quit"
 
     def _send_batch(self, first: str) -> None:
@@ -117,7 +117,7 @@ class Session:
             batch.append(" ".join([request.command, *request.words]))
         self._engine.send_ahead(batch)
 
-    def _reply(self, command: str, words: list[str], response: Response) -> Reply:
+    def _reply(self, command: str, words: list[str]) -> Reply:
         if command == "quit":
             self._games.finish()  # A controller may kill us as soon as it has the reply.
             return Reply(True, "")
@@ -126,13 +126,13 @@ class Session:
         if command in commands.ANALYSES and self._shows_book:
             info = self._info(command, words, self._player.deadline())
             if info or self._lacks_analysis:
-                return self._report(info, response)
+                return self._report(info)
         if command in commands.MOVE_REQUESTS:
-            return self._move(command, words, response)
+            return self._move(command, words)
         self._games.note_notice(command, words)
         if command in (*commands.RESIZING, "gg-undo"):
             self.tracker.engine_commands = self._engine_commands
-        reply = self._relay(command, words, response)
+        reply = self._relay(command, words)
         if reply.accepted:
             self._games.note_score(command, words, reply.text)
             self._follow(command, words, reply.text)
@@ -190,19 +190,19 @@ class Session:
             self._player.decline(found.reason)
         return showing.info_line(command, found) if isinstance(found, Found) else None
 
-    def _report(self, info: str | None, response: Response) -> Reply:
+    def _report(self, info: str | None) -> Reply:
         """As an engine's analysis does, it runs until the next line of input."""
-        response.add("")
+        self._controller.add_line("")
         while True:
-            response.add(info or "")
+            self._controller.add_line(info or "")
             if self._has_input(REPORT_SECONDS):
                 return Reply(True, "")
 
-    def _relay(self, command: str, words: list[str], response: Response) -> Reply:
-        on_line = response.add if commands.streams(command) else None
+    def _relay(self, command: str, words: list[str]) -> Reply:
+        on_line = self._controller.add_line if commands.streams(command) else None
         return self._engine.ask(" ".join([command, *words]), self._controller, on_line)
 
-    def _move(self, command: str, words: list[str], response: Response) -> Reply:
+    def _move(self, command: str, words: list[str]) -> Reply:
         colour = self._mover(command, words)
         if colour is None:
             self._player.decline(f"`{command}` names no colour")
@@ -211,9 +211,9 @@ class Session:
         elif text := self._book_reply(command, colour):
             return Reply(True, text)
         elif command in commands.ADDED_ANALYSES and self._lacks_analysis:
-            accepted, text = self._engine_move("genmove", ["bw"[colour]], colour, response)
+            accepted, text = self._engine_move("genmove", ["bw"[colour]], colour)
             return Reply(accepted, commands.move_reply(command, text.strip()) if accepted else text)
-        return self._engine_move(command, words, colour, response)
+        return self._engine_move(command, words, colour)
 
     def _mover(self, command: str, words: list[str]) -> int | None:
         for word in (command.removeprefix("genmove_"), *words[:1]):
@@ -241,10 +241,8 @@ class Session:
         reply = commands.move_reply(command, words[1])
         return f"\n{info}{reply}" if info else reply
 
-    def _engine_move(
-        self, command: str, words: list[str], colour: int | None, response: Response
-    ) -> Reply:
-        reply = self._relay(command, words, response)
+    def _engine_move(self, command: str, words: list[str], colour: int | None) -> Reply:
+        reply = self._relay(command, words)
         if reply.accepted and colour is not None:
             self.tracker.follow_thinking(colour)
         if not reply.accepted or command in commands.SUGGESTIONS:
