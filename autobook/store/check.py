@@ -6,24 +6,25 @@ What the next writer finishes unasked is a remark, not a problem.
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from autobook.book.records import Proof, Unknown, fresh_id, games_in
 from autobook.book.tree import Node, replay
 from autobook.errors import DamagedError
-from autobook.go.grid import COLOUR_NAMES, Line
+from autobook.go.grid import COLOUR_NAMES
 from autobook.go.solver import Solver
 from autobook.model.proofs import false_proofs
 from autobook.store import indexing
 from autobook.store.codec import decode_node, encode_node
 from autobook.store.creation import book_lock, prepare
 from autobook.store.files import make_folder, move, remove, unlimited
-from autobook.store.folder import Contents, Folder, Tick
+from autobook.store.folder import Folder, Scan, Tick
+from autobook.store.index import INDEX_FILE, translated
 from autobook.store.locks import this_boot
-from autobook.store.log import Applied, Damage
+from autobook.store.log import Damage
 from autobook.store.state import STATE_FILE, TREE_VERSION, State, losses
 from autobook.store.transaction import JOURNAL_FILE, pending_write, write_file
 
@@ -36,51 +37,6 @@ class Mismatch(NamedTuple):
     text: str | None
 
 
-class Comparison(NamedTuple):
-    folder: Folder
-    #: Any other reservation is a mismatch.
-    reservations: Collection[str]
-    #: An interrupted write, which is taken as finished.
-    pending: dict[str, str]
-
-    def mismatches(self, contents: Contents, tick: Tick) -> Iterator[Mismatch]:
-        """Children first."""
-        folder, grid = self.folder, self.folder.settings.grid
-        for line, node in replay(folder.settings, contents.records.values()):
-            tick()
-            name = folder.stats_name(line)
-            if problem := self._problem(line, node):
-                yield Mismatch(name, problem, encode_node(grid, node))
-            here = name.removesuffix("stats")
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                for entry in sorted(os.listdir(unlimited(folder.path / here))):  # noqa: PTH208
-                    if entry in grid.by_name and grid.by_name[entry] not in node.children:
-                        yield Mismatch(here + entry, "is in no game of the log", None)
-
-    def _problem(self, line: Line, node: Node) -> str:
-        """What is wrong with the stored node. Gives `node` the reservations that it keeps."""
-        folder, name = self.folder, self.folder.stats_name(line)
-        expected = encode_node(folder.settings.grid, node).encode()
-        try:
-            text = self.pending[name].encode() if name in self.pending else folder.read_stats(line)
-            if text == expected:
-                return ""
-            stored = decode_node(folder.settings.grid, text)
-        except DamagedError as error:
-            return str(error).removeprefix(f"{folder.path / name} ")
-        node.reservations = {k: v for k, v in stored.reservations.items() if k in self.reservations}
-        node.questions = {k: v for k, v in stored.questions.items() if k in self.reservations}
-        has, should = stored.total, node.total
-        if has[:2] != should[:2]:
-            return (
-                f"says {has.wins:g} wins in {has.games} games, "
-                f"but the log gives {should.wins:g} in {should.games}"
-            )
-        if (stored.reservations, stored.questions) != (node.reservations, node.questions):
-            return "holds stale virtual loss"
-        return "" if stored == node else "disagrees with the log"
-
-
 @dataclass
 class Report:
     games: int = 0
@@ -91,19 +47,111 @@ class Report:
 
 def check(folder: Folder, tick: Tick) -> Report:
     """Changes nothing. Builders wait meanwhile, unless the book is one that we cannot lock."""
-    if folder.is_shell:
-        games = games_in(folder.contents().records.values())
-        return Report(games, remarks=["a shell book has no log to compare with"])
     lock = book_lock(folder.path)
     with contextlib.ExitStack() as stack:
         if os.access(lock.path, os.W_OK):
             stack.enter_context(lock.held())
             tick = lock.pulsing(tick)
-        report = _check_log_and_tree(folder, tick)
-        problems, remarks = indexing.check(folder, tick)
-    report.problems += problems
-    report.remarks += remarks
+        contents = folder.contents(tick)
+        records = contents.records.values()
+        report = Report(games_in(records), [each for each in records if isinstance(each, Proof)])
+        if folder.is_shell:
+            report.remarks.append("a shell book has no log to compare with")
+            return report
+        report.problems += [*losses(folder), *map(str, folder.unseen_damage(contents.damage))]
+        for damage in () if folder.has_writers() else contents.damage:
+            if damage.torn and not folder.aside_path(damage).exists():
+                report.remarks.append(f"{damage}; it was never committed")
+        if unknown := sum(isinstance(record, Unknown) for record in records):
+            report.remarks.append(
+                f"{unknown:,} records are of kinds that this version does not use"
+            )
+        try:
+            _check_tree(replace(folder, pending=pending_write(folder.path)), contents, report, tick)
+        except DamagedError as error:
+            report.problems.append(str(error))
+        _check_index(folder, report, tick)
     return report
+
+
+def _check_tree(folder: Folder, contents: Scan, report: Report, tick: Tick) -> None:
+    """Against the part of the log that it is meant to hold."""
+    remark = report.remarks.append
+    if folder.pending:
+        remark("a write was interrupted; the next build finishes it")
+    if STATE_FILE not in folder.pending and not (folder.path / STATE_FILE).exists():
+        remark("the tree is missing or unfinished; the next build grows it")
+        return
+    if (state := State.read(folder)).version != TREE_VERSION:
+        remark("the tree is from another version; the next build grows it again")
+        return
+    logs, whole = [folder.log_folder / name for name in contents.logs], len(contents.lines)
+    is_behind = any(contents.logs[log.name].end > state.applied(log).end for log in logs)
+    if is_behind and all(state.applied(log).matches(log) for log in logs):
+        contents = folder.contents(tick, state.logs)
+    if (waiting := whole - len(contents.lines)) and not folder.has_writers():
+        remark(f"{waiting:,} records are not in the tree yet; the next build adds them")
+    root = _root(folder)
+    if lost := len(root.reservations) - len(folder.live(root.reservations)):
+        remark(f"{lost} games were left unfinished by stopped workers; the next build clears them")
+    for name, problem, _ in _mismatches(folder, contents, root.reservations | root.questions, tick):
+        report.problems.append(f"{folder.path / name} {problem}")
+
+
+def _check_index(folder: Folder, report: Report, tick: Tick) -> None:
+    """A fault that every command notices and gets round is a remark."""
+    path, stored = folder.path / INDEX_FILE, None
+    try:
+        with translated(path), contextlib.closing(stored := indexing.open_stored(folder, "ro")):
+            indexing.require_equal_to_replay(stored, tick)
+    except DamagedError as error:
+        if stored:
+            report.problems.append(str(error))
+        else:
+            cause = error if path.exists() else "there is no index"
+            report.remarks.append(f"{cause}; the next command that writes builds it")
+
+
+def _root(folder: Folder) -> Node:
+    with contextlib.suppress(DamagedError):
+        return folder.read(())
+    return Node()
+
+
+def _mismatches(
+    folder: Folder, contents: Scan, reserved: Container[str], tick: Tick
+) -> Iterator[Mismatch]:
+    """Children first. Virtual loss is a mismatch unless its name is in `reserved`."""
+    grid = folder.settings.grid
+    for line, node in replay(folder.settings, contents.records.values()):
+        tick()
+        name = folder.stats_name(line)
+        if problem := _problem(folder, name, node, reserved):
+            yield Mismatch(name, problem, encode_node(grid, node))
+        here = name.removesuffix("stats")
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            for entry in sorted(os.listdir(unlimited(folder.path / here))):  # noqa: PTH208
+                if entry in grid.by_name and grid.by_name[entry] not in node.children:
+                    yield Mismatch(here + entry, "is in no game of the log", None)
+
+
+def _problem(folder: Folder, name: str, node: Node, reserved: Container[str]) -> str:
+    """What is wrong with the stored node. Gives `node` the reservations that it keeps."""
+    try:
+        stored = decode_node(folder.settings.grid, folder.read_file(name))
+    except DamagedError as error:
+        return str(error).removeprefix(f"{folder.path / name} ")
+    node.reservations = {k: v for k, v in stored.reservations.items() if k in reserved}
+    node.questions = {k: v for k, v in stored.questions.items() if k in reserved}
+    has, should = stored.total, node.total
+    if has[:2] != should[:2]:
+        return (
+            f"says {has.wins:g} wins in {has.games} games, "
+            f"but the log gives {should.wins:g} in {should.games}"
+        )
+    if (stored.reservations, stored.questions) != (node.reservations, node.questions):
+        return "holds stale virtual loss"
+    return "" if stored == node else "disagrees with the log"
 
 
 def check_with_proofs(folder: Folder, tick: Tick) -> Report:
@@ -117,72 +165,12 @@ def check_with_proofs(folder: Folder, tick: Tick) -> Report:
     return report
 
 
-def _check_log_and_tree(folder: Folder, tick: Tick) -> Report:
-    contents = folder.contents(tick)
-    records = contents.records.values()
-    report = Report(games_in(records), [each for each in records if isinstance(each, Proof)])
-    report.problems += [*losses(folder), *map(str, folder.unseen_damage(contents.damage))]
-    for damage in () if folder.has_writers() else contents.damage:
-        if damage.torn and not folder.aside_path(damage).exists():
-            report.remarks.append(f"{damage}; it was never committed")
-    if unknown := sum(isinstance(record, Unknown) for record in records):
-        report.remarks.append(f"{unknown:,} records are of kinds that this version does not use")
-    try:
-        pending = pending_write(folder.path)
-        if pending:
-            report.remarks.append("a write was interrupted; the next build finishes it")
-        if STATE_FILE in pending or (folder.path / STATE_FILE).exists():
-            _check_tree(folder, contents, pending, report, tick)
-        else:
-            report.remarks.append("the tree is missing or unfinished; the next build grows it")
-    except DamagedError as error:
-        report.problems.append(str(error))
-    return report
-
-
-def _check_tree(
-    folder: Folder,
-    contents: Contents,
-    pending: dict[str, str],
-    report: Report,
-    tick: Tick,
-) -> None:
-    """Against the part of the log that it is meant to hold."""
-    state, reserved = State.read(folder.path, pending), dict[str, object]()
-    if state.version != TREE_VERSION:
-        report.remarks.append("the tree is from another version; the next build grows it again")
-        return
-    limits = {name: applied.end for name, applied in state.logs.items()}
-    whole = len(contents.records)
-    behind = any(end > limits.get(name, 0) for name, (end, _) in contents.ends.items())
-    counted = limits.keys() & contents.ends
-    if behind and all(state.logs[name].matches(folder.log_folder / name) for name in counted):
-        contents = folder.contents(tick, limits)
-    if (waiting := whole - len(contents.records)) and not folder.has_writers():
-        report.remarks.append(
-            f"{waiting:,} records are not in the tree yet; the next build adds them"
-        )
-    with contextlib.suppress(DamagedError):
-        text = pending["stats"].encode() if "stats" in pending else folder.read_stats(())
-        root = decode_node(folder.settings.grid, text)
-        reserved = {**root.reservations, **root.questions}
-        if abandoned := len(root.reservations) - len(folder.live(root.reservations)):
-            report.remarks.append(
-                f"{abandoned} games were left unfinished by stopped workers; "
-                "the next build clears them"
-            )
-    for name, problem, _ in Comparison(folder, reserved, pending).mismatches(contents, tick):
-        report.problems.append(f"{folder.path / name} {problem}")
-
-
 def repair(folder: Folder, tick: Tick) -> list[str]:
     """Rebuild the tree and the index from the log. Returns what was wrong."""
-    lost = losses(folder)
+    findings = list(losses(folder))
     folder = prepare(folder.path, folder.settings, repairing=True)
-    lock = book_lock(folder.path)
-    with lock.held():
-        tick = lock.pulsing(tick)
-        findings = [*lost, *rebuild(folder, tick)]
+    with (lock := book_lock(folder.path)).held():
+        findings += rebuild(folder, tick := lock.pulsing(tick))
         indexing.rebuild(folder, tick)
     return findings
 
@@ -201,13 +189,11 @@ def rebuild(folder: Folder, tick: Tick) -> list[str]:
 
     Whatever was wrong moves to `set-aside/`. It can be interrupted and run again.
     """
-    path, reservations, old = folder.path, dict[str, object](), State()
+    path, root, old = folder.path, _root(folder), State()
+    reserved = folder.live(root.reservations | root.questions)
     aside = folder.aside_folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{fresh_id()[:4]}"
     with contextlib.suppress(DamagedError):
-        root = folder.read(())
-        reservations = folder.live({**root.reservations, **root.questions})
-    with contextlib.suppress(DamagedError):
-        old = State.read(path)
+        old = State.read(folder)
     contents = folder.contents(tick)
     if is_old := old.version != TREE_VERSION:
         _remove_tree(folder, Path(unlimited(path)), tick)
@@ -218,7 +204,7 @@ def rebuild(folder: Folder, tick: Tick) -> list[str]:
     for damage in contents.damage:
         if not damage.torn or not folder.has_writers():
             _set_aside_line(folder, damage)
-    for name, problem, text in Comparison(folder, reservations, {}).mismatches(contents, tick):
+    for name, problem, text in _mismatches(folder, contents, reserved, tick):
         if not is_old:
             findings.append(f"{path / name} {problem}")
         for parent in reversed(Path(name).parents[:-1]):
@@ -227,9 +213,9 @@ def rebuild(folder: Folder, tick: Tick) -> list[str]:
         _move(path, name, aside)
         if text is not None:
             write_file(path, name, text)
-    state = State(records=folder.read(()).total.records, boots=old.boots | this_boot())
-    for name, (end, records) in contents.ends.items():
-        state.logs[name] = Applied.at(folder.log_folder / name, end, records)
+    state = State(
+        TREE_VERSION, folder.read(()).total.records, contents.logs, old.boots | this_boot()
+    )
     write_file(path, STATE_FILE, state.encode())
     return findings
 

@@ -15,7 +15,7 @@ from autobook.store import shell
 from autobook.store.codec import Logged, decode_node
 from autobook.store.files import is_stray, read_bounded
 from autobook.store.locks import is_held, slot_path
-from autobook.store.log import Damage, log_files, read_log
+from autobook.store.log import Applied, Damage, log_files, read_log
 
 FORMAT_VERSION = 3
 MAX_STATS_BYTES = 1 << 20
@@ -27,6 +27,8 @@ SHELL_FORMAT = 0
 T = TypeVar("T")
 #: Called for each step of long work. It may raise, to stop the work.
 Tick = Callable[[], None]
+#: How far to read each file of the log. None is to the end.
+Limits = Mapping[str, Applied] | None
 
 
 def no_progress() -> None:
@@ -35,31 +37,36 @@ def no_progress() -> None:
 
 @dataclass
 class Scan:
-    """What a pass over the log has found, beside the records."""
+    """What a pass over the log has found."""
 
     damage: list[Damage] = field(default_factory=list)
-    #: How far each file was read, and how many records it held.
-    ends: dict[str, tuple[int, int]] = field(default_factory=dict)
+    #: How far each file was read.
+    logs: dict[str, Applied] = field(default_factory=dict)
+    #: Only `Folder.contents` keeps them: each record once, by id.
+    lines: dict[str, Logged] = field(default_factory=dict)
+
+    @property
+    def records(self) -> dict[str, Record]:
+        return {record_id: line.record for record_id, line in self.lines.items()}
 
 
 @dataclass
-class Contents(Scan):
-    records: dict[str, Record] = field(default_factory=dict)
-
-
 class Folder:
-    def __init__(
-        self, path: Path, settings: Settings, version: int = FORMAT_VERSION, scrubbed: bool = False
-    ) -> None:
-        self.path, self.settings, self.version = path, settings, version
-        #: Whether the log is known to hold no folders or environment values.
-        self.is_scrubbed = scrubbed
+    path: Path
+    settings: Settings
+    version: int = FORMAT_VERSION
+    #: Whether the log is known to hold no folders or environment values.
+    is_scrubbed: bool = False
+    #: An interrupted write that is taken as finished: the contents of files, by name.
+    pending: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.is_shell = self.version == SHELL_FORMAT
         #: Before format 3 it was logged raw, and only the engine knew which words were secrets.
-        self.keeps_stderr = version >= 3
-        self.is_shell = version == SHELL_FORMAT
-        self.log_folder = path / "games"
-        self.lock_folder = path / "locks"
-        self.aside_folder = path / "set-aside"
+        self.keeps_stderr = self.version >= 3
+        self.log_folder = self.path / "games"
+        self.lock_folder = self.path / "locks"
+        self.aside_folder = self.path / "set-aside"
 
     @classmethod
     def find(cls, path: Path) -> "Folder | None":
@@ -80,7 +87,7 @@ class Folder:
             if shell.is_shell_book(path):
                 return cls(path, shell.SETTINGS, SHELL_FORMAT)
         if (path / SETTINGS_FILE).exists():
-            return cls(path, *_read_settings(path / SETTINGS_FILE))
+            return _with_settings(path / SETTINGS_FILE)
         if log_files(path / "games"):
             raise AutobookError(f"{path} has a log but no {SETTINGS_FILE}; restore that file")
         raise AutobookError(f"{path} is not a book: it holds other things, such as {min(names)!r}")
@@ -99,56 +106,43 @@ class Folder:
         names = self.settings.grid.names
         return "/".join([*(names[move] for move in line), "stats"])
 
-    def read_stats(self, line: Line) -> bytes:
-        return read_bounded(f"{self.path}/{self.stats_name(line)}", MAX_STATS_BYTES)
+    def read_file(self, name: str, limit: int = MAX_STATS_BYTES) -> bytes:
+        return self.pending.get(name, "").encode() or read_bounded(f"{self.path}/{name}", limit)
 
     def read(self, line: Line) -> Node:
-        text = self.read_stats(line)
+        text = self.read_file(name := self.stats_name(line))
         try:
             return decode_node(self.settings.grid, text)
         except DamagedError as error:
-            raise DamagedError(f"{self.path / self.stats_name(line)} {error}") from None
+            raise DamagedError(f"{self.path / name} {error}") from None
 
-    def scan(
-        self, scan: Scan, tick: Tick, limits: Mapping[str, int] | None = None
-    ) -> Iterator[Logged]:
-        """Every line of the log, repeats included. With `limits`, only so far into each file."""
+    def scan(self, scan: Scan, tick: Tick, limits: Limits = None) -> Iterator[Logged]:
+        """Every line of the log, repeats included."""
         grid = self.settings.grid
         if self.is_shell:
             yield from (Logged.of(grid, record) for record in shell.read_counts(self.path))
-        for path in () if self.is_shell else log_files(self.log_folder):
-            limit, count = None if limits is None else limits.get(path.name, 0), 0
-            scan.ends[path.name] = 0, 0
+            return
+        for path in log_files(self.log_folder):
+            reached = count = 0
             for item, end in read_log(grid, path, keep_stderr=self.keeps_stderr):
                 tick()
+                if limits is not None and end > limits.get(path.name, Applied()).end:
+                    break
                 if isinstance(item, Damage):
                     scan.damage.append(item)
-                    if item.torn:
-                        break
-                if limit is not None and end > limit:
-                    continue
-                if isinstance(item, Logged):
-                    count += 1
+                    reached = reached if item.torn else end
+                else:
+                    reached, count = end, count + 1
                     yield item
-                scan.ends[path.name] = end, count
+            scan.logs[path.name] = Applied.at(path, reached, count)
 
-    def standing(
-        self, scan: Scan, tick: Tick, limits: Mapping[str, int] | None = None
-    ) -> dict[str, Logged]:
-        """Every record once, by id. Of two lines with one id, the least text stands."""
-        lines: dict[str, Logged] = {}
-        for line in self.scan(scan, tick, limits):
-            if line.text <= lines.get(line.record.id, line).text:
-                lines[line.record.id] = line
-        return lines
-
-    def contents(
-        self, tick: Tick = no_progress, limits: Mapping[str, int] | None = None
-    ) -> Contents:
-        contents = Contents()
-        lines = self.standing(contents, tick, limits)
-        contents.records = {record_id: line.record for record_id, line in lines.items()}
-        return contents
+    def contents(self, tick: Tick = no_progress, limits: Limits = None) -> Scan:
+        """Of two lines with one id, the least text stands."""
+        found = Scan()
+        for line in self.scan(found, tick, limits):
+            if line.text <= found.lines.get(line.record.id, line).text:
+                found.lines[line.record.id] = line
+        return found
 
     def aside_path(self, damage: Damage) -> Path:
         return self.aside_folder / f"{damage.path.name}.{damage.start}-{damage.end}"
@@ -176,7 +170,7 @@ def encode_settings(settings: Settings) -> bytes:
     return (json.dumps(data, indent=2) + "\n").encode()
 
 
-def _read_settings(file: Path) -> tuple[Settings, int, bool]:
+def _with_settings(file: Path) -> Folder:
     try:
         data = json.loads(read_bounded(file, MAX_SETTINGS_BYTES))
         if data["format"] not in range(1, FORMAT_VERSION + 1):
@@ -185,7 +179,7 @@ def _read_settings(file: Path) -> tuple[Settings, int, bool]:
                 f"to version {FORMAT_VERSION}; upgrade autobook"
             )
         settings = Settings(**{name: data[name] for name in Settings().as_dict()})
-        return settings, data["format"], bool(data.get("scrubbed"))
+        return Folder(file.parent, settings, data["format"], bool(data.get("scrubbed")))
     except DamagedError:
         raise
     except KeyError as error:

@@ -9,7 +9,7 @@ import errno
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -97,7 +97,9 @@ def _busy(path: Path | None) -> LockError:
     )
 
 
-def copy_database(source: sqlite3.Connection, target: sqlite3.Connection, path: Path) -> None:
+def copy_database(
+    source: sqlite3.Connection, target: sqlite3.Connection, path: Path | None
+) -> None:
     """In one transaction. One of the two is the book's index, at `path`."""
 
     def give_up_if_busy(status: int, *_: int) -> None:
@@ -123,7 +125,7 @@ class Index:
         if mode == "ro":
             self._same_file.add(None)
         self._seen_version: int | None = None
-        self.connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF")
+        self.connection.execute("PRAGMA trusted_schema = OFF")
         if mode == "rwc":
             self.connection.executescript(_SCHEMA)
             empty = _encode(Header(self._made_for)), _encode(Overview())
@@ -209,15 +211,15 @@ class Index:
             graph.rows.clear()
         graph.changed.clear()
 
-    def write(self, change: Callable[[], None], *, sync: bool = False) -> None:
+    @contextlib.contextmanager
+    def writing(self, *, sync: bool = False) -> Iterator[None]:
         """One transaction, which holds the figures and how far they have followed the log."""
         execute = self.connection.execute
-        if sync:
-            execute("PRAGMA synchronous = FULL")
+        execute(f"PRAGMA synchronous = {'FULL' if sync else 'OFF'}")
         execute("BEGIN IMMEDIATE")
         try:
             self.refresh()
-            change()
+            yield
             self.save_rows()
             header = _encode(self.header), _encode(self.graph.overview)
             execute("UPDATE header SET header = ?, overview = ?", header)
@@ -227,8 +229,13 @@ class Index:
             with contextlib.suppress(sqlite3.Error):
                 execute("ROLLBACK")
             raise
-        if sync:
-            execute("PRAGMA synchronous = OFF")
+
+    def copy(self) -> "Index":
+        """A temporary one, which the caller closes."""
+        copy = Index(self.folder, None, "rwc")
+        copy_database(self.connection, copy.connection, self.path)
+        copy.reload()
+        return copy
 
     def close(self) -> None:
         self.connection.close()

@@ -2,12 +2,14 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from autobook.book.records import games_in
 from autobook.errors import DamagedError, RecountError
-from autobook.store.folder import Folder, Scan, Tick
+from autobook.go.grid import Grid
+from autobook.store.folder import Folder, Limits, Scan, Tick
 from autobook.store.index import (
     BUSY_SECONDS,
     DECLARATION,
@@ -18,7 +20,7 @@ from autobook.store.index import (
     translated,
 )
 from autobook.store.locks import has_restarted, this_boot
-from autobook.store.log import BATCH, Applied, Batch, Damage, log_files, read_batch
+from autobook.store.log import BATCH, Applied, Batch, Damage, log_files
 
 #: Page cache while a whole index is built, in KiB.
 BUILD_CACHE = 32_000
@@ -26,12 +28,20 @@ DRAFT_FILE = ".index.draft"
 MAX_DAMAGE = 100
 
 
-def build(
-    folder: Folder, path: Path | None, tick: Tick, limits: Mapping[str, int] | None = None
-) -> Index:
-    index, scan = Index(folder, path, "rwc"), Scan()
+@contextlib.contextmanager
+def closed_on_error(index: Index) -> Iterator[Index]:
+    """Windows cannot replace a file that is open."""
+    try:
+        yield index
+    except BaseException:
+        index.close()
+        raise
 
-    def replay() -> None:
+
+def build(folder: Folder, path: Path | None, tick: Tick, limits: Limits = None) -> Index:
+    index, scan = Index(folder, path, "rwc"), Scan()
+    index.connection.executescript(f"PRAGMA cache_size = -{BUILD_CACHE}; PRAGMA journal_mode = OFF")
+    with closed_on_error(index), index.writing():
         index.insert(folder.scan(scan, tick, limits))
         for kind, take in ((DECLARATION, index.graph.declare), (None, index.graph.add)):
             records, after = index.page(kind, 0)
@@ -40,16 +50,8 @@ def build(
                 index.save_rows()
                 tick()
                 records, after = index.page(kind, after)
+        index.header.logs = scan.logs
         _note_damage(index, scan.damage)
-        for name, (end, count) in scan.ends.items():
-            index.header.logs[name] = Applied.at(folder.log_folder / name, end, count)
-
-    index.connection.executescript(f"PRAGMA cache_size = -{BUILD_CACHE}; PRAGMA journal_mode = OFF")
-    try:
-        index.write(replay)
-    except BaseException:
-        index.close()
-        raise
     return index
 
 
@@ -62,7 +64,8 @@ def rebuild(folder: Folder, tick: Tick) -> None:
         with translated(path), contextlib.closing(build(folder, draft, tick)) as index:
             if _overwrite(path, index):
                 return
-            index.write(lambda: None, sync=True)
+            with index.writing(sync=True):
+                pass
         # SQLite would roll the new file back by the old one's journal.
         path.unlink(missing_ok=True)
         Path(f"{path}-journal").unlink(missing_ok=True)
@@ -86,14 +89,10 @@ def _overwrite(path: Path, fresh: Index) -> bool:
 
 def open_stored(folder: Folder, mode: str) -> Index:
     """The book's own index, which may be behind the log but does not contradict it."""
-    index = Index(folder, folder.path / INDEX_FILE, mode)
-    try:
+    with closed_on_error(Index(folder, folder.path / INDEX_FILE, mode)) as index:
         if has_restarted(index.header.boots):
             raise RecountError(f"{index.path} was being written when this host restarted")
         logs_behind(index)
-    except BaseException:
-        index.close()
-        raise
     return index
 
 
@@ -111,40 +110,30 @@ def logs_behind(index: Index) -> dict[Path, int]:
 
 
 def follow(
-    index: Index,
-    logs: Iterable[Path],
-    tick: Tick,
-    read: Callable[[Path, Applied], Batch] | None = None,
+    index: Index, logs: Iterable[Path], tick: Tick, read: Callable[[Grid, Path, Applied], Batch]
 ) -> bool:
     """Apply the logs' new lines. True if any of them repeated a game."""
-    grid, repeats = index.folder.settings.grid, False
-
-    def batches(log: Path) -> Iterator[Batch]:
+    repeats = False
+    for log in logs:
         while True:
             applied = index.header.logs.get(log.name, Applied())
-            batch = read(log, applied) if read else read_batch(grid, log, applied)
-            if batch.applied.end > applied.end:
-                yield batch
-            if len(batch.lines) < BATCH:
-                return
-
-    def apply(log: Path, batch: Batch) -> None:
-        nonlocal repeats
-        known = index.texts(record.id for record, _ in batch.lines)
-        new = {record.id: record for record, _ in batch.lines if record.id not in known}
-        repeats = repeats or games_in(new.values()) < games_in(r for r, _ in batch.lines)
-        if index.insert(batch.lines) != len(new):
-            raise RecountError("a record has come again in another spelling")
-        index.graph.add(list(new.values()), tick)
-        index.header.logs[log.name] = batch.applied
-        _note_damage(index, batch.damage)
-
-    index.refresh()
-    for log in logs:
-        for batch in batches(log):
+            batch = read(index.folder.settings.grid, log, applied)
+            if batch.applied.end == applied.end:
+                break
             if index.path:
                 mark_writing(index, writing=True)
-            index.write(lambda log=log, batch=batch: apply(log, batch))  # type: ignore[misc]
+            with index.writing():
+                records = [line.record for line in batch.lines]
+                known = index.texts(record.id for record in records)
+                new = {record.id: record for record in records if record.id not in known}
+                repeats = repeats or games_in(new.values()) < games_in(records)
+                if index.insert(batch.lines) != len(new):
+                    raise RecountError("a record has come again in another spelling")
+                index.graph.add(list(new.values()), tick)
+                index.header.logs[log.name] = batch.applied
+                _note_damage(index, batch.damage)
+            if len(batch.lines) < BATCH:
+                break
     return repeats
 
 
@@ -162,44 +151,24 @@ def mark_writing(index: Index, *, writing: bool) -> None:
     if writing:
         boots |= this_boot()
     if boots != index.header.boots:
-        index.write(lambda: setattr(index.header, "boots", boots), sync=True)
+        with index.writing(sync=True):
+            index.header.boots = boots
 
 
-def differences(stored: Index, tick: Tick) -> str | None:
-    """How an index differs from a fresh one that has followed the log as far."""
-    limits = {name: applied.end for name, applied in stored.header.logs.items()}
-    with contextlib.closing(build(stored.folder, None, tick, limits)) as fresh:
+def require_equal_to_replay(stored: Index, tick: Tick) -> None:
+    """DamagedError if it differs from a fresh index that has followed the log as far."""
+    # How much of a voided game's text is hidden depends on the reader's environment.
+    text = f"CASE kind WHEN '{IGNORED}' THEN '' ELSE text END"
+    with contextlib.closing(build(stored.folder, None, tick, stored.header.logs)) as fresh:
         if stored.graph.overview != fresh.graph.overview:
-            return "has counts that disagree with the log"
-        # How much of a voided game's text is hidden depends on the reader's environment.
-        text = f"CASE kind WHEN '{IGNORED}' THEN '' ELSE text END"
+            raise DamagedError(f"{stored.path} has counts that disagree with the log")
         for table, query in (
             ("records", f"SELECT hash, kind, {text} FROM records ORDER BY hash"),
             ("positions", "SELECT * FROM positions ORDER BY key"),
         ):
-            rows = (index.connection.execute(query) for index in (stored, fresh))
-            try:
-                for ours, expected in zip(*rows, strict=True):
-                    tick()
-                    if ours != expected:
-                        raise ValueError
-            except ValueError:
-                return f"has {table} that disagree with the log"
-    return None
-
-
-def check(folder: Folder, tick: Tick) -> tuple[list[str], list[str]]:
-    """Problems and remarks. A fault that every command notices and gets round is a remark."""
-    path = folder.path / INDEX_FILE
-    try:
-        with translated(path):
-            stored = open_stored(folder, "ro")
-    except DamagedError as error:
-        cause = error if path.exists() else "there is no index"
-        return [], [f"{cause}; the next command that writes builds it"]
-    try:
-        with translated(path), contextlib.closing(stored):
-            difference = differences(stored, tick)
-    except DamagedError as error:
-        return [str(error)], []
-    return [f"{path} {difference}"] if difference else [], []
+            for ours, expected in zip_longest(
+                *(i.connection.execute(query) for i in (stored, fresh))
+            ):
+                tick()
+                if ours != expected:
+                    raise DamagedError(f"{stored.path} has {table} that disagree with the log")

@@ -112,7 +112,8 @@ class PackWriter:
     """Makes a new file. Add each kind of record once, and the positions once, and then finish."""
 
     def __init__(self, path: Path, settings: Settings, overview: Overview, *, whole: bool) -> None:
-        self._head = _Head(settings.as_dict(), whole, _texts(settings, overview), _totals(overview))
+        texts = [encode_record(settings.grid, each).decode() for each in declarations(overview)]
+        self._head = _Head(settings.as_dict(), whole, texts, _totals(overview))
         self._head.seal = zlib.crc32(json.encode(self._head))
         self._connection = sqlite3.connect(path, isolation_level=None)
         self._connection.executescript(
@@ -158,10 +159,6 @@ class PackWriter:
 def declarations(overview: Overview) -> list[Declaration]:
     kinds = overview.sources, overview.decisions, overview.orders, overview.calibrations
     return [record for kind in kinds for record in kind.values()]
-
-
-def _texts(settings: Settings, overview: Overview) -> list[str]:
-    return [encode_record(settings.grid, each).decode() for each in declarations(overview)]
 
 
 def _totals(overview: Overview) -> _Totals:
@@ -258,10 +255,7 @@ class Pack(Reader):
             with self._lock:
                 yield
         except _FAULTS as error:
-            raise self._damaged(error) from None
-
-    def _damaged(self, cause: object) -> DamagedError:
-        return DamagedError(f"{self.path} is damaged: {cause}")
+            raise DamagedError(f"{self.path} is damaged: {error}") from None
 
     def _stored(self, part: str, number: int) -> bytes:
         query = "SELECT checksum, data FROM blocks WHERE part = ? AND number = ?"
@@ -335,10 +329,6 @@ class Pack(Reader):
 
     def records(self, kind: str | None = None) -> Iterator[Record]:
         return (line.record for line in self.lines(kind))
-
-    def text(self, record_id: str) -> bytes | None:
-        """Slow, since records are not indexed."""
-        return next((text for record, text in self.lines() if record.id == record_id), None)
 
     @property
     def weighting(self) -> Weighting:

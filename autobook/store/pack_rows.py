@@ -10,7 +10,6 @@ from msgspec import DecodeError, Meta, Struct, json
 
 from autobook.book.analysis import Weights
 from autobook.book.settings import Settings
-from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.graph import Row, SingleVisit
 from autobook.model.stats import BLANK, Advice, Edge, Outlook, PositionStats, Summary, Tally
@@ -134,17 +133,13 @@ def decode_row(settings: Settings, key: Key, text: bytes) -> Row:
         points += [*weights, *(each.rates or ())]
     for suggested in row.suggestions.values():
         points += suggested
-    _require_on_board(settings, tuple(points))
+    if points and max(points) >= settings.size**2:
+        raise DecodeError("a move is off the board")
     return PositionStats(
         key, settings.mover(len(row.line)), row.line, [],
         _summary(row.value) if row.value else BLANK, advice, edges, _tally(row.games),
         row.suggestions, row.proof,
     )  # fmt: skip
-
-
-def _require_on_board(settings: Settings, points: Line) -> None:
-    if points and max(points) >= settings.size**2:
-        raise DecodeError("a move is off the board")
 
 
 def _summary(value: _Value) -> Summary:

@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from msgspec import DecodeError
@@ -17,9 +17,9 @@ from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store import indexing
 from autobook.store.folder import Folder, Tick, no_progress
-from autobook.store.index import GAME, INDEX_FILE, Index, copy_database, translated
+from autobook.store.index import GAME, INDEX_FILE, Index, translated
 from autobook.store.log import Damage, read_batch
-from autobook.store.state import losses
+from autobook.store.state import log_warnings
 
 T = TypeVar("T")
 
@@ -38,24 +38,24 @@ class Reader:
     busy is a LockError.
     """
 
+    _MODE = "ro"
+
     def __init__(self, folder: Folder, tick: Tick = no_progress) -> None:
         self.folder, self.settings, self._tick = folder, folder.settings, tick
-        self._path, self._lock = folder.path / INDEX_FILE, threading.RLock()
+        self._lock = threading.RLock()
         self._index = self._open()
 
     def _open(self) -> Index:
-        if not self.folder.is_shell:
-            with contextlib.suppress(DamagedError), translated(self._path):
-                return self._open_stored("ro")
+        with contextlib.suppress(DamagedError):
+            return self._open_stored()
         return self._replayed()
 
-    def _open_stored(self, mode: str) -> Index:
-        stored = indexing.open_stored(self.folder, mode)
-        try:
+    def _open_stored(self) -> Index:
+        with (
+            translated(self.folder.path / INDEX_FILE),
+            indexing.closed_on_error(indexing.open_stored(self.folder, self._MODE)) as stored,
+        ):
             return self._caught_up(stored)
-        except BaseException:
-            stored.close()
-            raise
 
     def _replayed(self) -> Index:
         with translated(None):
@@ -63,7 +63,7 @@ class Reader:
 
     def _caught_up(self, stored: Index) -> Index:
         behind, logs = indexing.logs_behind(stored), stored.header.logs
-        if not behind or (self.folder.has_writers() and sum(behind.values()) < LIVE_LAG):
+        if sum(behind.values()) < LIVE_LAG and behind and self.folder.has_writers():
             return stored
         grid = self.settings.grid
         # A line that a crash cut short stays in its log for good.
@@ -72,24 +72,16 @@ class Reader:
             for log in behind
         ):
             return stored
-        copy = Index(self.folder, None, "rwc")
         with contextlib.closing(stored):
-            copy_database(stored.connection, copy.connection, self._path)
-        copy.reload()
-        indexing.follow(copy, behind, self._tick)
+            copy = stored.copy()
+        indexing.follow(copy, behind, self._tick, read_batch)
         return copy
 
-    def _renew(self, broken: Index, *, damaged: bool) -> None:
+    def _renew(self, broken: Index, fresh: Callable[[], Index]) -> None:
         with self._lock:
-            if self._index is not broken:
-                return
-            if damaged:
-                # First, since Windows cannot replace a file that is open.
-                broken.close()
-                self._index = self._replayed()
-            else:
-                self._index = self._open()
-                broken.close()
+            if self._index is broken:
+                broken.close()  # First, since Windows cannot replace a file that is open.
+                self._index = fresh()
 
     def _read(self, query: Callable[[Index], T]) -> T:
         index = self._index
@@ -99,16 +91,18 @@ class Reader:
                 if not index.is_replaced:
                     return query(index)
         except DamagedError:
-            self._renew(index, damaged=True)
+            self._renew(index, self._replayed)
         else:
-            self._renew(index, damaged=False)
+            self._renew(index, self._open)
         with self._lock, translated(self._index.path):
             return query(self._index)
 
     def refresh(self) -> None:
         """Positions are always read afresh. This brings the rest up to date with them."""
-        if self._index.path is None and not self.folder.is_shell:
-            self._read(lambda i: indexing.follow(i, indexing.logs_behind(i), self._tick))
+        if self._index.path is None:
+            self._read(
+                lambda i: indexing.follow(i, indexing.logs_behind(i), self._tick, read_batch)
+            )
         self._read(Index.refresh)
 
     @property
@@ -128,18 +122,7 @@ class Reader:
 
     def private_index(self) -> Index:
         """It holds still while a build goes on, and needs no locks. The caller closes it."""
-        with translated(None), contextlib.ExitStack() as stack:
-            copy = stack.enter_context(contextlib.closing(Index(self.folder, None, "rwc")))
-            self._read(lambda index: index.connection.backup(copy.connection))
-            copy.reload()
-            stack.pop_all()
-        return copy
-
-    def text(self, record_id: str) -> bytes | None:
-        return self.texts([record_id]).get(record_id)
-
-    def texts(self, record_ids: Collection[str]) -> dict[str, bytes]:
-        return self._read(lambda index: index.texts(record_ids))
+        return self._read(Index.copy)
 
     def records(self, kind: str | None = None) -> Iterator[Record]:
         """Retired sources' too. Their order differs between copies of a book."""
@@ -174,15 +157,10 @@ class Reader:
 
     def warnings(self) -> list[str]:
         """About parts of the log that the figures lack."""
-        folder = self.folder
-        damage = [
-            Damage(folder.log_folder / name, start, end, problem, torn=False)
-            for name, start, end, problem in self._index.header.damage
-        ]
-        found = losses(folder)
-        if unseen := folder.unseen_damage(damage):
-            found.append(f"{unseen[0]}; skipped {len(unseen)} such. Run `autobook check --repair`.")
-        return found
+        logs, damage = self.folder.log_folder, self._index.header.damage
+        return log_warnings(
+            self.folder, [Damage(logs / each[0], *each[1:], False) for each in damage]
+        )
 
     def close(self) -> None:
         with self._lock:

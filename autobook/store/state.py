@@ -1,15 +1,14 @@
 """`state.json`: which part of the log the tree holds, and so whether any of the log is gone."""
 
-import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from autobook.errors import AutobookError, DamagedError
 from autobook.store.codec import Logged
-from autobook.store.files import read_bounded
 from autobook.store.folder import Folder
-from autobook.store.log import Applied, read_log
+from autobook.store.log import Applied, Damage, read_log
 
 #: Raise it when `stats` changes its form or its meaning: older trees are then rebuilt.
 TREE_VERSION = 2
@@ -27,14 +26,12 @@ class State(msgspec.Struct):
     boots: dict[str, str] = {}
 
     @classmethod
-    def read(cls, book: Path, pending: dict[str, str] | None = None) -> "State":
-        """Of any version. `pending` is an interrupted write, which is taken as finished."""
-        file = book / STATE_FILE
-        text = (pending or {}).get(STATE_FILE) or read_bounded(file, MAX_BYTES)
+    def read(cls, folder: Folder) -> "State":
+        """Of any version."""
         try:
-            return msgspec.json.decode(text, type=cls)
+            return msgspec.json.decode(folder.read_file(STATE_FILE, MAX_BYTES), type=cls)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            raise DamagedError(f"{file} is unreadable") from None
+            raise DamagedError(f"{folder.path / STATE_FILE} is unreadable") from None
 
     def encode(self) -> str:
         return msgspec.json.encode(self).decode() + "\n"
@@ -43,33 +40,39 @@ class State(msgspec.Struct):
         return self.logs.get(log.name, Applied())
 
 
-def losses(folder: Folder, state: State | None = None) -> list[str]:
+def losses(folder: Folder) -> Iterator[str]:
     """The log files that hold less than the tree has counted from them."""
-    if state is None:
-        with contextlib.suppress(DamagedError):
-            state = State.read(folder.path)
-    found = []
-    for name, applied in state.logs.items() if state else ():
+    try:
+        logs = State.read(folder).logs
+    except DamagedError:
+        return
+    for name, applied in logs.items():
         log = folder.log_folder / name
-        if not applied.end:
-            continue
-        if not log.is_file():
+        if applied.end and not log.is_file():
             held = f"{applied.records:,} records" if applied.records else f"{applied.end:,} bytes"
-            found.append(f"the log {log} is missing, with its {held}")
-        elif (size := log.stat().st_size) != applied.end and not applied.matches(log):
+            yield f"the log {log} is missing, with its {held}"
+        elif (
+            applied.end and (size := log.stat().st_size) != applied.end and not applied.matches(log)
+        ):
             # Other line endings change its size, and lose nothing.
             left = sum(isinstance(item, Logged) for item, _ in read_log(folder.settings.grid, log))
             if applied.records is None and size < applied.end:
-                gone = f"{applied.end - size:,} of its {applied.end:,} bytes"
-                found.append(f"the log {log} has lost {gone}, and holds {left:,} records")
+                yield f"the log {log} has lost {applied.end - size:,} of its {applied.end:,} bytes"
             elif applied.records and left < applied.records:
                 gone = f"{applied.records - left:,} of its {applied.records:,} records"
-                found.append(f"the log {log} has lost {gone}")
-    return found
+                yield f"the log {log} has lost {gone}"
 
 
-def require_whole_log(folder: Folder, state: State | None = None) -> None:
-    if lost := losses(folder, state):
+def require_whole_log(folder: Folder) -> None:
+    for loss in losses(folder):
         raise AutobookError(
-            f"{lost[0]}; restore it, or give up what is gone with `autobook check --repair`"
+            f"{loss}; restore it, or give up what is gone with `autobook check --repair`"
         )
+
+
+def log_warnings(folder: Folder, damage: list[Damage]) -> list[str]:
+    """About parts of the log that a reader lacks."""
+    found = list(losses(folder))
+    if unseen := folder.unseen_damage(damage):
+        found.append(f"{unseen[0]}; skipped {len(unseen)} such. Run `autobook check --repair`.")
+    return found

@@ -62,7 +62,7 @@ class Transaction:
         self._folder, self._tick = folder, tick
         if files := pending_write(folder.path):
             _write_out(folder.path, files, tick)
-        self.state = State.read(folder.path)
+        self.state = State.read(folder)
         if self.state.version != TREE_VERSION:
             raise RecountError("the tree was written by another version of autobook")
         self._old_state = self.state.encode()

@@ -1,6 +1,7 @@
 """Adding to a book. Any number of processes may, each with any number of threads."""
 
 import contextlib
+import functools
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -20,9 +21,9 @@ from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare
 from autobook.store.files import remove
 from autobook.store.folder import Folder, Tick, no_progress
-from autobook.store.index import Index, translated
+from autobook.store.index import Index
 from autobook.store.locks import Lock, Slot, has_restarted, this_boot
-from autobook.store.log import Appender, Applied, Batch, log_files, read_batch
+from autobook.store.log import Appender, Applied, log_files, read_batch
 from autobook.store.reader import Reader
 from autobook.store.state import STATE_FILE, require_whole_log
 from autobook.store.transaction import Transaction
@@ -42,44 +43,49 @@ RECOVERY_SECONDS = 30.0
 class Follower(Reader):
     """A writer's hold on the book's own index: it keeps it up with the log, and rebuilds it.
 
-    The constructor and the methods that it adds to `Reader` need the book's lock.
+    The constructor, `follow` and `sync` need the book's lock.
     """
+
+    _MODE = "rw"
 
     def __init__(self, folder: Folder, book_lock: Lock, tick: Tick) -> None:
         self._book_lock = book_lock
+        #: The index and then the tree nearly always want the same lines.
+        self.read_batch = functools.lru_cache(maxsize=1)(read_batch)
         super().__init__(folder, tick)
 
-    def _open(self) -> Index:
-        with contextlib.suppress(DamagedError), translated(self._path):
-            return self._open_stored("rw")
-        return self._replayed()
-
     def _caught_up(self, stored: Index) -> Index:
-        indexing.follow(stored, indexing.logs_behind(stored), self._tick)
+        indexing.follow(stored, indexing.logs_behind(stored), self._tick, read_batch)
         return stored
 
     def _replayed(self) -> Index:
         indexing.rebuild(self.folder, self._tick)
-        with translated(self._path):
-            return self._open_stored("rw")
+        return self._open_stored()
 
-    def _renew(self, broken: Index, *, damaged: bool) -> None:
+    def _renew(self, broken: Index, fresh: Callable[[], Index]) -> None:
         with self._book_lock.held():
-            super()._renew(broken, damaged=damaged)
+            super()._renew(broken, fresh)
 
-    def follow(self, logs: Sequence[Path] | None, read: Callable[[Path, Applied], Batch]) -> bool:
-        """Apply these logs' new lines, or those of all. True if any repeated a record."""
+    def follow(self, logs: Sequence[Path] | None) -> None:
+        """Apply these logs' new lines, or those of all. RecountError if any repeats a game."""
 
         def catch_up(index: Index) -> bool:
             index.refresh()
             behind = indexing.logs_behind(index) if logs is None else logs
-            return indexing.follow(index, behind, self._tick, read)
+            return indexing.follow(index, behind, self._tick, self.read_batch)
 
-        return self._read(catch_up)
+        if self._read(catch_up):
+            raise RecountError("the log repeats records")
 
     def consult(self, plan: Callable[[PositionGraph], T]) -> T:
         """Run `plan` on the rows that this writer keeps in memory, which is faster than `find`."""
         return self._read(lambda index: plan(index.graph))
+
+    def text(self, record_id: str) -> bytes | None:
+        return self.texts([record_id]).get(record_id)
+
+    def texts(self, record_ids: Collection[str]) -> dict[str, bytes]:
+        return self._read(lambda index: index.texts(record_ids))
 
     def sync(self) -> None:
         self._read(lambda index: indexing.mark_writing(index, writing=False))
@@ -102,7 +108,6 @@ class Writer:
         self._warn, self._tick = warn, self._lock.pulsing(tick)
         self._log: Appender | None = None
         self._opening_log = threading.Lock()
-        self._last_batch: tuple[Path, Applied, Batch] | None = None
         with contextlib.ExitStack() as stack:
             with self._lock.held():
                 self._slot = Slot(self.folder.lock_folder)
@@ -117,7 +122,7 @@ class Writer:
     def _transact(self, change: Callable[[Transaction], T]) -> T:
         with self._lock.held():
             self._slot.require_claim()
-            self._last_batch = None
+            self.book.read_batch.cache_clear()
             try:
                 return self._attempt(change)
             except DamagedError as error:
@@ -133,28 +138,23 @@ class Writer:
         transaction.commit()
         return result
 
-    def _read_batch(self, log: Path, applied: Applied) -> Batch:
-        """The index and then the tree nearly always want the same lines."""
-        if self._last_batch is None or self._last_batch[:2] != (log, applied):
-            self._last_batch = log, applied, read_batch(self.settings.grid, log, applied)
-        return self._last_batch[2]
-
     def _catch_up(self, transaction: Transaction, log: Path) -> bool:
         """Count a batch in the tree. True if there may be more."""
         # A file that was copied in may repeat records, which only a replay can tell.
         if log.name not in transaction.state.logs:
             raise DamagedError(f"{log} is new to {STATE_FILE}")
-        return transaction.add(log, self._read_batch(log, transaction.state.applied(log)))
+        batch = self.book.read_batch(self.settings.grid, log, transaction.state.applied(log))
+        return transaction.add(log, batch)
 
     def _recover(self, *, starting: bool = False) -> None:
         """Count what stopped workers committed, and lift their virtual loss."""
         self._recovered = time.monotonic()
         if self._log:
-            self._log.append()
+            self._log.append()  # This puts the file back, if it was replaced.
 
         def recover(transaction: Transaction) -> bool:
             root, state = transaction.root, transaction.state
-            require_whole_log(self.folder, state)
+            require_whole_log(self.folder)
             self._slot.remove_dead_claims()
             if self._slot.overlap.exists():
                 indexing.rebuild(self.folder, self._tick)
@@ -164,11 +164,10 @@ class Writer:
             if has_restarted(state.boots):
                 raise DamagedError("this host has restarted since it last wrote to the book")
             state.boots |= this_boot()
-            if self.book.follow(None, self._read_batch):
-                raise RecountError("a log repeats records")
+            self.book.follow(None)
             for move, count in root.children.items() if starting else ():
                 transaction.load((move,), count)
-            reserved = {**root.reservations, **root.questions}
+            reserved = root.reservations | root.questions
             live = self.folder.live(reserved)
             for name in reserved:
                 if name not in live or (starting and name.startswith(f"{self._slot.name} ")):
@@ -216,7 +215,7 @@ class Writer:
 
         def reserve(transaction: Transaction) -> list[Q]:
             taken = {key for keys in transaction.root.questions.values() for key in keys}
-            self.book.follow([], self._read_batch)
+            self.book.refresh()
             if questions := self.book.consult(lambda book: plan(book, taken)):
                 transaction.reserve_questions(name, [question.key for question in questions])
             return questions
@@ -227,31 +226,30 @@ class Writer:
         """Commit the records, count them, and lift a reservation in the same step."""
         self._write(records, lambda transaction: transaction.release(release))
 
-    def _texts(self, records: Iterable[Record | Logged]) -> list[bytes]:
-        grid = self.settings.grid
-        return [r.text if isinstance(r, Logged) else encode_record(grid, r) for r in records]
+    def _append(self, records: Iterable[Record | Logged]) -> Path:
+        log, grid = self._own_log(), self.settings.grid
+        log.append(r.text if isinstance(r, Logged) else encode_record(grid, r) for r in records)
+        return log.path
 
     def _write(
         self, records: Iterable[Record | Logged], also: Callable[[Transaction], None]
     ) -> None:
-        log = self._own_log()
-        log.append(self._texts(records))
+        log = self._append(records)
 
         def change(transaction: Transaction) -> bool:
-            if self.book.follow([log.path], self._read_batch):
-                raise RecountError("the log repeats records")
+            self.book.follow([log])
             also(transaction)
-            return self._catch_up(transaction, log.path)
+            return self._catch_up(transaction, log)
 
         while self._transact(change):
             pass
 
     def supersede(self, lines: list[Logged]) -> None:
         """Commit records that replace known ones, and replay the log to count them properly."""
-        log = self._own_log()
+        self._own_log()  # It must be entered in the state while there is one.
         with self._lock.held():
             remove(self.folder.path / STATE_FILE)
-            log.append(self._texts(lines))
+            self._append(lines)
             rebuild(self.folder, self._tick)
         self.add(())
 

@@ -43,7 +43,7 @@ from autobook.model.overview import Overview
 from autobook.store.files import move, sync_folder, unlimited
 from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.intake import intake
-from autobook.store.state import losses
+from autobook.store.state import log_warnings
 from autobook.upkeep.options import CarryOptions
 
 #: Carried decisions go this far back, so that those made under the new conditions come later.
@@ -94,7 +94,7 @@ def carry_book(
             f"{new} exists already; to add to a book, carry to a new folder and `autobook merge` it"
         )
     contents = folder.contents(tick)
-    for problem in [*losses(folder), *folder.unseen_damage(contents.damage)[:1]]:
+    for problem in log_warnings(folder, contents.damage):
         warn(f"warning: {problem}")
     carrier = Carrier(folder.settings, settings, contents.records.values())
     target.parent.mkdir(parents=True, exist_ok=True)

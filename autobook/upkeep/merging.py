@@ -30,12 +30,12 @@ from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
 from autobook.play.enrolment import describe
 from autobook.store.codec import Logged
-from autobook.store.folder import Folder, Scan, Tick
+from autobook.store.folder import Folder, Tick
 from autobook.store.index import DECLARATION, GAME
 from autobook.store.intake import Intake, intake
 from autobook.store.pack import Pack, is_pack
 from autobook.store.packing import contents
-from autobook.store.state import losses
+from autobook.store.state import log_warnings
 
 R = TypeVar("R", bound=Record)
 
@@ -72,12 +72,12 @@ def _folder_of(source: Path) -> Folder:
         return pack.folder
 
 
-def _read(source: Path, book: Intake) -> tuple[dict[str, Logged], list[object]]:
+def _read(source: Path, book: Intake) -> tuple[dict[str, Logged], list[str]]:
     """Its lines by id, and what they lack."""
     if not is_pack(source):
-        folder, scan = Folder.open(source), Scan()
-        lines = folder.standing(scan, book.tick)
-        return lines, [*losses(folder), *folder.unseen_damage(scan.damage)[:1]]
+        folder = Folder.open(source)
+        scan = folder.contents(book.tick)
+        return scan.lines, log_warnings(folder, scan.damage)
     with contextlib.closing(Pack(source, book.tick)) as pack:
         lack = f"{source} is a pack for play, so it gives values, replies and moves but no games"
         return contents(pack, book.book), [] if pack.is_whole else [lack]

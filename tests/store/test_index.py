@@ -10,6 +10,7 @@ import pytest
 
 from autobook.errors import LockError
 from autobook.store import indexing
+from autobook.store.check import check
 from autobook.store.folder import Folder
 from autobook.store.index import Header
 from autobook.store.reader import Reader
@@ -163,7 +164,7 @@ def test_a_busy_index_is_an_error_that_passes_and_starts_no_replay(book, monkeyp
     monkeypatch.setattr(indexing, "build", None)
     with opened(book) as reader, Writer(book, FIVE) as writer:
         attempts = [reader.refresh, lambda: reader.find(FIVE.start), lambda: writer.add(MORE)]
-        attempts += [lambda: opened(book), lambda: indexing.check(reader.folder, print)]
+        attempts += [lambda: opened(book), lambda: check(reader.folder, bool)]
         with locked(book):
             for attempt in attempts:
                 with pytest.raises(LockError, match=r"index\.sqlite locked"):
