@@ -6,6 +6,7 @@ from typing import IO, NamedTuple
 
 from sgfmill import sgf_grammar, sgf_properties
 
+from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
 from autobook.formats.sgf_split import GameText, Properties, parse, split_games
 from autobook.formats.sgf_values import (
@@ -15,7 +16,17 @@ from autobook.formats.sgf_values import (
     read_komi,
     read_result,
 )
-from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, Line, grid_of, handicap_points
+from autobook.go.grid import (
+    BLACK,
+    MAX_SIZE,
+    MIN_SIZE,
+    PASS,
+    WHITE,
+    Line,
+    Symmetry,
+    grid_of,
+    handicap_points,
+)
 
 MAX_MOVES = 2000
 MAX_TEXT = 200
@@ -90,6 +101,20 @@ class SgfGame(NamedTuple):
     @property
     def is_nogo(self) -> bool:
         return any(re.search(r"(?i)\bno[ -]?go\b|不围棋", self.text(name)) for name in ("RU", "GM"))
+
+    def onto(self, settings: Settings) -> Symmetry:
+        """What turns its handicap stones into the book's. RecordError if it does not suit it."""
+        if self.size != settings.size:
+            assumed = "" if "SZ" in self.header else " (it has no SZ)"
+            raise RecordError("another board size", f"{self.size}{assumed}, not {settings.size}")
+        if self.is_nogo and settings.ruleset.counted:
+            raise RecordError("another game", "a NoGo record, and this is a Go book")
+        if len(self.stones) != settings.handicap:
+            raise RecordError("another handicap", f"{len(self.stones)}, not {settings.handicap}")
+        for symmetry in settings.grid.symmetries:
+            if {symmetry[stone] for stone in self.stones} == set(settings.stones):
+                return symmetry
+        raise RecordError("free handicap placement", settings.grid.spell(self.stones))
 
 
 @cache
@@ -181,15 +206,12 @@ def game_of(nodes: list[Properties], charset_certain: bool = True) -> SgfGame:
     turns, unreadable = read_turns(size, nodes[first:])
     if len(turns) > MAX_MOVES:
         raise RecordError("too large", f"a game has over {MAX_MOVES:,} moves")
-    clocks = _clocks(nodes) if "BL" in header or "WL" in header else ()
+    timed = nodes if "BL" in header or "WL" in header else []
+    clocks = tuple(left for node in timed for left in node.get("BL") or node.get("WL") or ())
     record = SgfGame(
         size, tuple(sorted(stones)), turns, header, unreadable, charset_certain, clocks
     )
     return with_handicap(record, read_handicap(record.text("HA")))
-
-
-def _clocks(nodes: list[Properties]) -> tuple[bytes, ...]:
-    return tuple(left for node in nodes for left in node.get("BL") or node.get("WL") or ())
 
 
 def with_handicap(game: SgfGame, handicap: int) -> SgfGame:

@@ -1,23 +1,16 @@
 """An SGF tree as a book: every move of every variation is a book move."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError, RecordError
 from autobook.formats.sgf_read import SET_UP, SgfGame, game_of, read_turns
 from autobook.formats.sgf_split import GameText, parse
 from autobook.go.game import Game
-from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE, Line, Symmetry
+from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE, Line
 
 #: A node's index, and how many of its moves have been played. Few nodes hold more than one.
 _Place = tuple[int, int]
-
-
-class Choice(NamedTuple):
-    line: Line
-    #: In the file's order, so the first is the main one.
-    moves: Line
 
 
 class SgfTree:
@@ -56,14 +49,14 @@ class SgfTree:
 
     def choices(
         self, settings: Settings, colours: Collection[int] = (BLACK, WHITE)
-    ) -> Iterator[Choice | RecordError]:
-        """The moves of `colours` after each line shorter than the book's depth, parents first.
+    ) -> Iterator[tuple[Line, Line] | RecordError]:
+        """Each line within the book's depth, with the moves of `colours` after it, the main first.
 
         Variations that start with the same moves are joined. One that cannot be played gives an
         error that names its line, and the others are still read. Moves are turned so that the
         handicap stones are the book's. Another size or handicap raises RecordError.
         """
-        turn = self._onto(settings)
+        turn = self.opening.onto(settings)
         if any(len(self._children[index]) > 1 for index in range(self._start)):
             yield RecordError("set-up position", "a variation starts before the handicap is placed")
         todo: list[tuple[Game, list[_Place]]] = [(settings.game(), [(self._start, 0)])]
@@ -84,9 +77,15 @@ class SgfTree:
                         onward[move] = game.followed_by(move), []
                     onward[move][1].append((index, played + 1))
                 except (RecordError, IllegalMoveError) as error:
-                    yield _in_variation(settings, line, error)
+                    fault = (
+                        error
+                        if isinstance(error, RecordError)
+                        else RecordError("illegal move", str(error))
+                    )
+                    where = f"after {settings.grid.spell(line)}" if line else "at the start"
+                    yield RecordError(fault.kind, f"{where}, {fault.detail}")
             if onward and game.position.to_move in colours:
-                yield Choice(line, tuple(onward))
+                yield line, tuple(onward)
             todo += reversed(onward.values())
 
     def _move(self, index: int, played: int, game: Game) -> int | None:
@@ -103,23 +102,3 @@ class SgfTree:
         if colour != game.position.to_move:
             raise RecordError("moves out of turn", f"{COLOUR_NAMES[colour]} plays")
         return move
-
-    def _onto(self, settings: Settings) -> Symmetry:
-        size, stones = self.opening.size, self.opening.stones
-        if size != settings.size:
-            raise RecordError("another board size", f"{size}, not {settings.size}")
-        if len(stones) != settings.handicap:
-            raise RecordError("another handicap", f"{len(stones)}, not {settings.handicap}")
-        for symmetry in settings.grid.symmetries:
-            if {symmetry[stone] for stone in stones} == set(settings.stones):
-                return symmetry
-        raise RecordError("free handicap placement", settings.grid.spell(stones))
-
-
-def _in_variation(
-    settings: Settings, line: Line, error: RecordError | IllegalMoveError
-) -> RecordError:
-    if isinstance(error, IllegalMoveError):
-        error = RecordError("illegal move", str(error))
-    where = f"after {settings.grid.spell(line)}" if line else "at the start"
-    return RecordError(error.kind, f"{where}, {error.detail}")

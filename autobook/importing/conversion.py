@@ -25,16 +25,15 @@ class Filters:
 
 
 def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
-    if game.size != settings.size:
-        assumed = "" if "SZ" in game.header else " (it has no SZ)"
-        raise RecordError("another board size", f"{game.size}{assumed}, not {settings.size}")
-    if game.is_nogo and settings.ruleset.counted:
-        raise RecordError("another game", "a NoGo record, and this is a Go book")
+    game.onto(settings)
     if not settings.ruleset.counted and not game.is_nogo and _looks_like_go(game, settings):
         raise RecordError("another game", "a Go record, or a NoGo one that needs RU[NoGo]")
-    if len(game.stones) != settings.handicap:
-        raise RecordError("another handicap", f"{len(game.stones)}, not {settings.handicap}")
-    komi = _komi(game, settings, filters)
+    if filters.any_komi or not settings.ruleset.counted:
+        komi = readable_komi(game)
+    elif (komi := game.komi) is None:
+        raise RecordError("komi unknown", "--any-komi takes it")
+    else:
+        require_komi(komi, settings)
     if filters.min_rank is not None:
         for name in ("BR", "WR"):
             rank = read_rank(game.text(name))
@@ -48,14 +47,8 @@ def convert(game: SgfGame, settings: Settings, filters: Filters) -> Played:
     details = [(name, game.text(name)) for name in DETAILS if name in game.header]
     details.append(("KM", "" if komi is None else f"{komi:g}"))
     identity = content_id(settings.size, settings.handicap, essence(settings, moves))
-    return Played(
-        identity,
-        moves,
-        result=game.result,
-        black=game.text("PB"),
-        white=game.text("PW"),
-        details=tuple(details),
-    )
+    black, white = game.text("PB"), game.text("PW")
+    return Played(identity, moves, game.result, black, white, details=tuple(details))
 
 
 def _looks_like_go(game: SgfGame, settings: Settings) -> bool:
@@ -66,23 +59,15 @@ def _looks_like_go(game: SgfGame, settings: Settings) -> bool:
     return bool(game.text("RU") or game.komi or game.result[2:3].isdigit())
 
 
-def _komi(game: SgfGame, settings: Settings, filters: Filters) -> float | None:
-    matters = settings.ruleset.counted and not filters.any_komi
-    try:
-        komi = game.komi
-    except RecordError:
-        if matters:
-            raise
-        return None
-    if matters and komi is None:
-        raise RecordError("komi unknown", "--any-komi takes it")
-    if matters and komi is not None and komi != settings.komi:
-        raise another_komi(komi, settings)
-    return komi
+def readable_komi(game: SgfGame) -> float | None:
+    with contextlib.suppress(RecordError):
+        return game.komi
+    return None
 
 
-def another_komi(komi: float, settings: Settings) -> RecordError:
-    return RecordError("another komi", f"{komi:g}, not {settings.komi:g}; --any-komi takes it")
+def require_komi(komi: float | None, settings: Settings) -> None:
+    if komi not in (None, settings.komi):
+        raise RecordError("another komi", f"{komi:g}, not {settings.komi:g}; --any-komi takes it")
 
 
 def legal_moves(game: SgfGame, settings: Settings) -> Line:
@@ -92,34 +77,26 @@ def legal_moves(game: SgfGame, settings: Settings) -> Line:
     """
     if game.unreadable_move and len(game.turns) < settings.depth:
         raise game.unreadable_move
-    stones = set(settings.stones)
-    turn = next(
-        (s for s in settings.grid.symmetries if {s[p] for p in game.stones} == stones), None
-    )
-    if turn is None:
-        raise RecordError("free handicap placement", settings.grid.spell(game.stones))
-    turns = game.turns[:]
+    turn, turns, moves = game.onto(settings), game.turns[:], []
     while turns and turns[-1][1] == PASS and not settings.ruleset.counted:
         turns.pop()  # Some NoGo programs concede by passing.
-    position = settings.start
-    if game.stones != settings.stones:
-        position = settings.ruleset.start(settings.grid, game.stones)
-    play = settings.ruleset.play
-    for number, (colour, move) in enumerate(turns, 1):
+    position, play = settings.ruleset.start(settings.grid, game.stones), settings.ruleset.play
+    for ply, (colour, move) in enumerate(turns):
         if colour != position.to_move:
-            if number > settings.depth or position.passes:
-                del turns[number - 1 :]
-                break
-            raise RecordError("moves out of turn", f"{COLOUR_NAMES[colour]} plays move {number}")
+            if ply < settings.depth and not position.passes:
+                raise RecordError(
+                    "moves out of turn", f"{COLOUR_NAMES[colour]} plays move {ply + 1}"
+                )
+            break
         try:
             position = play(position, move)
         except IllegalMoveError as error:
             # In a NoGo book, a late capture is what gives a Go record away.
-            if number > settings.depth and settings.ruleset.counted:
-                del turns[number - 1 :]
-                break
-            raise RecordError("illegal move", f"illegal move {number}, {error}") from None
-    return tuple([turn[move] for _, move in turns])
+            if ply < settings.depth or not settings.ruleset.counted:
+                raise RecordError("illegal move", f"illegal move {ply + 1}, {error}") from None
+            break
+        moves.append(turn[move])
+    return tuple(moves)
 
 
 def essence(settings: Settings, moves: Line) -> Line:

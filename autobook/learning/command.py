@@ -1,7 +1,6 @@
 """`autobook import` and `autobook review`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,6 @@ from autobook.options.groups import bookdir_argument, json_option
 from autobook.options.kinds import PATH
 from autobook.terminal.messages import counting, emit, emit_json, say
 from autobook.text import printable
-
-if TYPE_CHECKING:
-    from autobook.learning.importing import ImportResult
 
 
 @click.command("import")
@@ -32,43 +28,13 @@ def import_(paths: tuple[Path, ...], bookdir: Path, options: ImportOptions, as_j
     from autobook.learning.importing import import_records
 
     with counting("importing", "records") as step:
-        result = import_records(paths, bookdir, options, warn=say, tick=step)
-    _summarise(result)
+        outcome = import_records(paths, bookdir, options, say, step)
+    for line in outcome.summary():
+        say(line)
     if as_json:
-        counts = result.counts
-        emit_json(
-            {
-                "imported": counts.games,
-                "positions": counts.positions,
-                "duplicates": counts.duplicates,
-                "corrected": counts.corrected,
-                "skipped": counts.skipped.total(),
-                "reasons": counts.skipped,
-                "report": str(result.report) if result.report else None,
-            }
-        )
-    if not result.found_records:
+        emit_json(outcome.as_json())
+    if not outcome.found_records:
         raise AutobookError(f"nothing could be imported into {bookdir}")
-
-
-def _summarise(result: "ImportResult") -> None:
-    counts = result.counts
-    positions = f" and {counts.positions:,} positions" if counts.positions else ""
-    say(
-        f"imported {counts.games:,} games{positions} ({result.settings.describe()}); "
-        f"{counts.duplicates:,} duplicates, {counts.skipped.total():,} skipped"
-    )
-    if counts.corrected:
-        say(f"corrected {counts.corrected:,} games that the book held already")
-    for kind, count in counts.skipped.most_common():
-        say(f"{count:8,} {kind}{', such as' if count > 1 else ' at'} {counts.examples[kind]}")
-    if counts.maybe_misdecoded:
-        say(
-            f"{counts.maybe_misdecoded:,} of them may be in another charset than they were read "
-            "in; name it with --encoding, such as --encoding gbk"
-        )
-    if result.report:
-        say(f"every one is listed in {result.report}")
 
 
 @click.command()
@@ -82,12 +48,12 @@ def review(book: Path, sources: tuple[Path, ...], options: ReviewOptions, as_jso
     BOOK is a BOOKDIR, a pack or an fbook, and is not changed. A SOURCE is an SGF file or
     collection, a folder, or a .zip or .tar.gz archive.
     """
-    from autobook.learning import review_text
     from autobook.learning.review import review_games
+    from autobook.learning.review_text import TITLES, as_text
 
     with counting("reviewing", "steps") as step:
         report = review_games(book, sources, options, say, step)
     if as_json:
-        emit_json(review_text.as_json(report, options.limit))
+        emit_json(report | {name: report[name][: options.limit] for name in TITLES})
     else:
-        emit(printable(review_text.as_text(report, options.text_limit)))
+        emit(printable(as_text(report, options.text_limit)))

@@ -1,11 +1,10 @@
 """Where real games left a book, and the gaps and lines in which they lost the most points."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.go.game import Game
 from autobook.go.grid import PASS, Line
@@ -92,36 +91,18 @@ class ExitFinder:
 class ReviewedGame(NamedTuple):
     #: The file, and the game's number in it.
     where: str
-    record: Played
-    #: Our engine's colour.
+    #: Our engine's colour, and its part of the point.
     side: int
+    share: float | None
     exit: Exit
 
-    @property
-    def share(self) -> float | None:
-        return self.record.share(self.side)
 
-
-class Results(NamedTuple):
-    """For our engine."""
-
-    wins: int
-    draws: int
-    losses: int
-    unknown: int
-
-    @classmethod
-    def of(cls, games: Iterable[ReviewedGame]) -> "Results":
-        shares = [game.share for game in games]
-        return cls(*map(shares.count, (1.0, 0.5, 0.0, None)))
-
-    @property
-    def games(self) -> int:
-        return sum(self)
-
-    @property
-    def points_lost(self) -> float:
-        return self.losses + self.draws / 2
+def results(games: Iterable[ReviewedGame]) -> dict[str, Any]:
+    """For our engine, as in the JSON."""
+    shares = [game.share for game in games]
+    wins, draws, losses, unknown = map(shares.count, (1.0, 0.5, 0.0, None))
+    counts = {"wins": wins, "draws": draws, "losses": losses, "unknown": unknown}
+    return {"games": len(shares), **counts, "points_lost": losses + draws / 2}
 
 
 class Finding(NamedTuple):
@@ -130,64 +111,53 @@ class Finding(NamedTuple):
     #: The shortest way there among them, in its canonical orientation.
     line: Line
     games: Sequence[ReviewedGame]
-    results: Results
+    results: dict[str, Any]
 
 
-class Review(NamedTuple):
-    games: Sequence[ReviewedGame]
-    #: Positions in which the engine was to move, and the book had no move.
-    gaps: list[Finding]
-    #: Each ends with a book move after which the engine lost more games than it won.
-    losing_lines: list[Finding]
-    #: Each ends with a move that the engine played in place of the book's.
-    deviations: list[Finding]
+def findings(
+    settings: Settings, games: Iterable[ReviewedGame], depth: int
+) -> tuple[list[Finding], list[Finding], list[Finding]]:
+    """The gaps, the losing lines and the deviations.
 
-    @classmethod
-    def of(cls, settings: Settings, games: Sequence[ReviewedGame], depth: int) -> "Review":
-        """A position after a pass, or `depth` moves in, is no gap: no build could fill it."""
-        gaps, lines, deviations = _Groups(settings), _Groups(settings), _Groups(settings)
-        for game in games:
-            left_by, line, followed, move, _ = game.exit
-            for ply, key in followed:
-                lines.add(key, line[: ply + 1], game)
-            if left_by is LeftBy.ENGINE and move is not None:
-                deviations.add(settings.position(line).identify(move), (*line, move), game)
-            elif left_by is not None and len(line) < depth and PASS not in line:
-                gaps.add(settings.position(line).key, line, game)
-        return cls(games, gaps.ranked(), _losing(lines.ranked()), deviations.ranked())
+    A position after a pass, or `depth` moves in, is no gap: no build could fill it.
+    """
+    gaps, lines, deviations = (defaultdict[Hashable, _Visits](list) for _ in range(3))
+    for game in games:
+        left_by, line, followed, move, _ = game.exit
+        for ply, key in followed:
+            lines[key].append((line[: ply + 1], game))
+        if left_by is LeftBy.ENGINE and move is not None:
+            deviations[settings.position(line).identify(move)].append(((*line, move), game))
+        elif left_by is not None and len(line) < depth and PASS not in line:
+            gaps[settings.position(line).key].append((line, game))
+    return _ranked(settings, gaps), _losing(_ranked(settings, lines)), _ranked(settings, deviations)
 
 
-class _Groups:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._games: defaultdict[Hashable, dict[int, ReviewedGame]] = defaultdict(dict)
-        self._lines: defaultdict[Hashable, set[Line]] = defaultdict(set)
+_Visits = list[tuple[Line, ReviewedGame]]
 
-    def add(self, key: Hashable, line: Line, game: ReviewedGame) -> None:
+
+def _ranked(settings: Settings, positions: Mapping[Hashable, _Visits]) -> list[Finding]:
+    """The most points lost first, and then the most games."""
+    found = []
+    for visits in positions.values():
+        lines = map(settings.canonical, {line for line, _ in visits})
         # Under simple ko, one game may reach a position twice.
-        self._games[key][id(game)] = game
-        self._lines[key].add(line)
-
-    def ranked(self) -> list[Finding]:
-        """The most points lost first, and then the most games."""
-        found = []
-        for key, games in self._games.items():
-            line = min(map(self._settings.canonical, self._lines[key]), key=lambda m: (len(m), m))
-            found.append(Finding(line, [*games.values()], Results.of(games.values())))
-        return sorted(
-            found, key=lambda f: (-f.results.points_lost, -len(f.games), len(f.line), f.line)
-        )
+        games = list({id(game): game for _, game in visits}.values())
+        found.append(Finding(min(lines, key=lambda line: (len(line), line)), games, results(games)))
+    return sorted(
+        found, key=lambda f: (-f.results["points_lost"], -len(f.games), len(f.line), f.line)
+    )
 
 
 def _losing(ranked: list[Finding]) -> list[Finding]:
     """Of lines that hold the same lost games, only the longest: it says the most about them."""
     longest: dict[frozenset[int], Finding] = {}
     for finding in ranked:
-        if finding.results.losses > finding.results.wins:
+        if finding.results["losses"] > finding.results["wins"]:
             lost = frozenset(id(game) for game in finding.games if game.share == 0)
             if lost not in longest or len(finding.line) > len(longest[lost].line):
                 longest[lost] = finding
     kept = set(map(id, longest.values()))
     losing = [finding for finding in ranked if id(finding) in kept]
     # By points lost alone, the main line would lead even with an even score.
-    return sorted(losing, key=lambda finding: finding.results.wins - finding.results.losses)
+    return sorted(losing, key=lambda finding: finding.results["wins"] - finding.results["losses"])

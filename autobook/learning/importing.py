@@ -1,11 +1,11 @@
 """Adding game records, fbooks, SGF trees and KataGo's books to a book."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,103 +13,163 @@ from autobook.book.analysis import Identity
 from autobook.book.records import Decision, Opinion, Played, Record, Role, Source, content_id
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.book.sources import Action
-from autobook.errors import AutobookError, Warn
-from autobook.formats import charsets
+from autobook.errors import AutobookError, RecordError, Warn
+from autobook.formats.charsets import CharsetDoubtError
+from autobook.formats.sgf_read import SgfGame
 from autobook.formats.sgf_values import read_rank
 from autobook.importing.accounts import KnownGames
 from autobook.importing.conversion import Filters
-from autobook.importing.importer import ImportCounts, Importer, read_items, settings_for
+from autobook.importing.importer import Item, converted, read_items, settings_for
 from autobook.importing.katago_books import KatagoBook, is_katago_book, open_katago_book
-from autobook.importing.own_games import EngineNames, Occasions
+from autobook.importing.own_games import Ours
 from autobook.importing.real_games import engine_source, name_key, opponent_name, with_sources
 from autobook.learning.options import ImportOptions
-from autobook.store.folder import Folder
+from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.index import GAME
 from autobook.store.intake import Intake, intake
 from autobook.store.pack import is_pack
 from autobook.terminal.outputs import deliver, require_free
 from autobook.text import one_line
 
-#: KataGo's books go on to the end of the game.
-_DEEPEST: dict[str, Any] = {"depth": MAX_DEPTH}
+#: The kinds of `RecordError` that a wrong charset can cause.
+_CHARSET_FAULTS = (
+    "not SGF", "malformed SGF", "unreadable result", "unreadable komi", "unreadable handicap",
+    "unsupported board size", "rank unknown", "unreadable fbook line",
+)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class ImportResult:
-    settings: Settings
-    counts: ImportCounts
+@dataclass
+class Outcome:
+    settings: Settings = field(default_factory=Settings)
     #: Whether any record was usable, even as a duplicate. If not, no book was made.
-    found_records: bool
-    report: Path | None
+    found_records: bool = False
+    games: int = 0
+    positions: int = 0
+    duplicates: int = 0
+    #: Games that the book held, and that are now the engine's or have gained a result or a name.
+    corrected: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    #: The first example of each kind.
+    examples: dict[str, str] = field(default_factory=dict)
+    #: Those of the skipped that another charset may cure.
+    maybe_misdecoded: int = 0
+    #: A line for everything that was left out, and the file that lists them.
+    left_out: list[str] = field(default_factory=list)
+    report: Path | None = None
+
+    def skip(self, where: str, error: RecordError) -> None:
+        self.skipped[error.kind] += 1
+        self.maybe_misdecoded += isinstance(error, CharsetDoubtError) or (
+            error.kind in _CHARSET_FAULTS and not error.detail.isascii()
+        )
+        self.examples.setdefault(error.kind, f"{where}: {error.detail}" if error.detail else where)
+        self.left_out.append(f"{where}: {error}")
+
+    def duplicate(self, where: str) -> None:
+        self.duplicates += 1
+        self.left_out.append(f"{where}: duplicate")
+
+    def summary(self) -> Iterator[str]:
+        positions = f" and {self.positions:,} positions" if self.positions else ""
+        yield (
+            f"imported {self.games:,} games{positions} ({self.settings.describe()}); "
+            f"{self.duplicates:,} duplicates, {self.skipped.total():,} skipped"
+        )
+        if self.corrected:
+            yield f"corrected {self.corrected:,} games that the book held already"
+        for kind, count in self.skipped.most_common():
+            yield f"{count:8,} {kind}{', such as' if count > 1 else ' at'} {self.examples[kind]}"
+        if self.maybe_misdecoded:
+            yield (
+                f"{self.maybe_misdecoded:,} of them may be in another charset than they were read "
+                "in; name it with --encoding, such as --encoding gbk"
+            )
+        if self.report:
+            yield f"every one is listed in {self.report}"
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "imported": self.games,
+            "positions": self.positions,
+            "duplicates": self.duplicates,
+            "corrected": self.corrected,
+            "skipped": self.skipped.total(),
+            "reasons": self.skipped,
+            "report": self.report and str(self.report),
+        }
 
 
 def import_records(
     paths: Sequence[Path],
     bookdir: Path,
     options: ImportOptions,
-    *,
-    warn: Callable[[str], None] = lambda message: None,
-    tick: Callable[[], None] = lambda: None,
-) -> ImportResult:
+    warn: Warn = lambda message: None,
+    tick: Tick = no_progress,
+) -> Outcome:
     """`tick` is called for each record read."""
-    for path in paths:
-        if not path.exists():
-            raise AutobookError(f"there is no file or folder {path}")
-    inputs = [*paths, bookdir]
-    _require_writable(options.report, inputs)
-    encoding = None if options.encoding is None else charsets.named(options.encoding)
+    items = read_items(paths, options.encoding, tick, trees=bool(options.variations))
+    _require_writable(options.report, inputs := [*paths, bookdir])
     if folder := Folder.find(bookdir):
         folder.require(options.settings)
-    for path in paths:
-        if is_pack(path):
-            raise AutobookError(f"{path} is a pack; `autobook merge {path} {bookdir}` adds it")
-        if is_katago_book(path):
-            if len(paths) > 1 or options.as_engine or options.variations:
-                raise AutobookError(
-                    f"{path} is one of KataGo's books; import it alone, without --as-engine or "
-                    "--variations"
-                )
-            settings, counts = _import_katago_book(path, bookdir, options, warn, tick)
-            return ImportResult(settings, counts, True, _write_report([], options.report, inputs))
-    items = read_items(paths, encoding, tick, trees=bool(options.variations))
-    names = EngineNames(options.as_engine) if options.as_engine else None
-    if names:
-        selected = names.select(items)
-        items = chain([next(selected)], selected)  # A wrong name fails before any file is made.
-    if folder:
-        settings = folder.settings
+    if path := next(filter(is_pack, paths), None):
+        raise AutobookError(f"{path} is a pack; `autobook merge {path} {bookdir}` adds it")
+    if not (path := next(filter(is_katago_book, paths), None)):
+        outcome = _import_items(items, _source_of(paths), bookdir, options, warn)
+    elif len(paths) == 1 and not (options.as_engine or options.variations):
+        outcome = _import_katago_book(path, bookdir, options, warn, tick)
     else:
-        settings, items = settings_for(items, options.settings, options.any_komi)
+        raise AutobookError(
+            f"{path} is one of KataGo's books; import it alone, without --as-engine or --variations"
+        )
+    outcome.report = _write_report(outcome.left_out, options.report, inputs)
+    return outcome
+
+
+def _import_items(
+    items: Iterator[Item], source: Source, bookdir: Path, options: ImportOptions, warn: Warn
+) -> Outcome:
+    outcome, ours = Outcome(), Ours(options.as_engine) if options.as_engine else None
+    if ours:
+        items = ours.select(items, outcome.skip)
+    if folder := Folder.find(bookdir):
+        outcome.settings = folder.settings
+    else:
+        outcome.settings, items = settings_for(items, options.settings, options.any_komi)
     rank = read_rank(options.min_rank) if options.min_rank else None
     filters = Filters(options.any_komi, rank, options.min_moves, options.colours)
-    left_out = list[str]()
-    importer = Importer(settings, filters, left_out.append)
-    if names:
-        records = importer.records(items, Occasions(names).own_game)
-    else:
-        records = importer.records(items)
+
+    def records() -> Iterator[tuple[str, Record]]:
+        for where, item, record in converted(items, outcome.settings, filters, outcome.skip):
+            try:
+                if ours and isinstance(item, SgfGame) and isinstance(record, Played):
+                    record = ours.own_game(where, item, record)
+                yield where, record
+            except RecordError as error:
+                outcome.skip(where, error)
+
     # No book is made until there is something to put in it.
-    if first := next(records, None):
-        with intake(bookdir, settings, warn, lambda: None) as book:
-            _take(importer, chain([first], records), book, _source_of(paths))
-    if names and (complaint := names.complaint()):
+    if first := next(rest := records(), None):
+        outcome.found_records = True
+        with intake(bookdir, outcome.settings, warn, no_progress) as book:
+            _take(chain([first], rest), source, book, outcome)
+    if ours and (complaint := ours.complaint()):
         warn(f"warning: {complaint}")
-    report = _write_report(left_out, options.report, inputs)
-    return ImportResult(settings, importer.counts, first is not None, report)
+    return outcome
 
 
 def _import_katago_book(
-    path: Path, bookdir: Path, options: ImportOptions, warn: Warn, tick: Callable[[], None]
-) -> tuple[Settings, ImportCounts]:
+    path: Path, bookdir: Path, options: ImportOptions, warn: Warn, tick: Tick
+) -> Outcome:
     folder, offered, cut = Folder.find(bookdir), 0, 0
     with open_katago_book(path, tick) as katago:
-        header = katago.header
-        if header.komi is None and options.komi is None and not (folder and options.any_komi):
-            said = f" (its label is {header.label!r})" if header.label else ""
+        size, komi, rules, label = katago.header
+        if komi is None and options.komi is None and not (folder and options.any_komi):
+            said = f" (its label is {label!r})" if label else ""
             raise AutobookError(f"{path} does not say its komi{said}; give it with --komi")
-        stated = {"size": header.size, "komi": header.komi, "rules": header.rules}
+        # KataGo's books go on to the end of the game.
+        stated = {"size": size, "komi": komi, "rules": rules, "depth": MAX_DEPTH}
         given = {name: value for name, value in options.settings.items() if value is not None}
-        settings = folder.settings if folder else Settings.choose(**stated | _DEEPEST | given)
+        settings = folder.settings if folder else Settings.choose(**stated | given)
         _require_alike(path, katago, settings, options.any_komi, warn)
         source, records = katago.records(settings)
         with intake(bookdir, settings, warn, tick) as book:
@@ -122,12 +182,10 @@ def _import_katago_book(
                 if isinstance(record, Opinion):
                     offered += 1
                     cut += len(record.moves) == settings.depth and bool(record.weights)
-    counts = ImportCounts(positions=book.added[Opinion], duplicates=offered - book.added[Opinion])
     if cut:
-        warn(
-            f"warning: {cut:,} lines go on past the book's depth of {settings.depth}, and were cut"
-        )
-    return settings, counts
+        warn(f"warning: {cut:,} lines go on past the book's depth of {settings.depth}, and are cut")
+    new = book.added[Opinion]
+    return Outcome(settings, found_records=True, positions=new, duplicates=offered - new)
 
 
 def _require_alike(
@@ -157,10 +215,10 @@ def _appointment(book: Intake, source: Source) -> Decision:
 
 
 def _take(
-    importer: Importer, records: Iterable[tuple[str, Record]], book: Intake, source: Source
+    records: Iterable[tuple[str, Record]], source: Source, book: Intake, outcome: Outcome
 ) -> None:
     """An import that brings nothing new leaves no trace of its source."""
-    reader, counts = book.book, importer.counts
+    reader = book.book
     known = KnownGames(reader.settings, reader.records(GAME))
     engine = engine_source(reader.overview, reader.weighting.sources)
     for where, record in records:
@@ -168,25 +226,25 @@ def _take(
             if not book.knows(record):
                 book.offer(source)
                 book.unite(replace(record, source=source.id))
-                counts.positions += 1
+                outcome.positions += 1
             continue
         if record.engine is None:
             game, authors = replace(record, source=source.id), [source]
         else:
             game, authors = with_sources(record, engine)
         if not (changes := known.add(game)):
-            importer.note_duplicate(where)
+            outcome.duplicate(where)
         for held, change in changes:
             for author in authors:
                 if author.id in (change.source, change.opponent):
                     book.offer(author)
             book.unite(change)
             if held is None:
-                counts.games += 1
+                outcome.games += 1
             elif _gist(held) != _gist(change):
-                counts.corrected += 1
+                outcome.corrected += 1
             else:
-                importer.note_duplicate(where)
+                outcome.duplicate(where)
 
 
 def _gist(game: Played) -> tuple[object, ...]:

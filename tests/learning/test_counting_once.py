@@ -30,7 +30,7 @@ def record(header="", moves="E5 C3 G7 C7", result="W+R"):
 
 def take(book, *paths, names=("us",)):
     options = ImportOptions(as_engine=names, report=Path("report.txt"), depth=SHALLOW.depth)
-    return import_records(list(map(Path, paths)), book, options).counts
+    return import_records(list(map(Path, paths)), book, options)
 
 
 def unite(source, destination):

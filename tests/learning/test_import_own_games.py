@@ -34,7 +34,7 @@ def take(book, *texts, names=("ours",), file="games.sgf"):
     """Imported, corrected and duplicates."""
     Path(file).write_text("".join(texts))
     options = ImportOptions(as_engine=names, report=Path("report.txt"))
-    counts = import_records([Path(file)], book, options, warn=pytest.fail).counts
+    counts = import_records([Path(file)], book, options, warn=pytest.fail)
     return counts.games, counts.corrected, counts.duplicates
 
 
