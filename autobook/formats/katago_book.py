@@ -9,7 +9,7 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -30,6 +30,7 @@ _THEN = [[_SQUARE.index(tuple(b[point] for point in a)) for b in _SQUARE] for a 
 _INVERSE = [row.index(0) for row in _THEN]
 _FLIP_ROWS = 1
 
+T = TypeVar("T")
 _Symmetry = Annotated[int, Meta(ge=0, le=7)]
 _Chance = Annotated[float, Meta(ge=-1, le=1.001)]
 #: KataGo writes 1e20 against the player to move where no move is left outside the book.
@@ -128,10 +129,11 @@ def _unsupported(detail: str) -> RecordError:
     return RecordError("unsupported KataGo book", detail)
 
 
-def _square_size(width: int, height: int) -> int:
-    if width != height or not MIN_SIZE <= width <= MAX_SIZE:
-        raise _unsupported(f"its board is {width}x{height}")
-    return width
+def _decoded(decoder: msgspec.json.Decoder[T], text: bytes, where: str) -> T:
+    try:
+        return decoder.decode(text)
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+        raise damaged(f"{where}: {error}") from None
 
 
 # Pages
@@ -186,24 +188,20 @@ def read_page(page: bytes) -> Node:
     if size * size != len(board) or not MIN_SIZE <= size <= MAX_SIZE:
         raise _unsupported(f"its board has {len(board)} points")
     links, symmetries = dict(_LINK.findall(found[3])), dict(_LINK_SYMMETRY.findall(found[4]))
-    if links.keys() != symmetries.keys():
-        raise damaged("the page's links are unreadable")
     as_json = found[5].replace(b"'", b'"').replace(b",]", b"]").replace(b",}", b"}")
-    try:
-        table = _PAGE_ROWS.decode(as_json)
-    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-        raise damaged(f"the page's moves are unreadable: {error}") from None
     rows = []
-    for cells in table:
-        if not all(0 <= x < size > y >= 0 for x, y in cells.xy) or not (cells.xy or cells.move):
+    for cells in _decoded(_PAGE_ROWS, as_json, "the page's moves are unreadable"):
+        if not all(0 <= x < size and 0 <= y < size for x, y in cells.xy) or not (
+            cells.xy or cells.move
+        ):
             raise damaged("a move of the page is not on its board")
         points = [PASS] if cells.move == "pass" else [y * size + x for x, y in cells.xy]
         lead = cells.ssM if cells.sM is None else (cells.ssM + cells.sM) / 2
         radius = cells.wlRad or (cells.wlUCB - cells.wlLCB) / 2
         row = Row(points, cells.p, cells.wl, lead, radius / PAGE_ERROR_FACTOR, cells.v)
         indexes = [b"%d" % (len(board) if point == PASS else point) for point in points]
-        if indexes and indexes[0] in links:
-            if not all(index in links for index in indexes):
+        if any(index in links or index in symmetries for index in indexes):
+            if not all(index in links and index in symmetries for index in indexes):
                 raise damaged("the page's links are unreadable")
             row.child = page_key(links[indexes[0]])
             row.turns = [int(symmetries[index]) for index in indexes]
@@ -293,6 +291,10 @@ class Entry(Struct):
     maxP: _Chance
     v: _Visits
 
+    @property
+    def children(self) -> Iterator[int]:
+        return (move.id for move in self.mvs)
+
 
 class Values(Struct, array_like=True):
     """What KataGo backs up by minimax, each figure by itself, and the sum of the visits."""
@@ -307,7 +309,7 @@ class Values(Struct, array_like=True):
     visits: float
 
 
-_ENTRY = msgspec.json.Decoder(Entry)
+_ENTRY, _PARAMETERS = msgspec.json.Decoder(Entry), msgspec.json.Decoder(_Parameters)
 _HASH = re.compile(rb"[0-9A-F]{64}\s*")
 
 
@@ -319,16 +321,14 @@ class Katabook:
     """Reads the file's first line. The root is entry 0."""
 
     def __init__(self, first_line: bytes) -> None:
-        try:
-            given = msgspec.json.decode(first_line.removeprefix(b"\xef\xbb\xbf"), type=_Parameters)
-        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-            raise damaged(f"line 1: {error}") from None
+        given = _decoded(_PARAMETERS, first_line.removeprefix(b"\xef\xbb\xbf"), "line 1")
         if given.version not in (2, 3):
             raise _unsupported(
                 f"it is of version {given.version}; import the pages that `katago writebook` makes"
             )
         board, rules = given.initialBoard, given.initialRules
-        size = _square_size(board.xSize, board.ySize)
+        if not MIN_SIZE <= (size := board.xSize) == board.ySize <= MAX_SIZE:
+            raise _unsupported(f"its board is {board.xSize}x{board.ySize}")
         if given.initialPla != "Black" or board.stones.strip(".|"):
             raise _unsupported("it does not start with Black to move on an empty board")
         self.header = Header(size, rules.komi, rules.nearest(), str(rules))
@@ -345,13 +345,8 @@ class Katabook:
                 if not _HASH.fullmatch(line):
                     raise damaged(f"line {number:,} is cut short, or is not a hash")
             elif line.strip():
-                try:
-                    entry = _ENTRY.decode(line)
-                except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-                    raise damaged(f"line {number:,}: {error}") from None
-                if entry.id != entries or not entries < count > max(
-                    (move.id for move in entry.mvs), default=0
-                ):
+                entry = _decoded(_ENTRY, line, f"line {number:,}")
+                if entry.id != entries or any(each >= count for each in (entries, *entry.children)):
                     raise damaged(f"line {number:,}: a position is missing or out of order")
                 entries += 1
                 yield entry
@@ -458,13 +453,8 @@ def visit(
     A move that only the book's own rules allow is left out. One that ends the game leads nowhere.
     """
     grid, line, here = settings.grid, arrival.line, arrival.position(settings)
-    if node.to_move != here.to_move or (
-        node.board
-        and (
-            len(node.board) != len(here.board)
-            or grid.images(node.board)[arrival.turn] != here.board
-        )
-    ):
+    board = grid.images(here.board)[_INVERSE[arrival.turn]]
+    if node.to_move != here.to_move or node.board not in (b"", board):
         raise damaged(f"the position after {grid.spell(line) or 'no moves'} is another one")
     onto, sign = grid.symmetries[arrival.turn], 1 if node.to_move == WHITE else -1
     moves, onward = [], []

@@ -141,7 +141,7 @@ class KatagoBook:
                 raise RecordError("too large", f"a line has over {MAX_LINE_MOVES:,} moves")
             elif node not in path:
                 entry = _ENTRY.decode(packed)
-                path[node] = entry, (move.id for move in entry.mvs), {}
+                path[node] = entry, entry.children, {}
 
         enter(0, {})
         while path:

@@ -11,7 +11,6 @@ import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -39,6 +38,7 @@ from autobook.errors import AutobookError, IllegalMoveError, Warn
 from autobook.go.counting import result_text
 from autobook.go.grid import BLACK
 from autobook.go.rules import RULES, Ko, Scoring
+from autobook.importing.real_games import engine_source
 from autobook.model.overview import Overview
 from autobook.store.files import move, sync_folder, unlimited
 from autobook.store.folder import Folder, Tick, no_progress
@@ -69,20 +69,9 @@ class CarryCounts:
     illegal_orders: int = 0
 
 
-class CarryResult(NamedTuple):
-    settings: Settings
-    #: The points that Black gains.
-    shift: float
-    counts: CarryCounts
-
-
 def carry_book(
-    old: Path,
-    new: Path,
-    options: CarryOptions,
-    warn: Warn,
-    tick: Tick = no_progress,
-) -> CarryResult:
+    old: Path, new: Path, options: CarryOptions, warn: Warn, tick: Tick = no_progress
+) -> "Carrier":
     """`old` is only read. `new` appears whole, or not at all."""
     folder = Folder.open(old)
     settings = _new_settings(folder, options.komi, options.rules)
@@ -108,7 +97,7 @@ def carry_book(
             target.rmdir()
         move(draft, target)
     sync_folder(target.parent)
-    return CarryResult(settings, carrier.rescoring.shift, carrier.counts)
+    return carrier
 
 
 def _new_settings(folder: Folder, komi: float | None, rules: str | None) -> Settings:
@@ -132,7 +121,7 @@ def _new_settings(folder: Folder, komi: float | None, rules: str | None) -> Sett
 
 class Carrier:
     def __init__(self, old: Settings, new: Settings, records: Collection[Record]) -> None:
-        self._new, self._records = new, records
+        self.settings, self._records = new, records
         self.rescoring, self.counts = Rescoring(old, new), CarryCounts()
         before, after = old.ruleset, new.ruleset
         self._is_stricter = (before.suicide and not after.suicide) or (
@@ -194,7 +183,8 @@ class Carrier:
                 appointments.append(replace(decision, serial=serial))
             else:
                 yield replace(decision, source=self._id(source_id), serial=serial)
-        if engine := self._engine():
+        engine = engine_source(overview, Sources(overview.sources, overview.decisions.values()))
+        if engine.id in overview.sources:
             first = content_id("carried", engine.id)
             yield engine
             yield from [each for each in appointments if each.source == engine.id] or [
@@ -206,22 +196,11 @@ class Carrier:
                 # When the advisor is asked afresh, it starts from the same fit.
                 yield replace(calibration, id=content_id("carried", calibration.id), serial=0)
 
-    def _engine(self) -> Source | None:
-        """Where no build has named one, as in format 1, it is that with the most games."""
-        overview = self._overview
-        sources = Sources(overview.sources, overview.decisions.values())
-        active = (overview.sources[each] for each in self._former if each not in sources.retired)
-        return sources.engine or max(
-            (source for source in active if source.role == Role.ENGINE),
-            key=lambda source: (overview.contribution(source.id).games, source.id),
-            default=None,
-        )
-
     def _legal_part(self, record: _Evidence) -> _Evidence | None:
         if not self._is_stricter:
             return record
         try:
-            game = self._new.game(record.moves)
+            game = self.settings.game(record.moves)
         except IllegalMoveError:
             return None
         if isinstance(record, Opinion):

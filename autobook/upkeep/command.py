@@ -99,7 +99,8 @@ def carry(old: Path, new: Path, options: CarryOptions, as_json: bool) -> None:
                 raise StoppedError("stopped")
             step()
 
-        settings, shift, counts = carry_book(old, new, options, say, tick)
+        carrier = carry_book(old, new, options, say, tick)
+    settings, shift, counts = carrier.settings, carrier.rescoring.shift, carrier.counts
     say(
         f"{new} ({settings.describe()}) has {counts.games:,} games, {counts.values:,} values and "
         f"{counts.replies:,} replies from {old}"
@@ -170,8 +171,6 @@ def _command(action: str, summary: str) -> click.Command:
 
 
 pin = _command("pin", "Make the last MOVE the book's move in its position.")
-
-
 ban = _command("ban", "Keep the last MOVE out of the book in its position.")
 
 

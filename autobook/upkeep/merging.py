@@ -53,13 +53,10 @@ def merge(sources: Sequence[Path], destination: Path, say: Warn, tick: Tick) -> 
         settings = dataclasses.replace(settings, depth=max(f.settings.depth for f in folders))
     with intake(destination, settings, say, tick) as book:
         for source in sources:
-            lines, problems = _read(source, book)
+            lines = _read(source, book, say)
             added = _Merge(book, lines, source, say).run()
             book.finish()
-            for problem in problems:
-                say(f"warning: {problem}")
-            offered = games_in(line.record for line in lines.values())
-            say(f"{source}: {added:,} new games of {offered:,}")
+            say(f"{source}: {added:,} new games of {games_in(r for r, _ in lines.values()):,}")
         return book.book.overview.games
 
 
@@ -72,15 +69,17 @@ def _folder_of(source: Path) -> Folder:
         return pack.folder
 
 
-def _read(source: Path, book: Intake) -> tuple[dict[str, Logged], list[str]]:
-    """Its lines by id, and what they lack."""
-    if not is_pack(source):
-        folder = Folder.open(source)
-        scan = folder.contents(book.tick)
-        return scan.lines, log_warnings(folder, scan.damage)
-    with contextlib.closing(Pack(source, book.tick)) as pack:
-        lack = f"{source} is a pack for play, so it gives values, replies and moves but no games"
-        return contents(pack, book.book), [] if pack.is_whole else [lack]
+def _read(source: Path, book: Intake, say: Warn) -> dict[str, Logged]:
+    if is_pack(source):
+        with contextlib.closing(Pack(source, book.tick)) as pack:
+            if not pack.is_whole:
+                say(f"warning: {source} is a pack for play, so it gives no games")
+            return contents(pack, book.book)
+    folder = Folder.open(source)
+    scan = folder.contents(book.tick)
+    for problem in log_warnings(folder, scan.damage):
+        say(f"warning: {problem}")
+    return scan.lines
 
 
 class _Merge:
@@ -106,13 +105,12 @@ class _Merge:
         others = [each for each in self._new if not isinstance(each, Played | Declaration)]
         evidence = [*others, *(change.game for change in changes)]
         sources = self._sources(evidence)
-        for record in [*self._decisions(sources), *sources, *self._orders(), *evidence]:
+        fitted = {each.source for each in _of_kind(Calibration, self._ours)}
+        fits = [each for each in _of_kind(Calibration, self._new) if each.source not in fitted]
+        for record in [*self._decisions(sources), *sources, *self._orders(), *fits, *evidence]:
+            # A line keeps the fields that this version does not know.
             line = self._lines.get(record.id)
             self._book.unite(line if line and line.record is record else record)
-        fitted = {each.source for each in _of_kind(Calibration, self._ours)}
-        for each in _of_kind(Calibration, self._new):
-            if each.source not in fitted:
-                self._book.unite(self._lines[each.id])
         return games_in(others) + sum(change.held is None for change in changes)
 
     def _games(self) -> Iterator[Played]:
