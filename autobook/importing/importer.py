@@ -183,7 +183,8 @@ def _lines(
         if not row.replies:
             yield RecordError("unreadable fbook line", str(book.format_error(row)))
         elif (row.size, row.handicap) != (settings.size, settings.handicap):
-            yield RecordError("fbook line for another size or handicap", f"line {row.number}")
+            detail = f"line {row.number}: size {row.size}, handicap {row.handicap}"
+            yield RecordError("fbook line for another size or handicap", detail)
         else:
             try:
                 yield book.entry(replayer, row)[1]

@@ -26,8 +26,8 @@ from autobook.importing.real_games import engine_source, name_key, opponent_name
 from autobook.learning.options import ImportOptions
 from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.index import GAME
-from autobook.store.intake import Intake, intake
 from autobook.store.pack import is_pack
+from autobook.store.writer import Intake, intake
 from autobook.terminal.outputs import deliver, require_free
 from autobook.text import one_line
 

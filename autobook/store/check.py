@@ -25,8 +25,15 @@ from autobook.store.folder import Folder, Scan, Tick
 from autobook.store.index import INDEX_FILE, translated
 from autobook.store.locks import this_boot
 from autobook.store.log import Damage
-from autobook.store.state import STATE_FILE, TREE_VERSION, State, losses
-from autobook.store.transaction import JOURNAL_FILE, pending_write, write_file
+from autobook.store.state import (
+    JOURNAL_FILE,
+    STATE_FILE,
+    TREE_VERSION,
+    State,
+    losses,
+    pending_write,
+    write_file,
+)
 
 
 class Mismatch(NamedTuple):

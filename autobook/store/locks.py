@@ -135,11 +135,10 @@ class Lock:
         self._file = filelock.FileLock(
             path, thread_local=False, fallback_to_soft=False, preserve_lock_file=True
         )
-        self._threads = threading.Lock()
+        self._threads = threading.RLock()
         self._pulse = path.with_suffix(".pulse")
         self._pulsed = 0.0
         self._turns = 0
-        self._owner: int | None = None
 
     def try_acquire(self) -> bool:
         try:
@@ -195,9 +194,6 @@ class Lock:
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
         """The thread that holds it may take it again."""
-        if self._owner == threading.get_ident():
-            yield
-            return
         naps = self._naps(time.monotonic())
         while not self._threads.acquire(timeout=1):
             next(naps)
@@ -210,11 +206,9 @@ class Lock:
                 if waited:
                     self._beat()  # Others may be waiting too: the queue is moving.
                 self._turns += 1
-                self._owner = threading.get_ident()
                 self._pulsed = time.monotonic()
                 yield
             finally:
-                self._owner = None
                 self.release()
         finally:
             self._threads.release()

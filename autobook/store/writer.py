@@ -4,7 +4,8 @@ import contextlib
 import functools
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -23,10 +24,9 @@ from autobook.store.files import remove
 from autobook.store.folder import Folder, Tick, no_progress
 from autobook.store.index import Index
 from autobook.store.locks import Lock, Slot, has_restarted, this_boot
-from autobook.store.log import Appender, Applied, log_files, read_batch
+from autobook.store.log import BATCH, Appender, Applied, log_files, read_batch
 from autobook.store.reader import Reader
-from autobook.store.state import STATE_FILE, require_whole_log
-from autobook.store.transaction import Transaction
+from autobook.store.state import STATE_FILE, Transaction, require_whole_log
 
 
 class _Keyed(Protocol):
@@ -269,3 +269,58 @@ class Writer:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         # After a stuck lock or a full disk, the next writer tidies up.
         self.close(tidy=not isinstance(error, LockError | OSError))
+
+
+class Intake:
+    """Records wait for a whole batch, which is looked up and written in one step."""
+
+    def __init__(self, writer: Writer, tick: Tick) -> None:
+        self._writer, self.tick, self.book = writer, tick, writer.book
+        self._batch: dict[str, Logged] = {}
+        self._corrections: list[Logged] = []
+        #: How many of the written records were new, by kind.
+        self.added = Counter[type[Record]]()
+
+    def knows(self, record: Record) -> bool:
+        self.tick()
+        return record.id in self._batch or self.book.text(record.id) is not None
+
+    def offer(self, record: Record) -> None:
+        """Add it, unless the book has a record with its id."""
+        if not self.knows(record):
+            self.unite(record)
+
+    def unite(self, record: Record | Logged) -> None:
+        """As `offer`, but a lesser text, which is what a correction has, replaces the known one."""
+        self.tick()
+        line = record if isinstance(record, Logged) else Logged.of(self.book.settings.grid, record)
+        if line.text <= self._batch.get(line.record.id, line).text:
+            self._batch[line.record.id] = line
+        if len(self._batch) >= BATCH:
+            self._flush()
+
+    def _flush(self) -> None:
+        batch, self._batch = self._batch, {}
+        for record_id, text in self.book.texts(batch).items():
+            if (line := batch.pop(record_id)).text < text:
+                self._corrections.append(line)
+        if batch:
+            self._writer.add(batch.values())
+            self.added.update(type(line.record) for line in batch.values())
+
+    def finish(self) -> None:
+        self._flush()
+        corrections, self._corrections = self._corrections, []
+        if corrections:
+            self._writer.supersede(corrections)
+
+
+@contextlib.contextmanager
+def intake(path: Path, settings: Settings, warn: Warn, tick: Tick) -> Iterator[Intake]:
+    """One at a time in a book, or two could both find a record new. Builds carry on."""
+    lock = Lock(prepare(path, settings).lock_folder / "intake.lock")
+    working = lock.pulsing(tick)
+    with lock.held(), Writer(path, settings, warn, working) as writer:
+        taken = Intake(writer, working)
+        yield taken
+        taken.finish()

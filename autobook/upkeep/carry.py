@@ -42,8 +42,8 @@ from autobook.importing.real_games import engine_source
 from autobook.model.overview import Overview
 from autobook.store.files import move, sync_folder, unlimited
 from autobook.store.folder import Folder, Tick, no_progress
-from autobook.store.intake import intake
 from autobook.store.state import log_warnings
+from autobook.store.writer import intake
 from autobook.upkeep.options import CarryOptions
 
 #: Carried decisions go this far back, so that those made under the new conditions come later.

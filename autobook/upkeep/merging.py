@@ -32,10 +32,10 @@ from autobook.play.enrolment import describe
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder, Tick
 from autobook.store.index import DECLARATION, GAME
-from autobook.store.intake import Intake, intake
 from autobook.store.pack import Pack, is_pack
 from autobook.store.packing import contents
 from autobook.store.state import log_warnings
+from autobook.store.writer import Intake, intake
 
 R = TypeVar("R", bound=Record)
 

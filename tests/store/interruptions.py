@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from autobook.store.transaction import SCRATCH_FILE
+from autobook.store.state import SCRATCH_FILE
 from tests.support import snapshot
 
 CHANGES = ("write", "fsync", "replace", "rename", "unlink", "mkdir")

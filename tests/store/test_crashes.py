@@ -18,9 +18,8 @@ from autobook.store.check import check, repair
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder, no_progress
 from autobook.store.index import Index
-from autobook.store.intake import intake
 from autobook.store.reader import Reader
-from autobook.store.writer import Writer
+from autobook.store.writer import Writer, intake
 from tests.store.interruptions import CHANGES, each_kill, fingerprint
 from tests.support import (
     FIVE,
