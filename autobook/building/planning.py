@@ -29,9 +29,9 @@ from autobook.model.weighting import Weighting
 STEP = 1.35
 #: The reach of a move that is as good as the book's own, and the gap in win rate that divides
 #: that by e.
-EXPLORATION, TOLERANCE = 0.25, 0.03
+EXPLORATION, TOLERANCE = 0.2, 0.03
 #: A move with a shorter book behind it is credited this share of what the missing moves gain.
-OPTIMISM = 0.6
+OPTIMISM = 0.45
 #: No move has less reach than this share of its position's, so that every move is tried in time.
 LEAST_SHARE = 0.001
 #: A stranger follows the advisor's weights raised to this power.
