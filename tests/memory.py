@@ -65,6 +65,9 @@ class MemoryStore:
         found = estimate(self.find(moves[:-1]), self.book.weighting, [move])
         return next(each for each in found.moves if each.move == move)
 
+    def think(self, moves):
+        return estimate(self.find(line(moves)), self.book.weighting).think
+
     def export(self, depth=None, most=None, **options):
         opinions = (r for r in self.records.values() if isinstance(r, Opinion))
         imported = [r.moves for r in opinions if r.kind == FBOOK]

@@ -211,6 +211,8 @@ class Calibration(Record, frozen=True, tag="calibration"):
     mean_loss: float = 0.9
     #: The log-odds that the engine gains by each of the advisor's moves, beyond what the leads say.
     bonus: float = 0.0
+    #: The games that the scale, the offsets and the bonus were fitted to.
+    games: int = 0
 
 
 class Milestone(Record, frozen=True, tag="milestone"):

@@ -47,53 +47,62 @@ def supports_of(weights: Weights) -> Weights:
     return {move: weight / top for move, weight in weights.items() if weight > 0}
 
 
-def _guess(stats: PositionStats, advice: Advice | None, weighting: Weighting) -> Prospect | None:
-    """For the advisor's first move, as far as the position's own lead bears it out.
-
-    No other move, the engine's own included, is taken to be better until it has been analysed.
-    """
-    if advice is None or (lead := advice.lead) is None:
-        return None
-    expected, best_play = lead, lead - weighting.calibration.mean_loss
-    if (first := stats.after(next(iter(advice.weights), PASS))).lead is not None:
-        outlook = first.outlooks[stats.to_move]
-        return min(expected, outlook.expected), min(best_play, outlook.best_play), 0.0
-    return expected, best_play, 0.0
+def doubt(weighting: Weighting, support: float, length: float = 0.0) -> float:
+    """The points by which a move is marked down. A longer book behind it makes its value surer."""
+    return DOUBT * weighting.scale * (1 - math.sqrt(support)) / (1 + length)
 
 
-def own_prospect(stats: PositionStats, advice: Advice | None, weighting: Weighting) -> Prospect:
-    """Of leaving the book, where the engine loses as much as the opponents do with a move."""
-    loss = DOUBT * weighting.scale * (1 - math.sqrt(OWN_SUPPORT))
-    if (guess := _guess(stats, advice, weighting)) is None:
-        return -loss, -loss, 0.0
-    loss += weighting.calibration.mean_loss
-    return guess[0] - loss, guess[1] - loss, 0.0
+def _unanalysed_loss(weighting: Weighting, support: float) -> float:
+    """Beside the advisor's first move."""
+    rarity = -math.log(support if support > LEAST_SUPPORT else LEAST_SUPPORT)
+    return weighting.calibration.losses[1] * rarity
 
 
 def prospects(
     stats: PositionStats, advice: Advice | None, weighting: Weighting, supports: Weights
 ) -> list[Prospect]:
-    """For each of these moves, when the engine is to move."""
-    side, edges, first = stats.to_move, stats.edges, _guess(stats, advice, weighting)
-    guess, best_guess, _ = first or (0.0, 0.0, 0.0)
-    slope = weighting.calibration.losses[1] if first else 0.0
-    found, full_doubt, rates = [], DOUBT * weighting.scale, advice.rates if advice else None
+    """For each of these moves when the engine is to move, and last for leaving the book."""
+    side, edges, mean_loss = stats.to_move, stats.edges, weighting.calibration.mean_loss
+    own_loss, guess, best_guess = doubt(weighting, OWN_SUPPORT), 0.0, 0.0
+    if (lead := advice.lead if advice else None) is not None:
+        assert advice
+        # On its own the engine loses as much as the opponents do with a move.
+        own_loss, guess, best_guess = own_loss + mean_loss, lead, lead - mean_loss
+        # No move, the engine's own included, beats the advisor's first until it has been analysed.
+        if edges and (first := stats.after(next(iter(advice.weights), PASS))).lead is not None:
+            outlook = first.outlooks[side]
+            guess, best_guess = min(guess, outlook.expected), min(best_guess, outlook.best_play)
+    found = []
     for move, support in supports.items():
         below = (edges[move].below if move in edges else None) or BLANK
         length = below.outlooks[side].length if below.outlooks else 0.0
+        loss = doubt(weighting, support, length)
         if below.lead is None:
-            loss = -slope * math.log(support if support > LEAST_SUPPORT else LEAST_SUPPORT)
-            expected, best_play = guess - loss, best_guess - loss
+            loss += 0.0 if lead is None else _unanalysed_loss(weighting, support)
+            found.append((guess - loss, best_guess - loss, length))
         else:
-            expected, best_play = below.outlooks[side].expected, below.outlooks[side].best_play
-        doubt = full_doubt * (1 - math.sqrt(support)) / (1 + length)
-        if rates:
-            rate = rates.get(move)
-            worst = POINTS_PER_LOG_ODDS * log_odds(min(rates.values())) - full_doubt
-            known = min(worst, best_play) if rate is None else POINTS_PER_LOG_ODDS * log_odds(rate)
-            best_play = known + doubt
-        found.append((expected - doubt, best_play - doubt, length))
-    return found
+            outlook = below.outlooks[side]
+            found.append((outlook.expected - loss, outlook.best_play - loss, length))
+    if advice and advice.rates:
+        found = _by_rates(advice.rates, weighting, dict(zip(supports, found, strict=True)))
+    return [*found, (guess - own_loss, best_guess - own_loss, -1.0)]
+
+
+def _by_rates(rates: Weights, weighting: Weighting, found: dict[int, Prospect]) -> list[Prospect]:
+    """Another book's search stands for best play, and its moves come before all others."""
+    leads = {move: POINTS_PER_LOG_ODDS * log_odds(rate) for move, rate in rates.items()}
+    worst = min(leads.values()) - doubt(weighting, 0.0)
+    return [
+        (expected, leads[move] if move in leads else min(worst, best_play), length)
+        for move, (expected, best_play, length) in found.items()
+    ]
+
+
+def modelled_replies(weights: Weights, power: float, total: float = 1.0) -> Weights:
+    """The chance of each of the advisor's moves where no reply has been seen, times `total`."""
+    chances = {move: weight**power for move, weight in weights.items()}
+    factor = (1 - UNLISTED) * total / (sum(chances.values()) or 1)
+    return {move: weight * factor for move, weight in chances.items()}
 
 
 def reply_chances(
@@ -107,10 +116,10 @@ def reply_chances(
             count += tally.replies + REAL_REPLIES * tally.real_replies
         if count:
             seen[move] = count
-    power, total = fit.power, sum(seen.values()) + fit.model_replies
-    chances = {move: weight**power for move, weight in advice.weights.items()} if advice else {}
-    factor = (1 - UNLISTED) * fit.model_replies / total / (sum(chances.values()) or 1)
-    chances = {move: weight * factor for move, weight in chances.items()}
+    total = sum(seen.values()) + fit.model_replies
+    chances = modelled_replies(
+        advice.weights if advice else {}, fit.power, fit.model_replies / total
+    )
     for move, count in seen.items():
         chances[move] = chances.get(move, 0.0) + count / total
     return chances
@@ -120,7 +129,7 @@ def _engine_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> 
     """The best of its moves, and of leaving the book."""
     weights, closed = advice.weights, weighting.closed_moves(stats)
     if (pinned := weighting.steering.pinned(stats.key)) is not None:
-        moves, options = [pinned], list[Prospect]()
+        moves = [pinned]
     else:
         edges = stats.edges.items()
         moves = [m for m, e in edges if e.below and e.below.outlooks and m not in closed]
@@ -129,9 +138,10 @@ def _engine_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> 
             if move not in moves and move not in closed:
                 moves.append(move)
                 break
-        options = [(*own_prospect(stats, advice, weighting)[:2], -1.0)]
     top = next(iter(weights.values()), 1.0)
-    options += prospects(stats, advice, weighting, {m: weights.get(m, 0.0) / top for m in moves})
+    options = prospects(stats, advice, weighting, {m: weights.get(m, 0.0) / top for m in moves})
+    if pinned is not None:
+        options.pop()
     expected, _, length = max(options)
     return expected, max([each[1] for each in options]), 1 + length
 
@@ -148,7 +158,7 @@ def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -
     chances = reply_chances(stats, advice, weighting, games=False)
     top, own = next(iter(weights.values()), 1.0), math.tanh(lead / scale / 2)
     untried = next((w for m, w in weights.items() if m not in analysed), 0.0) / top
-    worst = lead - fit.mean_loss - fit.losses[1] * math.log(max(untried, LEAST_SUPPORT))
+    worst = lead - fit.mean_loss + _unanalysed_loss(weighting, untried)
     mean, length = own, 0.0
     for move, below in analysed.items():
         outlook, share = below.outlooks[side], chances.get(move, 0.0)
@@ -156,8 +166,8 @@ def _opponent_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -
         if below.lead is not None:
             mean += share * (math.tanh(outlook.expected / scale / 2) - own)
             if outlook.best_play < worst:
-                doubt = DOUBT * scale * (1 - math.sqrt(weights.get(move, 0.0) / top))
-                worst = min(worst, outlook.best_play + doubt / (1 + outlook.length))
+                unsure = doubt(weighting, weights.get(move, 0.0) / top, outlook.length)
+                worst = min(worst, outlook.best_play + unsure)
     expected = scale * log_odds((1 + mean) / 2)
     return expected, min(expected, worst), length
 

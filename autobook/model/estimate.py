@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from autobook.book.analysis import Weights
 from autobook.book.records import ENGINE, FBOOK
-from autobook.model.backup import OWN_SUPPORT, own_prospect, prospects, supports_of
+from autobook.model.backup import OWN_SUPPORT, prospects, supports_of
 from autobook.model.stats import BLANK, GAME_KINDS, Advice, PositionStats, Tally, chance
 from autobook.model.weighting import Weighting
 
@@ -132,9 +132,10 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
         supports[move] = weights.get(move, 0.0) / top
 
     offset, imported = fit.offsets[stats.to_move], stats.suggestions.get(FBOOK, ())
+    *options, own = prospects(stats, advice, weighting, supports)
     moves = []
     for (move, support), (expected, best_play, length) in zip(
-        supports.items(), prospects(stats, advice, weighting, supports), strict=True
+        supports.items(), options, strict=True
     ):
         below = (edges[move].below if move in edges else None) or BLANK
         start = offset + IMPORTED_MARGIN if move in imported else offset
@@ -148,7 +149,7 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
         moves.append(
             MoveEstimate(move, prior, worst, prior, weight, 0.0, 1 + length, support, competes)
         )
-    expected, best_play, _ = own_prospect(stats, advice, weighting)
+    expected, best_play, _ = own
     prior, worst = chance(offset + expected / fit.scale), chance(offset + best_play / fit.scale)
     think = MoveEstimate(THINK, prior, worst, prior, PRIOR_GAMES, 0.0, 0.0, OWN_SUPPORT, True)
     level = PRIOR_GAMES if advice and advice.lead is not None else UNVALUED_GAMES

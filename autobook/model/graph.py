@@ -33,7 +33,7 @@ from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.position import Key, Position
 from autobook.model.backup import affected_sides, summarise
 from autobook.model.overview import Overview
-from autobook.model.stats import Advice, PositionStats, Summary, Tally
+from autobook.model.stats import BLANK, Advice, PositionStats, Summary, Tally
 from autobook.model.weighting import Weighting
 
 
@@ -68,12 +68,17 @@ class Storage(Protocol):
 class PositionGraph:
     def __init__(self, settings: Settings, overview: Overview, storage: Storage) -> None:
         self.settings, self.overview, self._storage = settings, overview, storage
-        self.weighting = Weighting(settings, overview)
         #: The rows in memory, and the keys of those that differ from the storage's.
         self.rows: dict[Key, Row] = {}
         self.changed: set[Key] = set()
         self._stale: dict[Key, PositionStats] = {}
         self._linked: dict[Line, Oriented] = {}
+        self._weigh()
+
+    def _weigh(self) -> None:
+        row = self._row(self.settings.start.key)
+        start = row.summary if isinstance(row, PositionStats) else BLANK
+        self.weighting = Weighting(self.settings, self.overview, start)
 
     def _row(self, key: Key) -> Row | None:
         row = self.rows.get(key)
@@ -111,7 +116,7 @@ class PositionGraph:
         ]
         for record in declarations:
             overview.declare(record)
-        self.weighting = Weighting(self.settings, overview)
+        self._weigh()
         if overview.contributions and (
             before.admission(engines) != self.weighting.sources.admission(engines)
         ):
@@ -137,13 +142,14 @@ class PositionGraph:
                 for order in self.overview.orders.values():
                     for ply in range(len(order.moves)):
                         self._link_line(order.moves[:ply])
-        self.weighting = Weighting(self.settings, self.overview)
+        self._weigh()
         self._back_up(tick)
         if self.weighting.basis != basis:
             for keys in self._storage.analysed():
                 for key in keys:
                     self._mark_stale(key)
                 self._back_up(tick)
+        self._weigh()
 
     def _is_former(self, game: Played | Counts) -> bool:
         if isinstance(game, Counts) or game.engine is None:

@@ -1,9 +1,11 @@
 """The book's move in a position: the best by the estimate, unless an order or a proof decides."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
@@ -16,14 +18,26 @@ from autobook.go.grid import PASS, Line, preimage
 from autobook.go.position import Position
 from autobook.go.solver import MAX_REACH, Solver
 from autobook.model import DEFAULT_SAFETY
+from autobook.model.backup import OWN_SUPPORT, doubt
 from autobook.model.estimate import Estimate, MoveEstimate, estimate
 from autobook.model.graph import BookReader
 from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 
-#: At safety 1, how far below the best a move may score and still be played. It is less where no
-#: advisor's value separates the moves, and where another book's search has ranked them exactly.
-VARIETY, NARROW_VARIETY = 0.16, 0.02
+#: A rival can prepare deeply only against moves that it can foresee, so the book varies. At safety
+#: 1 and with the lead that games start with, a move may score this far below the best.
+VARIETY = 1.7
+#: That margin falls by a factor of e with each half unit of log-odds that the opponent has given
+#: away, because a rival gives little away. It also falls with each fifth of the book's length that
+#: is still to come, because there variety splits the book's own preparation.
+GIFT_WEIGHT, LENGTH_WEIGHT = 2.0, 5.0
+#: A rival can foresee the engine's own move too. So a varied move may be worse than thinking, by
+#: this many times what thinking loses, less the safety. Their mean then stays above thinking.
+SLACK = 1.5
+#: The margin where no advisor's value separates the moves, or another book's search ranks them.
+NARROW_VARIETY = 0.02
+
+_PRIOR = attrgetter("prior")
 
 
 class Reason(StrEnum):
@@ -65,6 +79,26 @@ def ranked(
     return moves
 
 
+def variety(
+    stats: PositionStats, weighting: Weighting, found: Estimate, safety: float
+) -> tuple[float, float]:
+    """How far a move may score below the best, and below thinking, and still be played.
+
+    No game bears on either, so a loss cannot bring its move into the book.
+    """
+    advice, start, fit = found.advice, weighting.start, weighting.calibration
+    if not advice or (lead := advice.lead) is None or advice.rates or not found.moves:
+        return safety * NARROW_VARIETY, 0.0
+    level = (start.lead or 0.0) * (1 if stats.to_move == weighting.settings.mover(0) else -1)
+    whole = max(1.0, start.outlooks[stats.to_move].length) if start.outlooks else 1.0
+    length = max(found.moves, key=_PRIOR).length if stats.edges else 1.0
+    fall = GIFT_WEIGHT * (lead - level) / weighting.scale
+    fall += LENGTH_WEIGHT * (1 - safety) * length / whole
+    think, own_loss = found.think.prior, fit.mean_loss + doubt(weighting, OWN_SUPPORT)
+    slack = (SLACK - safety) * own_loss / fit.scale * think * (1 - think)
+    return safety * VARIETY * math.exp(-max(-10.0, fall)), slack
+
+
 def choose(
     stats: PositionStats,
     weighting: Weighting,
@@ -84,13 +118,12 @@ def choose(
         if moves and _own_move_is_closed(stats, weighting, found):
             return Choice((moves[0].move,), Reason.BEST)
         return Choice((), Reason.THINK)
-    advice, best = found.advice, moves[0].score(safety)
-    is_wide = advice and advice.lead is not None and not advice.rates
-    margin = max(safety * (VARIETY if is_wide else NARROW_VARIETY), NARROW_VARIETY * vary)
+    best, (margin, slack) = moves[0].score(safety), variety(stats, weighting, found, safety)
+    margin = max(min(margin, best - bar + slack), min(NARROW_VARIETY, best - bar) * vary)
     imported, weights = stats.suggestions.get(FBOOK, ()), {moves[0].move: 1.0}
     for each in moves[1:]:
         score = each.score(safety)
-        if score > max(bar, best - margin):
+        if score > best - margin:
             weights[each.move] = 1 - (best - score) / margin
         elif score == best and each.move in imported:
             weights[each.move] = 0.0
@@ -98,6 +131,32 @@ def choose(
             break
     reason = Reason.IMPORTED if moves[0].move in imported else Reason.BEST
     return Choice(tuple(weights), reason, tuple(weights.values()))
+
+
+def playable(stats: PositionStats, weighting: Weighting) -> list[MoveEstimate]:
+    """Thinking, and each move that can bear on the choice at some safety."""
+    found = estimate(stats, weighting)
+    rivals, think = ranked(stats, weighting, found, 0.0), found.think
+    # Between these ends the slack is linear in the safety, and the margin at most that.
+    (_, slack_0), (margin, slack_1) = (variety(stats, weighting, found, end) for end in (0, 1))
+    bars = [(think.value - slack_0, think.best_play - slack_1)]
+    bars += [(each.value - NARROW_VARIETY, each.best_play - margin) for each in rivals]
+    first = max(found.moves, key=_PRIOR, default=None)
+    return [think, *(each for each in rivals if each is first or _can_clear(each, bars))]
+
+
+def _can_clear(move: MoveEstimate, bars: list[tuple[float, float]]) -> bool:
+    """Whether at one safety it reaches all these scores, each given for safety 0 and 1."""
+    low, high = 0.0, 1.0
+    for bar_0, bar_1 in bars:
+        at_0, at_1 = move.value - bar_0, move.best_play - bar_1
+        if at_0 < 0 and at_1 < 0:
+            return False
+        if at_0 < 0:
+            low = max(low, at_0 / (at_0 - at_1))
+        elif at_1 < 0:
+            high = min(high, at_0 / (at_0 - at_1))
+    return low <= high
 
 
 def _forced(stats: PositionStats, weighting: Weighting) -> Choice | None:

@@ -4,33 +4,26 @@ from collections.abc import Set
 
 from msgspec.structs import replace
 
-from autobook.book.records import Calibration
 from autobook.book.settings import Settings
 from autobook.book.sources import Sources
 from autobook.book.steering import Steering
 from autobook.model.overview import Overview
-from autobook.model.stats import Advice, PositionStats
-
-
-def natural_scale(mean_loss: float) -> float:
-    """The points for each unit of log-odds, before any game.
-
-    Worse players turn a lead into a win less surely. The line goes through about 3 for small
-    networks, which lose half a point a move, and about 7 for classical engines, which lose two.
-    """
-    return 1.3 + 3 * mean_loss
+from autobook.model.results import calibration_of, natural_scale
+from autobook.model.stats import BLANK, Advice, PositionStats, Summary
 
 
 class Weighting:
     """It does not change once made, so threads may share it."""
 
-    def __init__(self, settings: Settings, overview: Overview) -> None:
+    def __init__(self, settings: Settings, overview: Overview, start: Summary = BLANK) -> None:
         self.settings = settings
+        #: The summary of the position in which games start.
+        self.start = start
         self.steering = Steering(settings, tuple(overview.orders.values()))
         sources = self.sources = Sources(dict(overview.sources), overview.decisions.values())
         #: The id of the book's advisor, if it has had one.
         self.advisor = next((each for each in sources.advisors if each in sources.known), None)
-        self.calibration = overview.calibrations.get(self.advisor or "") or Calibration("")
+        self.calibration = calibration_of(overview, self.advisor or "")
         #: The back-up uses this scale, so that it does not depend on games.
         self.scale = natural_scale(self.calibration.mean_loss)
         self._ranks = {

@@ -4,7 +4,7 @@ import contextlib
 import shutil
 from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
@@ -28,10 +28,9 @@ from autobook.book.sources import unlabelled
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import Line
 from autobook.go.position import Key
-from autobook.model.estimate import MoveEstimate, estimate
 from autobook.model.graph import BookReader, Row, SingleVisit
 from autobook.model.lines import entries
-from autobook.model.playing import NARROW_VARIETY, VARIETY, Chooser, ranked
+from autobook.model.playing import Chooser, playable
 from autobook.model.stats import BLANK, Edge, PositionStats
 from autobook.model.weighting import Weighting
 from autobook.store.codec import Logged, decode_record, encode_record
@@ -137,8 +136,8 @@ def _trimmed(
     # Where a move is closed, the book may play one that is worse than thinking.
     if not author or weighting.closed_moves(stats):
         return stats
-    advice, playable = stats.advice[author], _playable(stats, weighting)
-    kept = {*leads_on, *islice(advice.weights, 1), *(each.move for each in playable)}
+    advice, before = stats.advice[author], playable(stats, weighting)
+    kept = {*leads_on, *islice(advice.weights, 1), *(each.move for each in before)}
     kept.update(m for m, e in stats.edges.items() if e.counted or stats.after(m).proof is not None)
     if not for_opponent:
         weights = {move: each for move, each in advice.weights.items() if move in kept}
@@ -151,38 +150,11 @@ def _trimmed(
             if move in kept or (for_opponent and edge.asked)
         }
         trimmed = replace(stats, advice={author: advice}, edges=edges)
-        if (now := _playable(trimmed, weighting)) == playable:
+        if (now := playable(trimmed, weighting)) == before:
             return trimmed
         # Without its value, a move can look better than it is.
         kept.update(each.move for each in now)
     return stats
-
-
-def _playable(stats: PositionStats, weighting: Weighting) -> list[MoveEstimate]:
-    found = estimate(stats, weighting)
-    rivals = ranked(stats, weighting, found, 0.0)
-    return [found.think, *(each for each in rivals if _may_be_played(each, rivals, found.think))]
-
-
-def _may_be_played(move: MoveEstimate, rivals: Iterable[MoveEstimate], think: MoveEstimate) -> bool:
-    """Whether at one safety it beats thinking and is within the margin of variety of every rival.
-
-    Each condition is linear in the safety, so it cuts one end off the range from 0 to 1.
-    """
-    gaps = [(move.value - think.value, move.best_play - think.best_play)]
-    gaps += [
-        (move.value - rival.value + NARROW_VARIETY, move.best_play - rival.best_play + VARIETY)
-        for rival in rivals
-    ]
-    low, high = 0.0, 1.0
-    for at_0, at_1 in gaps:
-        if at_0 < 0 and at_1 < 0:
-            return False
-        if at_0 < 0:
-            low = max(low, at_0 / (at_0 - at_1))
-        elif at_1 < 0:
-            high = min(high, at_0 / (at_0 - at_1))
-    return low <= high
 
 
 def contents(pack: Pack, destination: BookReader) -> dict[str, Logged]:

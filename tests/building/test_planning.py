@@ -193,7 +193,7 @@ def test_one_book_serves_every_safety_and_at_1_prepares_the_best_reply():
     store = books[0]
     Run(store, trap_advisor, trap_opponent, safety=1).until(100)
     assert store.choice(safety=0).moves == line("D4")
-    assert store.choice(safety=1).moves == line("E5")
+    assert store.plays(safety=1) == "E5"
     trap = store.estimate(line("D4"))
     assert trap.best_play < 0.5 < trap.value
 
