@@ -7,7 +7,7 @@ from autobook.book.records import Calibration, Forecast, Played
 from autobook.model.results import fit_results
 from autobook.model.stats import chance
 from tests.memory import SOURCE, advised_book, valued
-from tests.support import NINE, random_line
+from tests.support import NINE, line, random_line
 
 
 def games(seed, strength, gain, count=60):
@@ -42,18 +42,19 @@ def test_a_good_advisor_is_seldom_blamed_at_any_of_a_builds_fits():
     assert sum(blamed) <= 3
 
 
-@pytest.mark.parametrize(("gain", "move"), [(0.125, "E5"), (-0.8, "")])
-def test_games_that_no_build_has_fitted_overrule_a_bad_advisor(gain, move):
+@pytest.mark.parametrize(("gain", "is_bad"), [(0.125, False), (-0.8, True)])
+def test_games_that_no_build_has_fitted_overrule_a_bad_advisor(gain, is_bad):
     """As in a book of format 2, whose calibrations have no bonus."""
     rng, records = Random(0), [valued("", 0, E5=1), Calibration("old", SOURCE.id, 1)]
     for number, ((side, lead, moves), won) in enumerate(games(0, 0.0, gain, 100)):
         advised = tuple(range(side, 2 * moves, 2))
         records.append(
             Played(
-                str(number), random_line(NINE, rng, 20, (0,)), "BW"[side ^ (not won)] + "+R",
-                engine=side, advisor=SOURCE.id, advised=advised, forecast=Forecast(0, lead),
+                str(number), random_line(NINE, rng, 20, line("A1")), "BW"[side ^ (not won)] + "+R",
+                engine=side, advisor=SOURCE.id, advised=advised,
+                forecast=Forecast(0, lead, 0.5),
             )
         )  # fmt: skip
     store = advised_book(records)
-    assert store.book.weighting.is_misled == (not move)
-    assert (store.plays() == "E5") == bool(move)
+    assert store.book.weighting.is_misled == is_bad
+    assert (store.estimate(line("E5")).value > store.think("").value) != is_bad

@@ -19,7 +19,7 @@ def after_opening(start, lead):
 
 
 def test_it_varies_less_once_the_opponent_has_given_points_away():
-    shares = [share_of_best(after_opening(0, lead), "E5 G6") for lead in (0, 4, 12)]
+    shares = [share_of_best(after_opening(0, lead), "E5 G6") for lead in (0, 2, 12)]
     assert shares[0] < shares[1] < shares[2] == 1
 
 
@@ -28,7 +28,7 @@ def test_a_lead_that_the_komi_gives_is_not_the_opponents_gift():
 
 
 def test_it_varies_more_with_more_safety_and_not_at_all_with_none():
-    shares = [share_of_best(after_opening(0, 0), "E5 G6", safety) for safety in (0, 0.1, 0.3)]
+    shares = [share_of_best(after_opening(0, 0), "E5 G6", safety) for safety in (0, 0.2, 0.4)]
     assert 1 == shares[0] > shares[1] > shares[2]
 
 
