@@ -181,14 +181,10 @@ class Builtin:
     def _search(self, game: Game, factor: int = 1, deadline: float = math.inf) -> Branch | None:
         """A deadline replaces the default number of playouts, but not one that was asked for."""
         scratch, points = Scratch(game.position), len(game.position.board)
-        variant: Variant
+        variant: Variant = NoGoVariant(thrifty=self._thrifty)
+        playouts = min(200, max(40, 16000 // points))
         if game.rules.counted:
             variant, playouts = GoVariant(self._area_komi(game)), min(100, max(20, 5000 // points))
-        else:
-            variant, playouts = (
-                NoGoVariant(thrifty=self._thrifty),
-                min(200, max(40, 16000 // points)),
-            )
         moves = game.allowed_among(variant.moves(scratch))
         if not moves:
             return None
@@ -201,21 +197,20 @@ class Builtin:
         seconds = self._timing.seconds_for_move(colour, game.position.board.count(EMPTY))
         root = None if self._wins_by_passing(game) else self._search(game, deadline=began + seconds)
         self._timing.spend(colour, time.monotonic() - began)
-        if game.rules.counted:
-            move = root.children[0].move if root and root.children else PASS
-            late = game.position.board.count(colour) > len(game.position.board) / 8
-            if root and late and move != PASS and self._is_hopeless(root):
+        move = root.children[0].move if root and root.children else PASS
+        if not game.rules.counted:
+            if move == PASS:
                 return "resign"
-        elif root and root.children:
-            move = root.children[0].move
-        else:
+        elif root and move != PASS and self._is_hopeless(root, game):
             return "resign"
         self._board.play(colour, move)
         return self._board.grid.names[move]
 
-    def _is_hopeless(self, root: Branch) -> bool:
+    def _is_hopeless(self, root: Branch, game: Game) -> bool:
+        board = game.position.board
+        is_late = board.count(game.position.to_move) > len(board) / 8
         fewest = min(FEWEST_TO_RESIGN, self._playouts or FEWEST_TO_RESIGN)
-        return root.visits >= fewest and 1 - root.wins / root.visits < RESIGN_BELOW
+        return is_late and root.visits >= fewest and 1 - root.wins / root.visits < RESIGN_BELOW
 
     def _best_moves(self, words: list[str]) -> str:
         root = self._search(self._board.game_for(parse_colour(words[0])))

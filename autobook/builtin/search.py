@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from random import Random
-from typing import Protocol
 
 from autobook.go.grid import BLACK, PASS, WHITE
 from autobook.go.playout import Scratch, go_playout, nogo_playout
@@ -12,18 +11,8 @@ RAVE_EQUIVALENCE = 300
 EXPAND_AT = 3
 
 
-class Variant(Protocol):
-    #: Whether a player with no move has lost.
-    exact: bool
-
-    def moves(self, scratch: Scratch) -> list[int]: ...
-    def prior(self, scratch: Scratch, move: int) -> tuple[float, float]:
-        """Imagined wins and games."""
-
-    def playout(self, scratch: Scratch, rng: Random, moves: list[int]) -> int: ...
-
-
 class GoVariant:
+    #: Whether a player with no move has lost.
     exact = False
 
     def __init__(self, komi: float) -> None:
@@ -33,6 +22,7 @@ class GoVariant:
         return [move for move in scratch.empty if scratch.sensible_in_go(move)] or [PASS]
 
     def prior(self, scratch: Scratch, move: int) -> tuple[float, float]:
+        """Imagined wins and games."""
         # Random play cannot tell that the edge is poor while the board is open.
         grid = scratch.grid
         if move != PASS and grid.size > 4 and len(scratch.empty) > 0.75 * len(scratch.board):
@@ -63,6 +53,9 @@ class NoGoVariant:
 
     def playout(self, scratch: Scratch, rng: Random, moves: list[int]) -> int:
         return nogo_playout(scratch, rng, moves, thrifty=self._thrifty)
+
+
+Variant = GoVariant | NoGoVariant
 
 
 class Branch:

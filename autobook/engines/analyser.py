@@ -6,7 +6,6 @@ import threading
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Protocol
 
 from autobook.book.analysis import Analysis, Identity
 from autobook.engines import candidates
@@ -27,25 +26,6 @@ ASSURED_EFFORT = 4
 LEELA_KOMI = 7.5
 
 Requests = Sequence[tuple[Game, int]]
-
-
-class Analyser(Protocol):
-    """Any thread may use it. A process that has failed is started again by the next call."""
-
-    @property
-    def warnings(self) -> list[str]: ...
-
-    @property
-    def obstacle(self) -> str | None:
-        """Why the engine's values would be wrong for this book."""
-
-    def identify(self) -> Identity:
-        """Start the engine, and check that it takes the book's settings."""
-
-    def analyse(self, requests: Requests) -> list[Analysis]:
-        """One answer for each position, at that multiple of the engine's configured effort."""
-
-    def close(self, *, politely: bool = True) -> None: ...
 
 
 def read_analysis(game: Game, reply: str) -> Analysis:
@@ -69,7 +49,7 @@ def fixed_komi(engine: Engine) -> float | None:
 
 
 class GtpAnalyser:
-    """Calls take turns."""
+    """Threads take turns with it. A process that has failed is started again by the next call."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._turn = engine, threading.Lock()
@@ -80,6 +60,7 @@ class GtpAnalyser:
 
     @cached_property
     def obstacle(self) -> str | None:
+        """Why the engine's values would be wrong for this book."""
         engine, settings = self._engine, self._engine.settings
         if self._method is None or not settings.ruleset.counted:
             return None
@@ -92,6 +73,7 @@ class GtpAnalyser:
         return None
 
     def identify(self) -> Identity:
+        """Start the engine, and check that it takes the book's settings."""
         with self._turn:
             engine = self._engine
             engine.show(())
@@ -103,6 +85,7 @@ class GtpAnalyser:
             return engine.identify()._replace(gives_values=gives_values)
 
     def analyse(self, requests: Requests) -> list[Analysis]:
+        """One answer for each position, at that multiple of the engine's configured effort."""
         with self._turn:
             return self._analyse(requests) if requests else []
 

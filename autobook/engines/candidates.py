@@ -71,23 +71,14 @@ _SOURCES: list[tuple[str, Callable[[Grid, str], Weights], Pooling]] = [
 ]
 
 
-def question(game: Game, template: str) -> Query:
-    colour = ("black", "white")[game.position.to_move]
-    patience = len(game.position.board) if template == _EVALUATE else 1
-    return Query(game, template.format(colour=colour, letter=colour[0]), patience)
-
-
 def query(engine: Engine, game: Game, template: str) -> str | None:
     """The reply at the game's position. None if the engine lacks the command, or refuses it."""
-    asked = question(game, template)
-    if not engine.knows(asked.command.partition(" ")[0]):
+    colour = ("black", "white")[game.position.to_move]
+    command = template.format(colour=colour, letter=colour[0])
+    if not engine.knows(command.partition(" ")[0]):
         return None
-    return engine.ask_each([asked], lambda _, reply: reply)[0]
-
-
-def own_move(engine: Engine, game: Game) -> Weights:
-    move = engine.genmove(game)
-    return {} if move == RESIGN else {move: 1.0}
+    patience = len(game.position.board) if template == _EVALUATE else 1
+    return engine.ask_each([Query(game, command, patience)], lambda _, reply: reply)[0]
 
 
 def candidates(engine: Engine, game: Game) -> Weights:
@@ -97,7 +88,8 @@ def candidates(engine: Engine, game: Game) -> Weights:
             if weights := shortlist(game, parse(engine.settings.grid, reply), pooling):
                 return weights
             break
-    return own_move(engine, game)
+    move = engine.genmove(game)
+    return {} if move == RESIGN else {move: 1.0}
 
 
 def considered_candidates(engine: Engine, game: Game) -> Weights:

@@ -71,16 +71,13 @@ class KataGo:
         least = min(limits.get("maxVisits", math.inf), limits.get("maxPlayouts", math.inf))
         deep = [index for index, (_, effort) in enumerate(requests) if least * effort > 1]
         answers: list[Analysis | None] = [None] * len(requests)
-        if deep:
-            turned = self._reports_for_opponent
-            found = self._search([requests[index] for index in deep], limits)
-            for index, analysis in zip(deep, found, strict=True):
-                is_turned = analysis and turned[requests[index][0].position.to_move]
-                answers[index] = _turned(analysis) if analysis and is_turned else analysis
-        rest = [index for index, analysis in enumerate(answers) if analysis is None]
-        for index, analysis in zip(rest, self._raw([requests[i][0] for i in rest]), strict=True):
-            answers[index] = analysis
-        return answers
+        found = self._search([requests[index] for index in deep], limits) if deep else []
+        for index, analysis in zip(deep, found, strict=True):
+            is_turned = self._reports_for_opponent[requests[index][0].position.to_move]
+            answers[index] = _turned(analysis) if analysis and is_turned else analysis
+        rest = [game for (game, _), answer in zip(requests, answers, strict=True) if not answer]
+        raw = iter(self._raw(rest))
+        return [answer or next(raw) for answer in answers]
 
     def _raw(self, games: Sequence[Game]) -> list[Analysis | None]:
         return self._engine.ask_each([Query(game, _RAW) for game in games], read_raw)
@@ -143,14 +140,11 @@ class KataGo:
         short search is compared with the network's own value, in the most lopsided position.
         """
         games, turned = self._lopsided_games(), []
-        rates = [(each and each.win_rate) or 0.5 for each in self._raw(games)]
+        answers = zip(games, self._raw(games), strict=True)
+        rates = [(game, (answer and answer.win_rate) or 0.5) for game, answer in answers]
         for colour in (BLACK, WHITE):
-            ours = [
-                pair
-                for pair in zip(games, rates, strict=True)
-                if pair[0].position.to_move == colour
-            ]
-            game, rate = max(ours, key=lambda pair: abs(pair[1] - 0.5))
+            ours = [each for each in rates if each[0].position.to_move == colour]
+            game, rate = max(ours, key=lambda each: abs(each[1] - 0.5))
             [search] = self._search([(game, 1)], {"maxVisits": 2})
             if search is None or search.win_rate is None:
                 raise EngineStartError(f"{self._engine.name} reports no values when it searches")

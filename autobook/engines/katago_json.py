@@ -227,7 +227,6 @@ def _read(game: Game, answer: _Answer) -> Analysis:
     moves = sorted(answer.move_infos, key=lambda move: move.order)
     visits = by_move(grid, [(move.move, move.visits) for move in moves if not move.is_symmetry_of])
     weights = searched(game, visits, policy_weights(grid, answer.policy))
-    analysis = Analysis(weights, root.winrate, root.score_lead, root.visits).checked(
-        len(grid.points)
-    )
+    analysis = Analysis(weights, root.winrate, root.score_lead, root.visits)
+    analysis = analysis.checked(len(grid.points))
     return analysis if analysis.effort else analysis._replace(effort=1)

@@ -82,7 +82,6 @@ class Engine:
         self._started = 0.0
         #: Whether this process has searched. Its first search may load a network or tune a GPU.
         self._is_warm = False
-        self._starts_slowly = False
 
     @property
     def name(self) -> str:
@@ -252,19 +251,14 @@ class Engine:
         return answers
 
     def _commands_to_ask_at(self, moves: Sequence[int]) -> list[str]:
-        """Under a time control, the mover has a typical clock."""
-        setup = self._commands_to_reach(moves)
-        if self._time_commands:
-            setup += self._commands_to_set_clock(moves, self._typical_clock(moves))
-        return setup
+        return self._commands_to_reach(moves) + self._commands_to_set_clock(moves, None)
 
-    def _typical_clock(self, moves: Sequence[int]) -> Clock:
-        assert self._time_control
-        return self._time_control.typical(len(moves) // 2, self.settings.size**2)
-
-    def _commands_to_set_clock(self, moves: Sequence[int], clock: Clock) -> list[str]:
-        colour = self.settings.mover(len(moves))
-        return self._time_commands.time_left(colour, clock) if self._time_commands else []
+    def _commands_to_set_clock(self, moves: Sequence[int], clock: Clock | None) -> list[str]:
+        """Outside a game, the mover has a typical clock."""
+        if not (commands := self._time_commands):
+            return []
+        clock = clock or commands.control.typical(len(moves) // 2, self.settings.size**2)
+        return commands.time_left(self.settings.mover(len(moves)), clock)
 
     def _commands_to_reach(self, moves: Sequence[int]) -> list[str]:
         self.start()
@@ -376,18 +370,15 @@ class Engine:
 
     def _search(self, moves: Sequence[int], command: str, clock: Clock | None) -> str:
         """The reply to `genmove`, or a resignation in its place if the game's `clock` ran out."""
-        self.start()
-        if self._time_control is None:
-            return self._search_without_clock(moves, command)
-        told = clock or self._typical_clock(moves)
+        if clock is None:
+            allowance = self._time_control.start().allowance if self._time_control else 0
+            timeout = self.time_for_search() + allowance
+            return self._exchange(self._commands_to_ask_at(moves), command, timeout)
         # The set-up is confirmed first, so that the search alone is timed.
-        setup = self._commands_to_reach(moves) + self._commands_to_set_clock(moves, told)
-        if setup:
+        if setup := self._commands_to_reach(moves) + self._commands_to_set_clock(moves, clock):
             self._exchange(setup, None, self.timeout)
         is_first = not self._is_warm
-        limit = told.allowance + LATE_SECONDS + self.time_for_search(0)
-        if clock is None:
-            return self._exchange([], command, max(limit, self.timeout))
+        limit = clock.allowance + LATE_SECONDS + self.time_for_search(0)
         try:
             reply = self._exchange([], command, limit)
         except NoAnswerError:
@@ -400,22 +391,6 @@ class Engine:
             self._moves = None
             return "resign"
         return reply
-
-    def _search_without_clock(self, moves: Sequence[int], command: str) -> str:
-        """A first search that times out may have been loading, so a new process is warmed up."""
-        if self._starts_slowly and not self._is_warm:
-            seed, opening = self._seed, f"genmove {'bw'[self.settings.start.to_move]}"
-            self._exchange(self._commands_to_reach(()), opening, self.time_for_search())
-            self._moves, self._seed = None, seed
-        is_first, self._is_warm = not self._is_warm, True
-        try:
-            return self.ask_at(moves, command)
-        except NoAnswerError:
-            if not is_first:
-                raise
-        self._starts_slowly = True
-        self.start()
-        return self._search_without_clock(moves, command)
 
     def genmove(
         self, game: Game, symmetry: Symmetry | None = None, clock: Clock | None = None
