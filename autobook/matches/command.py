@@ -1,7 +1,6 @@
 """`autobook match`."""
 
 import contextlib
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,6 @@ from autobook.text import printable
 
 if TYPE_CHECKING:
     from autobook.engines.spec import EngineSpec
-    from autobook.matches.running import MatchProgress
     from autobook.options.config_file import Config
 
 
@@ -38,7 +36,7 @@ def match(
     to resume, or with a larger --games to extend.
     """
     from autobook.matches.result import as_text
-    from autobook.matches.running import run_match
+    from autobook.matches.running import MatchProgress, run_match
     from autobook.terminal.outputs import require_free
     from autobook.terminal.signals import stop_on_signals
 
@@ -51,31 +49,23 @@ def match(
     except AutobookError as error:
         raise click.UsageError(str(error)) from None
     require_free(options.out, filter(None, [options.openings, *options.book_paths.values()]))
-    with stop_on_signals() as stop, _showing_progress() as (on_step, on_progress):
-        result = run_match(
-            players, options, warn=say, on_step=on_step, on_progress=on_progress, stop=stop
-        )
-    if as_json:
-        emit_json(result.as_json())
-    else:
-        emit(printable(as_text(result, with_book=1 in options.book_paths)))
-
-
-@contextlib.contextmanager
-def _showing_progress() -> Iterator[tuple[Callable[[], None], Callable[["MatchProgress"], None]]]:
-    """First of reading the books, and then of the games."""
     update = None
 
-    def show(now: "MatchProgress") -> None:
+    def show(now: MatchProgress) -> None:
         nonlocal update
         if update is None:
-            stack.close()
+            display.close()
             if now.played:
                 say(f"resuming {now.folder} after {now.played:,} games")
             else:
                 say(f"saving games in {now.folder} ({now.settings.describe()})")
-            update = stack.enter_context(progress(now.planned, None, "games", start=now.played))
+            update = display.enter_context(progress(now.planned, None, "games", start=now.played))
         update(now.played, "" if now.score is None else f"score {now.score:.1%}")
 
-    with contextlib.ExitStack() as stack:
-        yield stack.enter_context(counting("reading the books", "steps")), show
+    with stop_on_signals() as stop, contextlib.ExitStack() as display:
+        step = display.enter_context(counting("reading the books", "steps"))
+        result = run_match(players, options, warn=say, on_step=step, on_progress=show, stop=stop)
+    if as_json:
+        emit_json(result.as_json())
+    else:
+        emit(printable(as_text(result, with_book=1 in options.book_paths)))

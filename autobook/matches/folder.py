@@ -3,22 +3,21 @@
 import contextlib
 import json
 import os
-import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
 import msgspec
 
 from autobook.errors import AutobookError, Warn
-from autobook.matches.schedule import Matchup, Schedule
+from autobook.matches.schedule import Matchup
 from autobook.store.files import is_stray, move, write_durably
 from autobook.store.locks import Lock
 
 SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
 FORMAT = 2
-_VOIDED_NAME = re.compile(r"(.+)-(\d+)-void-\w+\.sgf")
+_ENCODER = msgspec.json.Encoder()
 
 
 class GameResult(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -130,14 +129,14 @@ class MatchFolder:
         folders = (self.path / f"earlier-{number}" for number in count(1))
         (aside := next(folder for folder in folders if not folder.exists())).mkdir()
         write_durably(aside / SETUP_FILE, (self.path / SETUP_FILE).read_bytes())
-        write_durably(aside / RESULTS_FILE, _lines(results))
+        write_durably(aside / RESULTS_FILE, _ENCODER.encode_lines(results))
         names = {result.name for result in results}
         for path in list(self.path.glob("*.sgf")):
             if path.stem.partition("-void-")[0] in names:
                 move(path, aside / path.name)
         moved = set(results)
         self.results = [result for result in self.results if result not in moved]
-        write_durably(self.path / RESULTS_FILE, _lines(self.results))
+        write_durably(self.path / RESULTS_FILE, _ENCODER.encode_lines(self.results))
         self.moved += len(moved)
         self._warn(f"{reason}: {len(moved):,} earlier games no longer count, and are in {aside}")
 
@@ -145,7 +144,7 @@ class MatchFolder:
         """The game counts once this returns."""
         with _naming_errors(self.path / f"{result.name}.sgf") as path:
             path.write_bytes(sgf.encode())
-        line, results = _lines([result]), self.path / RESULTS_FILE
+        line, results = _ENCODER.encode_lines([result]), self.path / RESULTS_FILE
         with self._writing, _naming_errors(results), results.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             if file.read(1) not in (b"", b"\n"):
@@ -160,18 +159,11 @@ class MatchFolder:
         with _naming_errors(self.path / f"{name}-void-{attempt}.sgf") as path:
             path.write_bytes(sgf.encode())
 
-    def count_voided(self, schedule: Schedule) -> int:
-        """The voided attempts at the schedule's games, in this sitting and earlier ones."""
-        matchups = {matchup.name for matchup in schedule.matchups}
-        names = (_VOIDED_NAME.fullmatch(path.name) for path in self.path.iterdir())
-        return sum(name[1] in matchups and int(name[2]) <= schedule.games for name in names if name)
+    def count_voided(self) -> int:
+        return len(list(self.path.glob("*-void-*.sgf")))
 
     def close(self) -> None:
         self._lock.release()
-
-
-def _lines(results: Iterable[GameResult]) -> bytes:
-    return msgspec.json.Encoder().encode_lines(results)
 
 
 @contextlib.contextmanager

@@ -95,15 +95,4 @@ class MatchOptions(SafetyOptions, GameOptions, RefereeOptions, PlayingOptions):
             return None
         from autobook.play.adjudication import Adjudication
 
-        try:
-            number = float(self.adjudicate.removesuffix("%"))
-        except ValueError:
-            raise AutobookError(f"--adjudicate takes 20 or 98%, not {self.adjudicate!r}") from None
-        moves = self.adjudicate_moves or Adjudication.moves
-        if self.adjudicate.endswith("%"):
-            return Adjudication(win_rate=number / 100, moves=moves)
-        return Adjudication(lead=number, moves=moves)
-
-    def games_to_play(self, openings: int) -> int:
-        """For each pairing."""
-        return self.games or (10_000 if self.sprt else 2 * openings or 100)
+        return Adjudication.parse(self.adjudicate, self.adjudicate_moves or 6)

@@ -109,9 +109,7 @@ class MatchResult:
     planned: int
     voided: int
     adjudicated: int
-    #: Those of `played` that have no sure winner, and those of earlier sittings.
     undecided: int
-    resumed: int
     #: The first player's, against all the others together.
     performance: Performance
     #: The same without its book, and what the book gains.
@@ -128,6 +126,8 @@ class MatchResult:
     time_gain: Rating | None = None
     #: Earlier games that this sitting found it cannot count.
     set_aside: int = 0
+    #: Those of `played` that are of earlier sittings.
+    resumed: int = 0
 
     @property
     def complete(self) -> bool:

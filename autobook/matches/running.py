@@ -68,27 +68,21 @@ def run_match(
     options.check_players(len(players), has_book=book is not None)
     if book is not None and not book:
         raise AutobookError("the book has no moves to play")
-    loaded = load_books(options.book_paths, options, warn, on_step) | ({1: book} if book else {})
+    loaded = load_books(options, warn, on_step) | ({1: book} if book else {})
     books = tuple(loaded.get(number) for number in range(1, len(players) + 1))
     suite = read_suite(options.openings) if options.openings else []
     settings = choose_settings(options, books, suite)
     openings = [opening.line(settings) for opening in suite]
-    games = options.games_to_play(len(openings))
+    games = options.games or (10_000 if options.sprt else 2 * len(openings) or 100)
     schedule = Schedule(
         settings, len(players), games,
         baseline=options.baseline, time_baseline=options.time_baseline, openings=openings,
     )  # fmt: skip
     specs = EngineSpecs(
-        settings,
-        tuple(players),
-        options.move_timeout,
-        referee=options.referee,
-        books=books,
-        vary_book=options.vary,
-        adjudication=options.adjudication,
-        gtp_log=options.gtp_log,
+        settings, tuple(players), options.move_timeout, referee=options.referee, books=books,
+        vary_book=options.vary, adjudication=options.adjudication, gtp_log=options.gtp_log,
         clock=options.clock,
-    )
+    )  # fmt: skip
     setup = describe_setup(specs, options, openings)
     path = options.out or default_folder(specs, setup)
     if not holds_match(path) and settings.komi not in {b.settings.komi for b in books if b}:
@@ -107,7 +101,7 @@ def run_match(
         def report() -> None:
             summary = match.summary()
             score = summary.first_players_score
-            on_progress(MatchProgress(path, settings, summary.played, schedule.total, score))
+            on_progress(MatchProgress(path, settings, len(summary.played), schedule.total, score))
 
         while True:
             match = _Match(settings, schedule, folder, options, warn)
@@ -143,12 +137,11 @@ class _Match:
         return Scoresheet(self._schedule, self._folder.results[:], self._options.clock)
 
     def result(self, names: Sequence[str]) -> MatchResult:
-        voided = self._folder.count_voided(self._schedule)
         self._update_test()
-        result = self.summary().result(
-            names, self._folder.path, voided, self._test, self._folder.sitting
-        )
-        return replace(result, set_aside=self._folder.moved)
+        folder, summary = self._folder, self.summary()
+        result = summary.result(names, folder.path, folder.count_voided(), self._test)
+        resumed = sum(each.sitting < folder.sitting for each in summary.played)
+        return replace(result, set_aside=folder.moved, resumed=resumed)
 
     def _update_test(self) -> None:
         """The first decision stands, whatever the games that were still running bring."""
@@ -163,17 +156,13 @@ class _Match:
         if game is None:
             return False
         matchup, number = game
-        if game == self._schedule.first_reuse:
+        if number and game == (self._schedule.matchups[0], 2 * len(self._schedule.openings)):
             self._warn("every opening has been played; using them again adds less evidence")
         seed = self._options.seed
         rng = Random(None if seed is None else f"{seed} {matchup.key} {number}")
         while True:
-            pairing = Pairing(
-                matchup.by_colour(number),
-                rng.getrandbits(62),
-                not matchup.baseline,
-                matchup.charged,
-            )
+            players = matchup.by_colour(number)
+            pairing = Pairing(players, rng.getrandbits(62), not matchup.baseline, matchup.charged)
             outcome = runner.finish(pairing, self._schedule.opening(number))
             self._save(matchup, number, self._processes[runner], outcome)
             if outcome.verdict is None or outcome.verdict.scored_by == ON_TIME:
@@ -195,16 +184,9 @@ class _Match:
             self._folder.save_voided(name, game_id[-8:], self._sgf(voided))
             return
         game = Played(
-            game_id,
-            outcome.moves,
-            result=verdict.result,
-            black=black,
-            white=white,
-            engine=colour,
-            forced=outcome.book_moves,
-            scored_by=verdict.scored_by,
-            notes=verdict.notes,
-        )
+            game_id, outcome.moves, verdict.result, black, white, colour, outcome.book_moves,
+            scored_by=verdict.scored_by, notes=verdict.notes,
+        )  # fmt: skip
         own, other = (round(outcome.seconds[each], 5) for each in (colour, 1 - colour))
         share = game.share(colour)
         result = GameResult(

@@ -39,15 +39,9 @@ class Matchup(NamedTuple):
         key = (self.first * 1000 + self.second) * 2 + self.baseline
         return key + _CHARGED_KEYS if self.charged else key
 
-    @property
-    def name(self) -> str:
-        name = f"{self.first + 1}v{self.second + 1}"
-        if self.charged:
-            return f"{name}-time-baseline"
-        return f"{name}-baseline" if self.baseline else name
-
     def game_name(self, number: int) -> str:
-        return f"{self.name}-{number + 1:05}"
+        kind = "-time-baseline" if self.charged else "-baseline" if self.baseline else ""
+        return f"{self.first + 1}v{self.second + 1}{kind}-{number + 1:05}"
 
     def by_colour(self, number: int) -> tuple[int, int]:
         return (self.second, self.first) if number % 2 else self.players
@@ -90,10 +84,6 @@ class Schedule:
     def opening(self, number: int) -> Line:
         """Two games in a row share one. After the last opening the suite starts again."""
         return self.openings[number // 2 % len(self.openings)] if self.openings else ()
-
-    @property
-    def first_reuse(self) -> tuple[Matchup, int] | None:
-        return (self.matchups[0], 2 * len(self.openings)) if self.openings else None
 
     def starting_position(self, number: int) -> Key:
         """The same for openings that are mirror images or transpositions of each other."""

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
@@ -57,16 +56,10 @@ def _read_file(path: Path) -> Iterator[Opening]:
     return read_text(str(path), text)
 
 
-def load_books(
-    paths: Mapping[int, Path], options: MatchOptions, warn: Warn, tick: Tick
-) -> dict[int, Repertoire]:
+def load_books(options: MatchOptions, warn: Warn, tick: Tick) -> dict[int, Repertoire]:
     """An fbook that states no komi gets the match's. Other books go first to set that."""
-    wanted: dict[str, Any] = {
-        "size": options.size,
-        "rules": options.rules,
-        "handicap": options.handicap,
-    }
-    komi, books = options.komi, {}
+    wanted, paths = options.settings, options.book_paths
+    komi, books = wanted.pop("komi"), {}
     for number, path in sorted(paths.items(), key=lambda each: (is_fbook(each[1]), each[0])):
         asked = wanted | {"komi": komi} if is_fbook(path) else wanted
         book, *_ = load_repertoires(
@@ -85,10 +78,8 @@ def choose_settings(
     options: MatchOptions, books: Sequence[Repertoire | None], suite: Sequence[Opening]
 ) -> Settings:
     """Every book and opening must suit them. A given komi is taken however large it is."""
-    wanted: dict[str, Any] = {
-        name: getattr(options, name) for name in ("size", "rules", "handicap")
-    }
-    komi = options.komi
+    wanted = options.settings
+    komi = wanted.pop("komi")
     if first_book := next(filter(None, books), None):
         settings = first_book.settings
         settings.require("the book", "the match", **wanted)
@@ -132,7 +123,7 @@ def describe_setup(
         **{name: getattr(specs.settings, name) for name in ("size", "komi", "rules", "handicap")},
         "seed": options.seed,
         "vary": options.vary,
-        "books": list(map(_book_id, specs.books)),
+        "books": [content_id([(e.line, e.replies) for e in b]) if b else None for b in specs.books],
         "openings": content_id(list(openings)) if openings else None,
         "adjudication": specs.adjudication and str(specs.adjudication),
         "clock": specs.clock and str(specs.clock),
@@ -150,7 +141,3 @@ def describe_engines(roster: Roster) -> dict[str, str]:
 def default_folder(specs: EngineSpecs, setup: Mapping[str, object]) -> Path:
     """Named by the whole commands, so that `old/bot` and `new/bot` each keep their games."""
     return Path(f"match-{content_id(setup, specs.players, specs.referee)[:8]}")
-
-
-def _book_id(book: Repertoire | None) -> str | None:
-    return content_id([(entry.line, entry.replies) for entry in book]) if book else None

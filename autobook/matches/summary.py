@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 import msgspec
@@ -68,9 +69,9 @@ class Scoresheet:
         self, schedule: Schedule, results: Iterable[GameResult], clock: TimeControl | None = None
     ) -> None:
         self._schedule, self._clock = schedule, clock
-        self._played = [r for r in results if schedule.includes(r.pairing, r.number)]
-        lone = set(unmatched(schedule, self._played))
-        self._counted = [r for r in self._played if r not in lone] if lone else self._played
+        self.played = [r for r in results if schedule.includes(r.pairing, r.number)]
+        lone = set(unmatched(schedule, self.played))
+        self._counted = [r for r in self.played if r not in lone] if lone else self.played
         if schedule.openings:
             # One game of a pair would bring its opening's advantage into the score.
             self._counted = [r for pair in _pairs(self._counted) if len(pair) == 2 for r in pair]
@@ -79,9 +80,7 @@ class Scoresheet:
         keys = {matchup.key for matchup in matchups}
         return [result for result in self._counted if result.pairing in keys]
 
-    def _of_first_player(
-        self, *, baseline: bool = False, charged: bool = False
-    ) -> list[GameResult]:
+    def _of_first(self, *, baseline: bool = False, charged: bool = False) -> list[GameResult]:
         opponents = range(1, self._schedule.players)
         return self._of(*(Matchup(0, opponent, baseline, charged) for opponent in opponents))
 
@@ -94,35 +93,31 @@ class Scoresheet:
             return _with_undecided(sample_by_opening(self._suite_games(results)), results)
         return _with_undecided(sample_of(results), results)
 
+    def _score(self, results: Sequence[GameResult]) -> Score:
+        return Score.of([self._sample(results)])
+
     def _with_book_and(self, baseline: Sequence[GameResult]) -> tuple[Sample, Sample]:
-        booked = self._of_first_player()
+        booked = self._of_first()
         if not self._schedule.openings:
             return self._sample(booked), self._sample(baseline)
         first, second = samples_to_compare(self._suite_games(booked), self._suite_games(baseline))
         return _with_undecided(first, booked), _with_undecided(second, baseline)
 
     @property
-    def played(self) -> int:
-        return len(self._played)
-
-    @property
     def first_players_score(self) -> float | None:
-        results = self._of_first_player()
-        return sum(result.score for result in results) / len(results) if results else None
+        results = self._of_first()
+        return fmean(result.score for result in results) if results else None
 
     def sequential_test(self, elo0: float, elo1: float) -> SequentialTest:
         if self._schedule.has_baseline:
-            samples = self._with_book_and(self._of_first_player(baseline=True))
+            samples = self._with_book_and(self._of_first(baseline=True))
             ratio = log_likelihood_ratio(*samples, elo0, elo1)
         else:
-            ratio = log_likelihood_ratio(self._sample(self._of_first_player()), None, elo0, elo1)
+            ratio = log_likelihood_ratio(self._sample(self._of_first()), None, elo0, elo1)
         decision: Literal["H0", "H1"] | None = None
         if abs(ratio) >= SPRT_BOUND:
             decision = "H1" if ratio > 0 else "H0"
         return SequentialTest(elo0, elo1, ratio, SPRT_BOUND, decision)
-
-    def _score(self, results: Sequence[GameResult]) -> Score:
-        return Score.of([self._sample(results)])
 
     def _performance(self, results: Sequence[GameResult]) -> Performance:
         games, pairs = len(results) or 1, None
@@ -153,29 +148,23 @@ class Scoresheet:
         )
 
     def result(
-        self,
-        names: Sequence[str],
-        folder: Path,
-        voided: int,
-        sprt: SequentialTest | None,
-        sitting: int = 0,
+        self, names: Sequence[str], folder: Path, voided: int, sprt: SequentialTest | None
     ) -> MatchResult:
         schedule = self._schedule
         baseline = gain = time_baseline = time_gain = None
         if schedule.has_baseline:
-            baseline, gain = self._comparison(self._of_first_player(baseline=True))
+            baseline, gain = self._comparison(self._of_first(baseline=True))
         if schedule.has_time_baseline:
-            time_baseline, time_gain = self._comparison(self._of_first_player(charged=True))
+            time_baseline, time_gain = self._comparison(self._of_first(charged=True))
         return MatchResult(
             players=tuple(names),
             folder=folder,
-            played=self.played,
+            played=len(self.played),
             planned=schedule.total,
             voided=voided,
-            adjudicated=sum(result.adjudicated for result in self._played),
-            undecided=sum(result.undecided for result in self._played),
-            resumed=sum(result.sitting < sitting for result in self._played),
-            performance=self._performance(self._of_first_player()),
+            adjudicated=sum(result.adjudicated for result in self.played),
+            undecided=sum(result.undecided for result in self.played),
+            performance=self._performance(self._of_first()),
             baseline=baseline,
             gain=gain,
             sprt=sprt,

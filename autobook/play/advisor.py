@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from autobook.book.analysis import Analysis, Identity
 from autobook.book.settings import Settings
-from autobook.engines.analyser import Analyser, GtpAnalyser
+from autobook.engines.analyser import GtpAnalyser
 from autobook.engines.katago_json import JsonAnalyser, is_json_engine
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError, EngineStartError
@@ -80,13 +80,14 @@ class LocalAdvisor:
         self._analysers = [self._analyser(specs, stopped) for _ in range(copies)]
         self._stopped, self._copies, self._games = stopped, Copies(copies), Games(specs.settings)
 
-    def _analyser(self, specs: EngineSpecs, stopped: Callable[[], bool]) -> Analyser:
+    def _analyser(
+        self, specs: EngineSpecs, stopped: Callable[[], bool]
+    ) -> GtpAnalyser | JsonAnalyser:
         if specs.advisor and is_json_engine(self._spec):
             return JsonAnalyser(self._spec, specs.settings, specs.timeout, stopped, specs.gtp_log)
         # An engine that is set up to play by a clock may have no other limit on its searches.
-        return GtpAnalyser(
-            specs.engine(self._spec, stopped, None if specs.advisor else specs.clock)
-        )
+        clock = None if specs.advisor else specs.clock
+        return GtpAnalyser(specs.engine(self._spec, stopped, clock))
 
     def start(self) -> tuple[Identity, list[str]]:
         first = self._analysers[0]

@@ -1,10 +1,9 @@
 """Threads that each keep one runner busy. The engines are processes, so threads are enough."""
 
-import contextlib
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
@@ -53,19 +52,11 @@ class Backend(ABC):
         """The caller closes it."""
         return self._idle.pop() if self._idle else self._new_runner()
 
-    @contextlib.contextmanager
-    def lend(self) -> Iterator[GameRunner]:
-        """A runner that then goes to the next caller, so that no engine starts twice."""
-        runner = self.runner()
-        try:
-            yield runner
-        finally:
-            self._idle.append(runner)
-
     def open(self) -> Roster:
         """Check that every engine starts, and pass on their warnings."""
-        with self.lend() as runner:
-            roster = runner.start()
+        # The first worker gets this runner, so that no engine starts twice.
+        self._idle.append(runner := self.runner())
+        roster = runner.start()
         advisor, warnings = self.advisor().start() if self._specs.advisor else (None, [])
         warnings = list(dict.fromkeys(roster.warnings + warnings))
         for warning in warnings:

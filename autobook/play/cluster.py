@@ -10,17 +10,18 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, wait
 from dataclasses import replace
+from functools import partialmethod
 from typing import Any, cast
 
 from autobook import __version__
-from autobook.book.analysis import Analysis, Identity, Weights
+from autobook.book.analysis import Analysis, Identity
 from autobook.book.records import fresh_id
 from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.go.grid import Line
 from autobook.play import remote
 from autobook.play.advisor import Copies
 from autobook.play.backend import TICK_SECONDS, Backend, Placement
-from autobook.play.lineup import EngineSpecs, GameRunner, Outcome, Pairing, Roster, ThinkingTimes
+from autobook.play.lineup import EngineSpecs, GameRunner, Roster
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 1.0
@@ -212,26 +213,15 @@ class RemoteRunner(GameRunner):
         super().__init__()
         self._backend, self._worker, self._id = backend, "", fresh_id()
 
-    def call(self, method: str, *arguments: object) -> Any:
+    def _call(self, method: str, *arguments: object) -> Any:
         self._worker, answer = self._backend.run(self._worker, self._id, method, arguments)
         return answer
 
-    def start(self) -> Roster:
-        return cast("Roster", self.call("start"))
-
-    def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
-        return cast("list[int]", self.call("replies", list(requests), seed))
-
-    def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
-        return cast("tuple[int, float]", self.call("timed_reply", pairing, moves, times))
-
-    def evaluate(self, pairing: Pairing, moves: Line, kind: str) -> Weights:
-        return cast("Weights", self.call("evaluate", pairing, moves, kind))
-
-    def timed_finish(
-        self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
-    ) -> Outcome:
-        return cast("Outcome", self.call("timed_finish", pairing, moves, resigned, times))
+    start: Any = partialmethod(_call, "start")
+    replies: Any = partialmethod(_call, "replies")
+    evaluate: Any = partialmethod(_call, "evaluate")
+    timed_reply: Any = partialmethod(_call, "timed_reply")
+    timed_finish: Any = partialmethod(_call, "timed_finish")
 
     def close(self) -> None:
         pass

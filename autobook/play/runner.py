@@ -1,7 +1,7 @@
 """The engines that one worker keeps alive, and the questions that it can put to them."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 from autobook.book.analysis import Weights
@@ -12,9 +12,8 @@ from autobook.engines.player import Engine
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineError
 from autobook.go.grid import Line
-from autobook.play.adjudication import Adjudicator
 from autobook.play.advisor import Games
-from autobook.play.game import BookPlay, Timekeeper, play_out
+from autobook.play.game import LiveGame
 from autobook.play.lineup import (
     EngineSpecs,
     GameRunner,
@@ -24,7 +23,7 @@ from autobook.play.lineup import (
     ThinkingTimes,
     starting,
 )
-from autobook.play.scoring import UNDECIDED, Scorer, loss_on_time, resignation
+from autobook.play.scoring import UNDECIDED, Scorer, resignation
 from autobook.play.twogtp import play_with_twogtp
 
 _QUESTIONS = {ENGINE: candidates.considered_candidates, WIN_RATES: candidates.win_rates}
@@ -48,16 +47,12 @@ class LocalRunner(GameRunner):
         super().__init__()
         self._specs, self._stopped = specs, stopped
         self._players = [specs.engine(player, stopped, specs.clock) for player in specs.players]
-        self._referee = specs.engine(specs.referee, stopped) if specs.referee else None
-        self._adjudicator: Adjudicator | None = None
-        if specs.adjudication and self._referee:
-            self._adjudicator = Adjudicator(specs.adjudication, self._referee)
-        self._scorer = Scorer(specs.settings, self._players, self._referee)
+        referee = specs.engine(specs.referee, stopped) if specs.referee else None
+        self._engines = [*self._players, *filter(None, [referee])]
+        self._referee = GtpAnalyser(referee) if referee else None
+        self._scorer = Scorer(specs.settings, self._players, referee)
         self._games = Games(specs.settings)
         self._pairing: Pairing | None = None
-
-    def _engines(self) -> Iterator[Engine]:
-        return filter(None, (*self._players, self._referee))
 
     def start(self) -> Roster:
         if self._specs.twogtp:
@@ -65,25 +60,25 @@ class LocalRunner(GameRunner):
         with starting():
             analysers = [GtpAnalyser(player) for player in self._players]
             players = [analyser.identify() for analyser in analysers]
-            referee = GtpAnalyser(self._referee).identify() if self._referee else None
-            if self._adjudicator:
-                self._adjudicator.check_referee()
+            referee = self._referee.identify() if self._referee else None
+            if self._referee and referee and (rule := self._specs.adjudication):
+                rule.check_referee(self._referee, referee.title, self._specs.settings.game())
             scoring = self._scorer.warnings()
-        warnings = [warning for engine in self._engines() for warning in engine.warnings]
+        warnings = [warning for engine in self._engines for warning in engine.warnings]
         if analysers and analysers[0].obstacle and not self._specs.advisor:
             warnings.append(f"{analysers[0].obstacle}, so its values are not used")
         return Roster(players, None, warnings + scoring, referee)
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
-            for engine in self._engines():
+            for engine in self._engines:
                 stack.callback(engine.close, politely=not self._stopped())
 
     def _pair(self, pairing: Pairing) -> list[Engine]:
         """Black and White. A new pairing starts a new game."""
         if pairing != self._pairing:
             self._pairing, rng = pairing, Random(pairing.seed)
-            for engine in self._engines():
+            for engine in self._engines:
                 engine.new_game(_engine_seed(rng))
         return [self._players[index] for index in pairing.players]
 
@@ -97,10 +92,8 @@ class LocalRunner(GameRunner):
         return moves
 
     def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
-        game = self._specs.settings.game(moves)
-        player = self._pair(pairing)[game.position.to_move]
-        move = Timekeeper(self._specs.settings, self._specs.clock, times).genmove(player, game)
-        return move, player.thought
+        live = LiveGame(self._specs, pairing, self._pair(pairing), moves, times)
+        return live.search(), live.times[len(moves)]
 
     def evaluate(self, pairing: Pairing, moves: Line, kind: str) -> Weights:
         self._pair(pairing)
@@ -110,32 +103,18 @@ class LocalRunner(GameRunner):
         self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
     ) -> Outcome:
         specs, players = self._specs, self._pair(pairing)
-        game, books = specs.settings.game(moves), dict(enumerate(specs.books))
-        if not pairing.use_book:
-            books.pop(0, None)
-        by_colour = [books.get(index) for index in pairing.players]
-        timekeeper = Timekeeper(specs.settings, specs.clock, times)
-        play = BookPlay(
-            by_colour, Random(pairing.seed), timekeeper, vary=specs.vary_book,
-            charged=pairing.players.index(0) if pairing.charge_book else None,
-        )  # fmt: skip
-        verdict = failure = None
+        live, verdict, failure = LiveGame(specs, pairing, players, moves, times), None, None
         try:
             if resigned:
-                verdict = resignation(game.position.to_move)
+                verdict = resignation(live.game.position.to_move)
             elif specs.twogtp:
-                verdict = play_with_twogtp(specs, game, players, self._scorer, self._stopped)
+                verdict = play_with_twogtp(specs, live.game, players, self._scorer, self._stopped)
             else:
-                verdict = play_out(game, players, self._scorer, play.choose, self._adjudicator)
+                verdict = live.play_out(self._scorer, self._referee)
         except EngineError as error:
-            error.conceal([secret for engine in self._engines() for secret in engine.spec.secrets])
+            error.conceal([secret for engine in self._engines for secret in engine.spec.secrets])
             failure = error
-        if timekeeper.ran_out_at(len(game.moves)):
-            verdict = loss_on_time(game.position.to_move)
-        if verdict and verdict.result != UNDECIDED and not specs.twogtp:
-            _announce(players, verdict.result)
-        return Outcome(
-            tuple(game.moves), (players[0].name, players[1].name), verdict, failure,
-            tuple(play.book_moves), play.opening_seconds(), timekeeper.totals(),
-            play.charged_seconds,
-        )  # fmt: skip
+        outcome = live.outcome(verdict, failure)
+        if outcome.verdict and outcome.verdict.result != UNDECIDED and not specs.twogtp:
+            _announce(players, outcome.verdict.result)
+        return outcome

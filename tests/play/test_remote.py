@@ -17,7 +17,7 @@ def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):
 
     def questions(backend):
         analyses = backend.advisor().analyse([((), 1), (line("E5"), 2)])
-        with backend.lend() as runner:
+        with contextlib.closing(backend.runner()) as runner:
             failure = runner.finish(Pairing((0, 1), 1), ()).failure
             replies = runner.replies([(0, line("E4"))] * 6, 1)
         return analyses, replies, failure.public, failure.public_stderr
