@@ -23,16 +23,21 @@ def openings(bookdir: Path, options: OpeningsOptions) -> None:
     """
     from autobook.formats.openings import as_sgf_files
     from autobook.openings.suites import make_suite, suite_text
+    from autobook.store.files import is_stray
     from autobook.terminal.signals import stop_on_signals
 
     folder = options.output if options.format == "sgf" else None
     require_free(options.output, [bookdir])
-    if folder:
-        _require_empty(folder)
+    # gogui-twogtp would play whatever else is there as openings too.
+    is_taken = folder and folder.exists()
+    if folder and folder.is_dir():
+        is_taken = not all(is_stray(entry.name) for entry in folder.iterdir())
+    if is_taken:
+        raise AutobookError(f"cannot write the SGF files to {folder}: it is not an empty folder")
     with stop_on_signals() as stop, progress(options.count, None, "openings") as update:
         suite = make_suite(
-            bookdir, options, warn=say, stop=stop,
-            on_progress=lambda found, asked: update(found, f"{asked:,} values" if asked else ""),
+            bookdir, options, say, stop,
+            lambda found, asked: update(found, f"{asked:,} values" if asked else ""),
         )  # fmt: skip
     if folder:
         deliver_files(as_sgf_files(suite.settings, suite.lines), folder, [bookdir])
@@ -40,13 +45,3 @@ def openings(bookdir: Path, options: OpeningsOptions) -> None:
         deliver(suite_text(suite, options), options.output, [bookdir])
     asked = f", with {suite.asked:,} new values from {suite.advisor}" if suite.advisor else ""
     say(f"chose {len(suite.lines):,} openings ({suite.settings.describe()}){asked}")
-
-
-def _require_empty(folder: Path) -> None:
-    """`gogui-twogtp` would play whatever else is there as openings too."""
-    from autobook.store.files import is_stray
-
-    if folder.exists() and (
-        not folder.is_dir() or not all(is_stray(entry.name) for entry in folder.iterdir())
-    ):
-        raise AutobookError(f"cannot write the SGF files to {folder}: it is not an empty folder")

@@ -12,7 +12,6 @@ from autobook.book.opinions import opinion_of
 from autobook.book.paths import Oriented
 from autobook.book.records import OPENINGS, Opinion, Role, Source
 from autobook.book.settings import Settings
-from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, EngineError, StoppedError, Warn
 from autobook.formats import openings as formats
 from autobook.go.game import Game
@@ -62,21 +61,16 @@ class Questioner:
         self.asked = 0
 
     def assess(self, game: Game) -> Assessment:
-        while (known := self._known(game)) is None:
-            self._ask(game)
+        position, line = game.position, tuple(game.moves)
+        while (known := self._assessor.by_one(position, self._source, self._as_advisor)) is None:
+            here = Oriented.of(position)
+            answer = opinion_of(self._analyse(line), line, here, OPENINGS, self._source)
+            self.asked += 1
+            self._assessor.add(answer)
+            self._unsaved.append(answer)
+            if time.monotonic() - self._saved_at > SAVE_SECONDS:
+                self.save()
         return known
-
-    def _known(self, game: Game) -> Assessment | None:
-        return self._assessor.by_one(game.position, self._source, self._as_advisor)
-
-    def _ask(self, game: Game) -> None:
-        line, here = tuple(game.moves), Oriented.of(game.position)
-        answer = opinion_of(self._analyse(line), line, here, OPENINGS, self._source)
-        self.asked += 1
-        self._assessor.add(answer)
-        self._unsaved.append(answer)
-        if time.monotonic() - self._saved_at > SAVE_SECONDS:
-            self.save()
 
     def _analyse(self, line: Line) -> Analysis:
         for _ in range(RETRIES):
@@ -94,12 +88,7 @@ class Questioner:
 
 
 def make_suite(
-    path: Path,
-    options: OpeningsOptions,
-    *,
-    warn: Warn,
-    stop: threading.Event,
-    on_progress: Progress = lambda *_: None,
+    path: Path, options: OpeningsOptions, warn: Warn, stop: threading.Event, on_progress: Progress
 ) -> Suite:
     """Exactly `count` openings, or an error. Only with an advisor is the book written to."""
 
@@ -110,7 +99,26 @@ def make_suite(
 
     if options.advisor is None:
         return _from_book(path, options, warn, report)
-    return _from_advisor(path, options.advisor, options, warn, stop, report)
+    settings = settings_at(path, options.settings)
+    specs = EngineSpecs(
+        settings, (), options.move_timeout, advisor=options.advisor, gtp_log=options.gtp_log
+    )
+    with contextlib.closing(open_backend(specs, Placement(), stop, warn)) as backend:
+        roster = backend.open()
+        assert roster.advisor
+        name = roster.advisor.title
+        if not roster.advisor.gives_values:
+            raise AutobookError(
+                f"{name} gives no values, so it cannot tell which openings are even"
+            )
+        with Writer(path, settings, warn) as writer:
+            known = bind(writer, roster, warn).advisor or roster.advisor
+            questioner = Questioner(writer, backend.advisor(), known, warn)
+            try:
+                lines = _search(settings, questioner, options, report)
+            finally:
+                questioner.save()
+    return Suite(settings, lines, name, questioner.asked)
 
 
 def _from_book(path: Path, options: OpeningsOptions, warn: Warn, report: Progress) -> Suite:
@@ -134,36 +142,6 @@ def _from_book(path: Path, options: OpeningsOptions, warn: Warn, report: Progres
     return Suite(book.settings, lines)
 
 
-def _from_advisor(
-    path: Path,
-    command: str | EngineSpec,
-    options: OpeningsOptions,
-    warn: Warn,
-    stop: threading.Event,
-    report: Progress,
-) -> Suite:
-    settings = settings_at(path, options.settings)
-    specs = EngineSpecs(
-        settings, (), options.move_timeout, advisor=command, gtp_log=options.gtp_log
-    )
-    with contextlib.ExitStack() as stack:
-        backend = open_backend(specs, Placement(), stop, warn)
-        stack.callback(backend.close)
-        roster = backend.open()
-        advisor = roster.advisor
-        assert advisor
-        if not advisor.gives_values:
-            raise AutobookError(
-                f"{advisor.title} gives no values, so it cannot tell which openings are even"
-            )
-        writer = stack.enter_context(Writer(path, settings, warn))
-        known = bind(writer, roster, warn).advisor or advisor
-        questioner = Questioner(writer, backend.advisor(), known, warn)
-        stack.callback(questioner.save)
-        lines = _search(settings, questioner, options, report)
-    return Suite(settings, lines, advisor.title, questioner.asked)
-
-
 def _search(
     settings: Settings, questioner: Questioner, options: OpeningsOptions, report: Progress
 ) -> list[Line]:
@@ -171,9 +149,11 @@ def _search(
     allowance = PATIENCE
 
     def too_few(why: str) -> AutobookError:
+        lead = abs(questioner.assess(settings.game()).lead or 0.0)
+        unfair = f". The game is {lead:.1f} points from even before the first move"
         return AutobookError(
             f"the advisor found {_shortfall(lines, options)}: {why}; try a greater --length or a "
-            f"wider --margin{_unfair_start(settings, questioner, options.margin)}"
+            f"wider --margin{unfair if lead > options.margin else ''}"
         )
 
     def assess(game: Game) -> Assessment:
@@ -194,13 +174,6 @@ def _shortfall(lines: list[Line], options: OpeningsOptions) -> str:
     return (
         f"{len(lines):,} of the {options.count:,} even openings wanted at --length {options.length}"
     )
-
-
-def _unfair_start(settings: Settings, questioner: Questioner, margin: float) -> str:
-    lead = questioner.assess(settings.game()).lead or 0.0
-    if abs(lead) <= margin:
-        return ""
-    return f". The game is {abs(lead):.1f} points from even before the first move"
 
 
 def suite_text(suite: Suite, options: OpeningsOptions) -> str:

@@ -1,7 +1,6 @@
 """`autobook init` and `autobook run`."""
 
 import contextlib
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,6 @@ from autobook.text import printable
 
 if TYPE_CHECKING:
     from autobook.options.config_file import Config
-    from autobook.runs.result import RunProgress
 
 
 @click.command()
@@ -47,15 +45,16 @@ def run(config: "Config", options: RunOptions, as_json: bool) -> None:
     from autobook.runs.result import Tryout
     from autobook.terminal.signals import stop_on_signals
 
-    with stop_on_signals() as stop, _showing_progress(view.progress_note) as on_progress:
-        listener = job.Listener(
-            say,
-            on_tryout=lambda tryout: say(view.tryout_text(tryout)),
-            on_progress=on_progress,
-            on_measurement=lambda *found: say(view.measurement_line(*found)),
-        )
+    update = None
+
+    def show(played: int, seconds_left: float, note: str) -> None:
+        nonlocal update
+        update = update or stack.enter_context(progress(None, seconds_left, "games"))
+        update(played, note)
+
+    with stop_on_signals() as stop, contextlib.ExitStack() as stack:
         try:
-            result = job.run(config, options, listener, stop)
+            result = job.run(config, options, job.Listener(say, show), stop)
         except StoppedError:
             if not options.dry_run:
                 say("stopped; the same command resumes")
@@ -65,19 +64,3 @@ def run(config: "Config", options: RunOptions, as_json: bool) -> None:
     else:
         text = view.tryout_text(result) if isinstance(result, Tryout) else view.result_text(result)
         emit(printable(text) + "\n")
-
-
-@contextlib.contextmanager
-def _showing_progress(
-    note: Callable[["RunProgress"], str],
-) -> Iterator[Callable[["RunProgress"], None]]:
-    update = None
-
-    def show(now: "RunProgress") -> None:
-        nonlocal update
-        if update is None:
-            update = stack.enter_context(progress(None, now.seconds_left, "games"))
-        update(now.played, note(now))
-
-    with contextlib.ExitStack() as stack:
-        yield show

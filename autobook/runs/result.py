@@ -8,20 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import Any, NamedTuple
 
-from autobook.book.analysis import Identity
 from autobook.book.settings import Settings
-from autobook.engines.spec import EngineSpec
 from autobook.matches.result import Performance, Rating, Score
 from autobook.model import DEFAULT_SAFETY
-from autobook.options.config_file import Config
-from autobook.play.lineup import Roster
 from autobook.rating.scores import Z95, Interval, compare, difference, elo
-from autobook.runs.budget import Budget, seconds_for_enough_games
+from autobook.runs.budget import Budget
 from autobook.runs.exports import Exports, without_home
-from autobook.runs.options import RunOptions
 from autobook.runs.state import RunState, Stage
 
 #: Fewer games than this, with the book or without, give no figure and no verdict.
@@ -84,16 +79,16 @@ def visible_gain(games: int) -> float:
     return elo(0.5 + (Z95 + _Z_POWER) * math.sqrt(0.5 / games))
 
 
-class Activity(StrEnum):
-    TRYING = "trying the engines"
-    BUILDING = "building"
-    CHECKING = "measuring"
-    FACING_RIVAL = "measuring against a rival"
-    JUDGING = "measuring the final book"
+class _Fields:
+    def as_json(self) -> dict[str, Any]:
+        return {
+            name: value.as_json() if isinstance(value, Rating) else value
+            for name, value in vars(self).items()
+        }
 
 
 @dataclass(frozen=True)
-class Opponent:
+class Opponent(_Fields):
     name: str
     #: Whether the build plays it.
     in_build: bool
@@ -101,13 +96,6 @@ class Opponent:
     game_seconds: float
     #: The engine's, without a book.
     baseline: Performance
-
-
-def _name(spec: EngineSpec, identity: Identity, others: Sequence[Identity] = ()) -> str:
-    namesakes = [each for each in others if each.title == identity.title]
-    if spec.label or len(namesakes) > 1:
-        return f"{identity.title} [{identity.label}]"
-    return identity.title
 
 
 @dataclass(frozen=True)
@@ -129,48 +117,14 @@ class Tryout:
     clock: str | None
     safety: float
 
-    @classmethod
-    def of(
-        cls,
-        config: Config,
-        options: RunOptions,
-        settings: Settings,
-        roster: Roster,
-        workers: int,
-        state: RunState,
-        budget: Budget,
-    ) -> "Tryout":
-        (engine, *others), opponents = roster.players, []
-        for index, spec in enumerate(config.all_opponents):
-            played = filter(
-                None, [state.tryouts[index], *(s.baselines[index] for s in state.stages)]
-            )
-            baseline = max(played, key=lambda each: each.games)
-            name, in_build = _name(spec, others[index], others), index < len(config.opponents)
-            opponents.append(Opponent(name, in_build, state.costs.games[index] * workers, baseline))
-        advisor = config.advisor and roster.advisor and _name(config.advisor, roster.advisor)
-        return cls(
-            settings=settings,
-            engine=_name(config.engine, engine),
-            advisor=advisor or None,
-            has_values=(roster.advisor or engine).gives_values,
-            opponents=tuple(opponents),
-            workers=workers,
-            seconds=options.seconds,
-            budget=budget,
-            seconds_needed=state.spent_before + seconds_for_enough_games(state.costs),
-            clock=str(options.clock) if options.clock else None,
-            safety=options.safety,
-        )
-
     def as_json(self) -> dict[str, Any]:
-        opponents = [vars(each) | {"baseline": each.baseline.as_json()} for each in self.opponents]
+        opponents = [each.as_json() for each in self.opponents]
         nested = {"settings": self.settings.as_dict(), "budget": self.budget._asdict()}
         return vars(self) | nested | {"opponents": opponents}
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Measurement(_Fields):
     """The book after so many seconds of building."""
 
     built: float
@@ -182,15 +136,9 @@ class Measurement:
     @classmethod
     def of(cls, stage: Stage) -> "Measurement":
         lengths = [each.book_moves for each in stage.performances if each]
-        return cls(
-            stage.built,
-            stage.positions,
-            sum(lengths) / len(lengths) if lengths else None,
-            Gain.of(stage.performances, stage.baselines),
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"gain": self.gain and self.gain.as_json()}
+        book_moves = fmean(lengths) if lengths else None
+        gain = Gain.of(stage.performances, stage.baselines)
+        return cls(stage.built, stage.positions, book_moves, gain)
 
 
 class Growth(NamedTuple):
@@ -220,82 +168,64 @@ class Growth(NamedTuple):
         return {"trend": self.trend.value, "since": self.since, **elo}
 
 
-class RunProgress(NamedTuple):
-    activity: Activity
-    seconds_left: float
-    #: By this process, for the book and for measuring.
-    played: int
-    #: Of the whole book, while it is being built.
-    book_games: int | None
-    #: The build's forecast, or else the latest measurement.
-    book_moves: float | None
-    latest: Measurement | None
-    growth: Growth | None
-
-
 @dataclass(frozen=True)
-class OpponentResult:
+class OpponentResult(_Fields):
     name: str
     met: bool
     book_moves: float | None
     gain: Gain | None
 
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"gain": self.gain and self.gain.as_json()}
-
 
 @dataclass(frozen=True)
-class RivalResult:
+class RivalResult(_Fields):
     """The book at one safety, and no book, each against a counter-book of so many positions."""
 
     safety: float
     positions: int
     gain: Gain
 
-    @classmethod
-    def all_of(cls, stage: Stage) -> "tuple[RivalResult, ...]":
-        games = {each.safety: each for each in stage.rival or ()}
-        control = games[None].performance if None in games else None
-        return tuple(
-            cls(safety, each.positions, gain)
-            for safety, each in games.items()
-            if safety is not None and (gain := Gain.of([each.performance], [control]))
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"gain": self.gain.as_json()}
-
 
 @dataclass(frozen=True)
 class RunResult:
     tryout: Tryout
-    seconds: float
-    #: Oldest first. The last is of the final book.
-    measurements: tuple[Measurement, ...]
-    opponents: tuple[OpponentResult, ...]
-    growth: Growth | None
+    state: RunState
     exports: Exports
     book: Path
     report: Path
-    #: The lowest safety first. Empty if it was not measured.
-    rival: tuple[RivalResult, ...]
 
-    @classmethod
-    def of(
-        cls, tryout: Tryout, state: RunState, exports: Exports, book: Path, report: Path
-    ) -> "RunResult":
-        final = state.stages[-1]
-        rows = zip(tryout.opponents, exports.met, final.performances, final.baselines, strict=True)
-        opponents = tuple(
-            OpponentResult(
-                each.name, met, after.book_moves if after else None, Gain.of([after], [before])
-            )
-            for each, met, after, before in rows
-        )
-        measurements = tuple(map(Measurement.of, state.stages))
-        growth, rival = Growth.of(state), RivalResult.all_of(final)
-        return cls(
-            tryout, state.spent, measurements, opponents, growth, exports, book, report, rival
+    @property
+    def seconds(self) -> float:
+        return self.state.spent
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        """Oldest first. The last is of the final book."""
+        return list(map(Measurement.of, self.state.stages))
+
+    @property
+    def growth(self) -> Growth | None:
+        return Growth.of(self.state)
+
+    @property
+    def opponents(self) -> list[OpponentResult]:
+        final, found = self.state.stages[-1], []
+        for index, (each, met) in enumerate(
+            zip(self.tryout.opponents, self.exports.met, strict=True)
+        ):
+            after, before = final.performances[index], final.baselines[index]
+            book_moves = after.book_moves if after else None
+            found.append(OpponentResult(each.name, met, book_moves, Gain.of([after], [before])))
+        return found
+
+    @property
+    def rival(self) -> tuple[RivalResult, ...]:
+        """The lowest safety first. Empty if it was not measured."""
+        games = {each.safety: each for each in self.state.stages[-1].rival or ()}
+        control = games[None].performance if None in games else None
+        return tuple(
+            RivalResult(safety, each.positions, gain)
+            for safety, each in games.items()
+            if safety is not None and (gain := Gain.of([each.performance], [control]))
         )
 
     @property

@@ -4,12 +4,13 @@ import contextlib
 import math
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
+from autobook.book.analysis import Identity
 from autobook.book.records import content_id, fresh_id
 from autobook.book.repertoire import Repertoire
 from autobook.building.build import BuildResult, run_build
@@ -24,17 +25,16 @@ from autobook.options.durations import spell_duration
 from autobook.play.backend import open_backend
 from autobook.play.lineup import EngineSpecs, Roster
 from autobook.reading.books import chosen_entries, reading, settings_at
-from autobook.runs.budget import MOST_FINAL_GAMES, Budget, closing_margin
+from autobook.runs.budget import MOST_FINAL_GAMES, Budget, closing_margin, seconds_for_enough_games
 from autobook.runs.exports import Exports, write_exports
 from autobook.runs.options import RunOptions
 from autobook.runs.report import to_html
 from autobook.runs.result import (
     FEWEST_TO_JUDGE,
     SAFEST,
-    Activity,
     Growth,
     Measurement,
-    RunProgress,
+    Opponent,
     RunResult,
     Tryout,
 )
@@ -51,6 +51,7 @@ from autobook.runs.state import (
     Timing,
     folder_beside,
 )
+from autobook.runs.text import measurement_text, tryout_text
 from autobook.store.folder import Folder
 from autobook.terminal.outputs import require_free
 
@@ -66,20 +67,15 @@ EXPORT_FACTOR = 8
 FINAL_ROUNDS = 0.5, 0.85, 0.85
 #: The rounds start the engines again, and leave a little time over.
 JUDGING_FACTOR = 1.1
+#: While games are being played, a kill loses at most this much of the count of time.
+SAVE_SECONDS = 1.0
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
-@dataclass(frozen=True)
-class Listener:
-    """`warn` may be called from any thread, and the others only from the caller's."""
-
-    warn: Warn = _ignore
-    on_tryout: Callable[[Tryout], None] = _ignore
-    on_progress: Callable[[RunProgress], None] = _ignore
-    on_measurement: Callable[[Measurement, Growth | None], None] = _ignore
+class Listener(NamedTuple):
+    #: Takes every message, from any thread.
+    warn: Warn
+    #: Takes this sitting's games, the seconds that are left, and what is going on.
+    on_progress: Callable[[int, float, str], None] = lambda *_: None
 
 
 def run(
@@ -101,10 +97,10 @@ def run(
             exports = sitting.export_again()
         else:
             sitting.try_out()
-            listener.on_tryout(sitting.tryout())
+            listener.warn(tryout_text(sitting.tryout()))
             sitting.build_and_check()
             exports = sitting.export_and_judge()
-        result = RunResult.of(sitting.tryout(), sitting.state, exports, config.book, path / REPORT)
+        result = RunResult(sitting.tryout(), sitting.state, exports, config.book, path / REPORT)
         sitting.folder.write(REPORT, to_html(result))
         return result
 
@@ -120,7 +116,8 @@ class Sitting:
     ) -> None:
         """Starts every engine once, so that a wrong command leaves nothing behind."""
         self._config, self._options, self._listener, self._watch = config, options, listener, watch
-        self._activity, self._played, self._said = Activity.TRYING, 0, set[str]()
+        self._activity, self._played, self._said = "trying the engines", 0, set[str]()
+        self._saved_at = 0.0
         self._deadline = options.seconds - closing_margin(options.seconds)
         self._settings = settings_at(config.book, options.settings)
         self._roster, self._workers = self._start_engines(self._deadline)
@@ -167,8 +164,16 @@ class Sitting:
             if self.state.finished:
                 yield
                 return
-            with self._watch.recording(self.folder, self.state):
+            self._watch.add(self.state.spent)
+            self._save()
+            try:
                 yield
+            finally:
+                self._save()
+
+    def _save(self) -> None:
+        self.state.spent, self._saved_at = self._watch.now(), time.monotonic()
+        self.folder.save(self.state)
 
     def _new_state(self) -> RunState:
         self.folder.remove(REPORT)
@@ -177,18 +182,13 @@ class Sitting:
         return RunState(self._setup(self._roster), timings, [None] * len(opponents))
 
     def _resumed(self) -> RunState | None:
-        if not self.folder.has_state:
-            return None
-        state, seconds = self.folder.load(self._setup(self._roster)), self._options.seconds
+        state = self.folder.load(self._setup(self._roster), self._warn)
         if state is None:
-            self._warn(
-                "the engines or settings have changed, so this is a new run on the same book"
-            )
             return None
         if any(stage.positions for stage in state.stages) and not Folder.find(self._config.book):
             self._warn(f"{self._config.book} is gone, so this is a new run")
             return None
-        limit = state.closed_for or 0.0
+        seconds, limit = self._options.seconds, state.closed_for or 0.0
         if state.finished:
             # A result is not given up for one that would have too few games.
             games = state.costs.to_reach(FEWEST_TO_JUDGE)
@@ -209,10 +209,28 @@ class Sitting:
         return Budget.of(seconds, self.state.costs, has_values=has_values)
 
     def tryout(self) -> Tryout:
-        return Tryout.of(
-            self._config, self._options, self._settings, self._roster, self._workers,
-            self.state, self._budget,
-        )  # fmt: skip
+        config, options, state, roster = self._config, self._options, self.state, self._roster
+        (engine, *others), opponents = roster.players, []
+        for index, spec in enumerate(config.all_opponents):
+            played = [state.tryouts[index], *(stage.baselines[index] for stage in state.stages)]
+            baseline = max(filter(None, played), key=lambda each: each.games)
+            name, in_build = _name(spec, others[index], others), index < len(config.opponents)
+            seconds = state.costs.games[index] * self._workers
+            opponents.append(Opponent(name, in_build, seconds, baseline))
+        advisor = config.advisor and roster.advisor and _name(config.advisor, roster.advisor)
+        return Tryout(
+            settings=self._settings,
+            engine=_name(config.engine, engine),
+            advisor=advisor or None,
+            has_values=(roster.advisor or engine).gives_values,
+            opponents=tuple(opponents),
+            workers=self._workers,
+            seconds=options.seconds,
+            budget=self._budget,
+            seconds_needed=state.spent_before + seconds_for_enough_games(state.costs),
+            clock=str(options.clock) if options.clock else None,
+            safety=options.safety,
+        )
 
     def try_out(self) -> None:
         """The first games without a book. They time a game, and show whether the pairing is fit."""
@@ -264,7 +282,7 @@ class Sitting:
         seconds -= state.start_seconds + max(state.costs.games) * self._workers / 2
         if seconds <= 0:
             return True
-        self._activity = Activity.BUILDING
+        self._activity = "building"
         if seed is not None:
             seed = Random(f"{seed} {state.built:.0f}").getrandbits(30)
         values = self._options_for(BuildOptions, seconds=seconds, advisor=config.advisor, seed=seed)
@@ -273,7 +291,7 @@ class Sitting:
         def note(so_far: BuildResult) -> None:
             nonlocal counted, solved
             state.built = offset + watch.now()
-            self._report(so_far.played - counted, so_far)
+            self._report(so_far.played - counted, f"book games {so_far.games:,}")
             counted, solved = so_far.played, so_far.proven is not None
 
         with watch.until(deadline) as stop:
@@ -285,15 +303,16 @@ class Sitting:
         return not solved
 
     def _check(self, budget: Budget, deadline: float) -> None:
-        self._activity = Activity.CHECKING
+        self._activity = "measuring"
         book, _ = self._read_book(export=False)
         stage = self._stage_of(book)
         self._measure(stage, book, budget.check_games, deadline)
         stage.complete = True
-        self._listener.on_measurement(Measurement.of(stage), Growth.of(self.state))
+        found = measurement_text(Measurement.of(stage), Growth.of(self.state))
+        self._listener.warn(f"after {spell_duration(stage.built)} of building: {found}")
 
     def export_and_judge(self) -> Exports:
-        self._activity, state = Activity.JUDGING, self.state
+        state = self.state
         self.folder.remove(REPORT)
         book, exports = self._read_book(export=True)
         stage = self._stage_of(book)
@@ -307,6 +326,7 @@ class Sitting:
         if stage.rival is None:
             spare = deadline - JUDGING_FACTOR * owed - self._watch.now()
             stage.rival = self._face_rival(book, spare)
+        self._activity = "measuring the final book"
         for share in FINAL_ROUNDS:
             seconds = share * (deadline - self._watch.now())
             games = max(2, state.costs.affordable(seconds, MOST_FINAL_GAMES, stage.played))
@@ -322,7 +342,7 @@ class Sitting:
         if not (book and planned) or spare < planned / 2:
             return []
         deadline, books = self._watch.now() + min(spare, planned), {options.safety: book}
-        self._activity = Activity.FACING_RIVAL
+        self._activity = "measuring against a rival"
         if options.safety < SAFEST:
             with reading(config.book, self._warn) as reader:
                 safest = chosen_entries(reader, Chooser(reader, safety=SAFEST))
@@ -339,8 +359,6 @@ class Sitting:
         except AutobookError as error:
             self._warn(f"warning: the rival could not be measured: {error}")
             return []
-        finally:
-            self._activity = Activity.JUDGING
 
     def export_again(self) -> Exports:
         """A finished run's files follow the book, which a `ban` or a `build` may have changed."""
@@ -445,18 +463,20 @@ class Sitting:
                 stage.performances[index] = result.performance
                 stage.baselines[index] = result.baseline
 
-    def _report(self, games: int, build: BuildResult | None = None) -> None:
+    def _report(self, games: int, detail: str = "") -> None:
+        """After so many more games. It also keeps the state saved."""
         self._played += games
-        state = self.state
-        shown = [stage for stage in state.stages if stage.complete or all(stage.performances)]
-        latest = Measurement.of(shown[-1]) if shown else None
-        book_moves = (build.book_moves if build else None) or (latest and latest.book_moves)
-        self._listener.on_progress(
-            RunProgress(
-                self._activity, self._options.seconds - self._watch.now(), self._played,
-                build.games if build else None, book_moves or None, latest, Growth.of(state),
-            )
-        )  # fmt: skip
+        if time.monotonic() > self._saved_at + SAVE_SECONDS:
+            self._save()
+        shown = [stage for stage in self.state.stages if stage.complete or all(stage.performances)]
+        latest = measurement_text(Measurement.of(shown[-1]), None) if shown else ""
+        note = ", ".join(filter(None, [self._activity, detail, latest]))
+        self._listener.on_progress(self._played, self._options.seconds - self._watch.now(), note)
+
+
+def _name(spec: EngineSpec, identity: Identity, others: Sequence[Identity] = ()) -> str:
+    is_ambiguous = sum(each.title == identity.title for each in others) > 1
+    return f"{identity.title} [{identity.label}]" if spec.label or is_ambiguous else identity.title
 
 
 def _digest(book: Repertoire) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from autobook.book.records import fresh_id
-from autobook.errors import AutobookError, StoppedError
+from autobook.errors import AutobookError, StoppedError, Warn
 from autobook.matches.result import Performance
 from autobook.runs.budget import Costs
 from autobook.store.files import is_stray, write_durably
@@ -18,8 +18,6 @@ from autobook.store.locks import Lock
 STATE_FILE, LOCK_FILE = "run.json", "run.lock"
 REPORT, EXPLORER, FBOOK = "report.html", "explorer.html", "book.fbook"
 POLL_SECONDS = 0.05
-#: A kill loses at most this much of the count of time.
-SAVE_SECONDS = 1.0
 
 #: By opponent; None before the first game.
 Performances = list[Performance | None]
@@ -117,22 +115,19 @@ class RunFolder:
         if not self._lock.try_acquire():
             raise AutobookError(f"another run is using {path}")
 
-    @property
-    def has_state(self) -> bool:
-        return (self.path / STATE_FILE).exists()
-
-    def load(self, setup: str) -> RunState | None:
-        """None if the stored run has another setup."""
-        file = self.path / STATE_FILE
-        data = file.read_bytes()
+    def load(self, setup: str, warn: Warn) -> RunState | None:
+        """None if there is no run yet, or if it has another setup."""
+        if not (file := self.path / STATE_FILE).exists():
+            return None
         try:
-            if msgspec.json.decode(data, type=_Owner).setup != setup:
-                return None
-            return msgspec.json.decode(data, type=RunState)
+            if msgspec.json.decode(data := file.read_bytes(), type=_Owner).setup == setup:
+                return msgspec.json.decode(data, type=RunState)
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise AutobookError(
                 f"{file} is damaged; delete it to start a new run on the same book"
             ) from None
+        warn("the engines or settings have changed, so this is a new run on the same book")
+        return None
 
     def save(self, state: RunState) -> None:
         write_durably(self.path / STATE_FILE, msgspec.json.encode(state))
@@ -157,31 +152,8 @@ class Stopwatch:
     def now(self) -> float:
         return time.monotonic() - self._origin
 
-    @contextlib.contextmanager
-    def recording(self, folder: RunFolder, state: RunState) -> Iterator[None]:
-        """Adds the time that `state` has spent already, and keeps it saved."""
-        self._origin -= state.spent
-        done = threading.Event()
-
-        def save() -> None:
-            state.spent = self.now()
-            folder.save(state)
-
-        def keep_saving() -> None:
-            while not done.wait(SAVE_SECONDS):
-                # The last save reports a failure that lasts.
-                with contextlib.suppress(OSError):
-                    save()
-
-        save()
-        thread = threading.Thread(target=keep_saving)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
-            save()
+    def add(self, seconds: float) -> None:
+        self._origin -= seconds
 
     @contextlib.contextmanager
     def until(self, deadline: float) -> Iterator[threading.Event]:

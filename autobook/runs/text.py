@@ -11,7 +11,6 @@ from autobook.runs.result import (
     Growth,
     Measurement,
     Opponent,
-    RunProgress,
     RunResult,
     Trend,
     Tryout,
@@ -129,28 +128,13 @@ def tryout_text(tryout: Tryout) -> str:
     return "\n".join(lines + [f"warning: {warning}" for warning in warnings])
 
 
-def _book_parts(latest: Measurement | None, book_moves: float | None) -> list[str]:
-    parts = [f"{latest.positions:,} positions"] if latest else []
-    if book_moves:
-        parts.append(f"lasts {book_moves:.1f} moves")
-    if latest and latest.gain:
-        parts.append(f"gain {elo_text(latest.gain.elo)}")
-    return parts
-
-
-def measurement_line(measurement: Measurement, growth: Growth | None) -> str:
-    parts = ", ".join(_book_parts(measurement, measurement.book_moves))
-    line = f"after {spell_duration(measurement.built)} of building: {parts}"
-    return f"{line}; {growth_text(growth)}" if growth else line
-
-
-def progress_note(now: RunProgress) -> str:
-    parts = _book_parts(now.latest, now.book_moves)
-    if now.book_games is not None:
-        parts.insert(0, f"book games {now.book_games:,}")
-    if now.growth:
-        parts.append(_TRENDS[now.growth.trend])
-    return f"{now.activity}: {', '.join(parts)}" if parts else now.activity
+def measurement_text(measurement: Measurement, growth: Growth | None) -> str:
+    text = f"{measurement.positions:,} positions"
+    if measurement.book_moves:
+        text += f", lasts {measurement.book_moves:.1f} moves"
+    if measurement.gain:
+        text += f", gain {elo_text(measurement.gain.elo)}"
+    return f"{text}; {growth_text(growth)}" if growth else text
 
 
 def headline(result: RunResult) -> str:

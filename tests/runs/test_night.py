@@ -160,7 +160,7 @@ def test_a_finished_run_plays_on_only_with_more_time_or_other_engines(night):
     assert first.final.built in [each.built for each in longer.measurements[:-1]]
     night.config = replace(night.config, engine=replace(night.config.engine, setup=("level 2",)))
     assert night.run(1).seconds <= HOUR
-    assert "new run" in night.said[-1]
+    assert any("new run" in each for each in night.said)
 
 
 @pytest.mark.parametrize("earlier", ["finished", "interrupted"])
@@ -196,7 +196,7 @@ def test_an_engine_that_is_recompiled_during_a_run_gets_no_verdict(night):
         night.run(4)
     night.recompiled_at, night.fingerprint = None, "first"
     night.run(4)
-    assert "new run" in night.said[-1]
+    assert any("new run" in each for each in night.said)
 
 
 def test_slow_exports_do_not_take_the_time_of_the_final_games(night, monkeypatch):
@@ -207,7 +207,7 @@ def test_slow_exports_do_not_take_the_time_of_the_final_games(night, monkeypatch
     monkeypatch.setattr("autobook.runs.run.write_exports", slowly)
     result = night.run(8, late=2)
     assert result.final.gain.after.games >= 0.8 * 2 * result.tryout.budget.final_games
-    assert "to keep its final games" in night.said[-1]
+    assert any("to keep its final games" in each for each in night.said)
 
 
 def test_a_finished_run_exports_the_book_as_it_is_now(night):

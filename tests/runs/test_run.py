@@ -9,13 +9,13 @@ def test_a_killed_run_resumes_and_reports_the_gain():
     more = f"[[test_opponents]]\ncommand = {json.dumps(valuer('--name', 'new', '--choices', 20))}"
     write_config(valuer("--choices", 20), valuer("--choices", 20), "size = 5", more)
     book, state = Path("book"), Path("book-run/run.json")
-    with start("run", "--time", 14) as first:
+    with start("run", "--time", 120) as first:
         wait_for(lambda: games_of(book) and json.loads(state.read_text())["built"])
         first.kill()
     spent = json.loads(state.read_text())["spent"]
     # A busy machine needs the longer limits to play enough games.
     for seconds in (14, 40, 120):
-        done = run("run", "--time", seconds, "--json")
+        done = run("run", "--time", spent + seconds, "--json")
         result = json.loads(done.stdout)
         assert "resuming after" in done.stderr or seconds > 14
         if result["verdict"] == "gain":
