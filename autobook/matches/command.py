@@ -35,8 +35,8 @@ def match(
     Colours alternate, and more than two engines play a round robin. Run the same command again
     to resume, or with a larger --games to extend.
     """
-    from autobook.matches.result import as_text
     from autobook.matches.running import MatchProgress, run_match
+    from autobook.matches.text import as_text
     from autobook.terminal.outputs import require_free
     from autobook.terminal.signals import stop_on_signals
 

@@ -1,22 +1,26 @@
-"""A match's folder: its setup, and one line of results and one SGF file for each game."""
+"""A match's folder: its setup, each game's result and SGF file, and which of them count."""
 
 import contextlib
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
 import msgspec
 
 from autobook.errors import AutobookError, Warn
-from autobook.matches.schedule import Matchup
+from autobook.matches.schedule import Matchup, Schedule
+from autobook.rating.scores import Sample, Trial, standard_difference
 from autobook.store.files import is_stray, move, write_durably
 from autobook.store.locks import Lock
 
 SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
 FORMAT = 2
+#: Scores that are further apart, in standard errors, are not one engine's. 1 in 2,000 by chance.
+MOST_DIFFERENCE = 3.5
 _ENCODER = msgspec.json.Encoder()
 
 
@@ -51,6 +55,45 @@ class GameResult(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def name(self) -> str:
         return self.matchup.game_name(self.number)
+
+
+def sample_of(results: Iterable[GameResult]) -> Sample:
+    """Without regard to openings."""
+    return Sample.of(
+        [
+            Trial(
+                (r.pairing, r.identity), r.score, (r.pairing, r.number % 2), r.process, r.undecided
+            )
+            for r in sorted(results, key=lambda r: (r.sitting, r.number))
+        ]
+    )
+
+
+def unmatched(schedule: Schedule, results: Iterable[GameResult]) -> list[GameResult]:
+    """The games that lack a counterpart, with the book or in a baseline, from their own sitting.
+
+    Without them, an engine that changes unseen has the same share of both sides of a gain.
+    """
+    wanted = Counter(matchup.players for matchup in schedule.matchups)
+    sets = defaultdict(list)
+    for result in results:
+        if schedule.includes(result.pairing, result.number):
+            sets[result.matchup.players, result.number, result.sitting].append(result)
+    return [
+        r for (players, *_), games in sets.items() if len(games) < wanted[players] for r in games
+    ]
+
+
+def contradicted(results: Sequence[GameResult]) -> list[GameResult]:
+    """The games before the last sitting since which some pairing has plainly scored otherwise."""
+    for sitting in sorted({result.sitting for result in results})[:0:-1]:
+        for pairing in {result.pairing for result in results}:
+            games = [result for result in results if result.pairing == pairing]
+            earlier = sample_of(r for r in games if r.sitting < sitting)
+            later = sample_of(r for r in games if r.sitting >= sitting)
+            if standard_difference(earlier, later) > MOST_DIFFERENCE:
+                return [result for result in results if result.sitting < sitting]
+    return []
 
 
 def holds_match(path: Path) -> bool:

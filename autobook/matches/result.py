@@ -1,12 +1,20 @@
-"""What a match found, as JSON and as text. Scores are shares from 0 to 1, and intervals are 95%."""
+"""From a match's games to its figures. Scores are shares from 0 to 1, and intervals are 95%."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
+from autobook.go.grid import BLACK, WHITE
 from autobook.go.time_control import TimeControl
-from autobook.rating.scores import Interval, Sample, rate
+from autobook.matches.folder import GameResult, sample_of, unmatched
+from autobook.matches.schedule import Matchup, Schedule
+from autobook.rating.pairs import SuiteGame, sample_by_opening, samples_to_compare
+from autobook.rating.scores import SPRT_BOUND, Interval, Sample, compare, log_likelihood_ratio, rate
 
 
 @dataclass(frozen=True)
@@ -97,37 +105,128 @@ class SequentialTest:
     decision: Literal["H0", "H1"] | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class MatchResult:
     """Players are numbered from 0."""
 
     #: Each engine's name and version.
-    players: tuple[str, ...]
+    players: Sequence[str]
     folder: Path
-    #: Games of all pairings, the baseline's included.
-    played: int
-    planned: int
-    voided: int
-    adjudicated: int
-    undecided: int
-    #: The first player's, against all the others together.
-    performance: Performance
-    #: The same without its book, and what the book gains.
-    baseline: Performance | None
-    gain: Rating | None
-    sprt: SequentialTest | None
-    #: For each two players, the performance of the first.
-    pairings: Mapping[tuple[int, int], Performance]
-    #: Each player's score against all the others.
-    standings: tuple[Score, ...]
+    schedule: Schedule
+    #: Of all pairings, the baselines' included.
+    games: Sequence[GameResult]
     clock: TimeControl | None = None
-    #: The first player's when its book saves no time, and what the saved time gains.
-    time_baseline: Performance | None = None
-    time_gain: Rating | None = None
-    #: Earlier games that this sitting found it cannot count.
-    set_aside: int = 0
-    #: Those of `played` that are of earlier sittings.
+    voided: int = 0
+    sprt: SequentialTest | None = None
+    #: Of the games of earlier sittings: those that count, and those that this one set aside.
     resumed: int = 0
+    set_aside: int = 0
+
+    @property
+    def played(self) -> int:
+        return len(self.games)
+
+    @property
+    def planned(self) -> int:
+        return self.schedule.total
+
+    @property
+    def adjudicated(self) -> int:
+        return sum(game.adjudicated for game in self.games)
+
+    @cached_property
+    def _counted(self) -> list[GameResult]:
+        lone = set(unmatched(self.schedule, self.games))
+        games = [game for game in self.games if not (lone and game in lone)]
+        if self.schedule.openings:
+            # One game of a pair would bring its opening's advantage into the score.
+            return [game for pair in _pairs(games) if len(pair) == 2 for game in pair]
+        return games
+
+    def _of(self, matchups: Iterable[Matchup]) -> list[GameResult]:
+        keys = {matchup.key for matchup in matchups}
+        return [game for game in self._counted if game.pairing in keys]
+
+    def of_first(self, *, baseline: bool = False, charged: bool = False) -> list[GameResult]:
+        """The first player's games against all the others."""
+        return self._of(Matchup(0, other, baseline, charged) for other in range(len(self.players)))
+
+    def _in_suite(self, games: Sequence[GameResult]) -> list[SuiteGame]:
+        start = self.schedule.starting_position
+        return [
+            SuiteGame(start(g.number), (g.pairing, g.identity), g.score, g.undecided) for g in games
+        ]
+
+    def _sample(self, games: Sequence[GameResult]) -> Sample:
+        return (
+            sample_by_opening(self._in_suite(games)) if self.schedule.openings else sample_of(games)
+        )
+
+    def _with_book_and(self, baseline: Sequence[GameResult]) -> tuple[Sample, Sample]:
+        if self.schedule.openings:
+            return samples_to_compare(self._in_suite(self.of_first()), self._in_suite(baseline))
+        return sample_of(self.of_first()), sample_of(baseline)
+
+    def _performance(self, games: Sequence[GameResult]) -> Performance:
+        def mean(values: Iterable[float]) -> float:
+            return sum(values) / (len(games) or 1)
+
+        half_points = [round(2 * sum(game.score for game in pair)) for pair in _pairs(games)]
+        time = TimeUse(
+            seconds_used=mean(game.seconds[0] for game in games if game.seconds),
+            opponent_seconds_used=mean(game.seconds[1] for game in games if game.seconds),
+            seconds_charged=mean(game.charged_seconds for game in games),
+            lost_on_time=sum(game.on_time and game.score == 0 for game in games),
+            won_on_time=sum(game.on_time and game.score == 1 for game in games),
+        )
+        return Performance(
+            **vars(Score.of([self._sample(games)])),
+            as_black=Score.of([self._sample([g for g in games if g.number % 2 == BLACK])]),
+            as_white=Score.of([self._sample([g for g in games if g.number % 2 == WHITE])]),
+            book_moves=mean(game.book_moves for game in games),
+            seconds_saved=mean(game.book_moves * game.opening_seconds for game in games),
+            pairs=tuple(map(half_points.count, range(5))) if self.schedule.openings else None,
+            time=time if self.clock else None,
+        )
+
+    @cached_property
+    def performance(self) -> Performance:
+        return self._performance(self.of_first())
+
+    def comparison(self, *, charged: bool) -> tuple[Performance, Rating] | None:
+        """The figures of the baseline or the time baseline, and what the book gains over it."""
+        if Matchup(0, 1, not charged, charged) not in self.schedule.matchups:
+            return None
+        games = self.of_first(baseline=not charged, charged=charged)
+        booked, other = self._with_book_and(games)
+        return self._performance(games), Rating(*compare([booked], [other]))
+
+    def sequential_test(self, elo0: float, elo1: float) -> SequentialTest:
+        if Matchup(0, 1, baseline=True) in self.schedule.matchups:
+            samples = self._with_book_and(self.of_first(baseline=True))
+            ratio = log_likelihood_ratio(*samples, elo0, elo1)
+        else:
+            ratio = log_likelihood_ratio(self._sample(self.of_first()), None, elo0, elo1)
+        if abs(ratio) < SPRT_BOUND:
+            return SequentialTest(elo0, elo1, ratio, SPRT_BOUND, None)
+        return SequentialTest(elo0, elo1, ratio, SPRT_BOUND, "H1" if ratio > 0 else "H0")
+
+    @property
+    def pairings(self) -> dict[tuple[int, int], Performance]:
+        """For each two players, the performance of the first."""
+        players = (matchup.players for matchup in self.schedule.matchups)
+        return {two: self._performance(self._of([Matchup(*two)])) for two in players}
+
+    @property
+    def standings(self) -> list[Score]:
+        """Each player's score against all the others."""
+        players, scores = range(len(self.players)), []
+        for player in players:
+            games = self._of(Matchup(player, other) for other in players)
+            for game in self._of(Matchup(other, player) for other in players):
+                games.append(msgspec.structs.replace(game, score=1 - game.score))
+            scores.append(Score.of([self._sample(games)]))
+        return scores
 
     @property
     def complete(self) -> bool:
@@ -140,13 +239,12 @@ class MatchResult:
         data |= {"voided": self.voided, "adjudicated": self.adjudicated, "folder": str(self.folder)}
         data |= {"played": self.played, "planned": self.planned, "complete": self.complete}
         data |= {"set_aside": self.set_aside, "resumed": self.resumed}
-        if self.baseline and self.gain:
-            data |= {"baseline": self.baseline.as_json(), "difference": self.gain.as_json()}
+        for prefix, charged in ("", False), ("time_", True):
+            if found := self.comparison(charged=charged):
+                data[f"{prefix}baseline"] = found[0].as_json()
+                data[f"{prefix}difference"] = found[1].as_json()
         if self.clock:
             data["clock"] = str(self.clock)
-        if self.time_baseline and self.time_gain:
-            data["time_baseline"] = self.time_baseline.as_json()
-            data["time_difference"] = self.time_gain.as_json()
         if self.sprt:
             data["sprt"] = asdict(self.sprt)
         if len(self.players) > 2:
@@ -160,92 +258,8 @@ class MatchResult:
         return data
 
 
-def _row(label: str, rating: Rating, sign: str = "") -> str:
-    score, elo = rating.score, rating.elo
-    share = f"{score.value:{sign}6.1%} ({score.low:{sign}.1%} to {score.high:{sign}.1%})"
-    row = f"{label:<14}{share:<28}{elo.value:+5.0f} Elo ({elo.low:+.0f} to {elo.high:+.0f})"
-    if not isinstance(rating, Score):
-        return row
-    if not rating.games:
-        return f"{label:<14}no games"
-    return f"{row:<70}{rating.games:,} games, {rating.distinct_games:,} distinct"
-
-
-def _performance_rows(label: str, performance: Performance) -> list[str]:
-    rows = [
-        _row(label, performance),
-        _row("  as Black", performance.as_black),
-        _row("  as White", performance.as_white),
-    ]
-    if performance.pairs is not None:
-        counts = ", ".join(map(str, performance.pairs))
-        rows.append(f"{'  pairs':<15}{counts} scored 0, 0.5, 1, 1.5, 2")
-    if time := performance.time:
-        rows.append(
-            f"{'  time':<15}{time.seconds_used:.2f} s a game against "
-            f"{time.opponent_seconds_used:.2f} s; "
-            f"lost {time.lost_on_time:,} and won {time.won_on_time:,} on time"
-        )
-    return rows
-
-
-def _test_line(test: SequentialTest) -> str:
-    verdict = {
-        "H1": f"nearer {test.elo1:+g} Elo than {test.elo0:+g}",
-        "H0": f"nearer {test.elo0:+g} Elo than {test.elo1:+g}",
-        None: "undecided",
-    }[test.decision]
-    return f"SPRT: {verdict} (LLR {test.llr:.2f}, bounds ±{test.bound:.2f})"
-
-
-def _round_robin_rows(result: MatchResult) -> list[str]:
-    ranked = sorted(enumerate(result.standings, 1), key=lambda each: -each[1].score.value)
-    return [
-        "",
-        *(f"{number}: {name}" for number, name in enumerate(result.players, 1)),
-        "",
-        *(_row(f"{a + 1} v {b + 1}", score) for (a, b), score in result.pairings.items()),
-        "",
-        *(_row(f"{number} v all", score) for number, score in ranked),
-    ]
-
-
-def as_text(result: MatchResult, *, with_book: bool) -> str:
-    """`with_book` is whether the first player had a book."""
-    first, *others = result.players
-    clock = f", with a clock of {result.clock}" if result.clock else ""
-    lines = [f"{first} against {', '.join(others)}{clock}; intervals are 95%"]
-    if not result.complete:
-        lines.append(
-            f"Stopped after {result.played:,} of {result.planned:,} games. "
-            "Run the same command to resume."
-        )
-    lines += ["", *_performance_rows("With book" if with_book else "Score", result.performance)]
-    if result.baseline and result.gain:
-        lines += [*_performance_rows("No book", result.baseline), _row("Gain", result.gain, "+")]
-    if result.time_baseline and result.time_gain:
-        lines += _performance_rows("No time saved", result.time_baseline)
-        lines.append(_row("Time's worth", result.time_gain, "+"))
-    if with_book:
-        moves, saved = result.performance.book_moves, result.performance.seconds_saved
-        lines += ["", f"The book plays {moves:.1f} moves a game, and saves {saved:.2f} s a game."]
-    if result.time_baseline and (time := result.time_baseline.time):
-        lines.append(f"With no time saved, its moves took {time.seconds_charged:.2f} s a game.")
-    if result.voided:
-        lines.append(f"{result.voided:,} voided games were played again.")
-    if result.set_aside:
-        lines.append(f"{result.set_aside:,} earlier games were set aside.")
-    if result.resumed:
-        lines.append(f"{result.resumed:,} of the {result.played:,} games are of earlier sittings.")
-    if result.undecided:
-        lines.append(
-            f"{result.undecided:,} games have no sure winner, and the intervals allow for either. "
-            "A --referee decides such games."
-        )
-    if result.adjudicated:
-        lines.append(f"The referee ended {result.adjudicated:,} of {result.played:,} games early.")
-    if result.sprt:
-        lines.append(_test_line(result.sprt))
-    if len(others) > 1:
-        lines += _round_robin_rows(result)
-    return "".join(f"{line}\n" for line in lines)
+def _pairs(games: Iterable[GameResult]) -> Iterable[list[GameResult]]:
+    pairs = defaultdict(list)
+    for game in games:
+        pairs[game.pairing, game.number // 2].append(game)
+    return pairs.values()

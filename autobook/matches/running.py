@@ -5,9 +5,9 @@ import datetime
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from typing import NamedTuple
 
 from autobook.book.records import ON_TIME, Played, Voided, content_id, fresh_id
@@ -16,7 +16,7 @@ from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, Warn
 from autobook.formats.sgf_write import game_text, prop, record_header
-from autobook.matches.folder import GameResult, MatchFolder, holds_match
+from autobook.matches.folder import GameResult, MatchFolder, contradicted, holds_match, unmatched
 from autobook.matches.options import MatchOptions
 from autobook.matches.result import MatchResult, SequentialTest
 from autobook.matches.schedule import Matchup, Schedule
@@ -28,7 +28,6 @@ from autobook.matches.setup import (
     load_books,
     read_suite,
 )
-from autobook.matches.summary import Scoresheet, contradicted, unmatched
 from autobook.play.adjudication import ADJUDICATION
 from autobook.play.backend import Failures, open_backend, run_workers
 from autobook.play.lineup import EngineSpecs, GameRunner, Outcome, Pairing
@@ -98,18 +97,21 @@ def run_match(
         reason = "a gain compares only games that were played in one sitting"
         folder.set_aside(unmatched(schedule, folder.results), reason)
 
+        names = [player.title for player in roster.players]
+
         def report() -> None:
-            summary = match.summary()
-            score = summary.first_players_score
-            on_progress(MatchProgress(path, settings, len(summary.played), schedule.total, score))
+            result = match.so_far()
+            scores = [game.score for game in result.of_first()]
+            score = fmean(scores) if scores else None
+            on_progress(MatchProgress(path, settings, result.played, result.planned, score))
 
         while True:
-            match = _Match(settings, schedule, folder, options, warn)
+            match = _Match(names, settings, schedule, folder, options, warn)
             report()
             if not stop.is_set():
                 run_workers(backend, match.play_one, stop, report)
             if not (earlier := contradicted(folder.results)):
-                return match.result([player.title for player in roster.players])
+                return match.result()
             folder.set_aside(earlier, "the score is plainly not what it was")
 
 
@@ -118,6 +120,7 @@ class _Match:
 
     def __init__(
         self,
+        names: Sequence[str],
         settings: Settings,
         schedule: Schedule,
         folder: MatchFolder,
@@ -125,7 +128,7 @@ class _Match:
         warn: Warn,
     ) -> None:
         self._settings, self._schedule, self._folder = settings, schedule, folder
-        self._options, self._warn = options, warn
+        self._names, self._options, self._warn = names, options, warn
         self._failures = Failures(warn)
         done = {(result.matchup, result.number) for result in folder.results}
         self._to_play = (game for game in schedule if game not in done)
@@ -133,20 +136,23 @@ class _Match:
         self._lock = threading.Lock()
         self._test: SequentialTest | None = None
 
-    def summary(self) -> Scoresheet:
-        return Scoresheet(self._schedule, self._folder.results[:], self._options.clock)
+    def so_far(self) -> MatchResult:
+        folder, schedule = self._folder, self._schedule
+        games = [game for game in folder.results[:] if schedule.includes(game.pairing, game.number)]
+        return MatchResult(self._names, folder.path, schedule, games, self._options.clock)
 
-    def result(self, names: Sequence[str]) -> MatchResult:
+    def result(self) -> MatchResult:
         self._update_test()
-        folder, summary = self._folder, self.summary()
-        result = summary.result(names, folder.path, folder.count_voided(), self._test)
-        resumed = sum(each.sitting < folder.sitting for each in summary.played)
-        return replace(result, set_aside=folder.moved, resumed=resumed)
+        folder, result = self._folder, self.so_far()
+        result.voided, result.set_aside = folder.count_voided(), folder.moved
+        result.resumed = sum(game.sitting < folder.sitting for game in result.games)
+        result.sprt = self._test
+        return result
 
     def _update_test(self) -> None:
         """The first decision stands, whatever the games that were still running bring."""
         if self._options.sprt and not (self._test and self._test.decision):
-            self._test = self.summary().sequential_test(self._options.elo0, self._options.elo1)
+            self._test = self.so_far().sequential_test(self._options.elo0, self._options.elo1)
 
     def play_one(self, runner: GameRunner) -> bool:
         """False if no game is left."""

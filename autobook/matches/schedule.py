@@ -58,8 +58,7 @@ class Schedule:
         time_baseline: bool = False,
         openings: Sequence[Line] = (),
     ) -> None:
-        self.players, self.has_baseline, self.openings = players, baseline, openings
-        self.has_time_baseline = time_baseline
+        self.openings = openings
         #: For each matchup. With openings, the last pair is completed.
         self.games = games + games % 2 if openings else games
         self.matchups = [Matchup(*pair) for pair in combinations(range(players), 2)]

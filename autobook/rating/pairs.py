@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from autobook.rating.scores import Sample
+from autobook.rating.scores import Sample, Trial
 
 #: A few openings say little about the variance. The variance of unpaired games counts as this
 #: many more, which also keeps a run of tied pairs from ending a test at once.
@@ -23,6 +23,7 @@ class SuiteGame(NamedTuple):
     #: Equal for copies of one game.
     identity: Hashable
     score: float
+    undecided: bool = False
 
 
 def sample_by_opening(games: Sequence[SuiteGame]) -> Sample:
@@ -60,7 +61,7 @@ def samples_to_compare(
 
 
 def _unpaired(games: Sequence[SuiteGame]) -> Sample:
-    return Sample.of([(game.identity, game.score) for game in games])
+    return Sample.of([Trial(g.identity, g.score, undecided=g.undecided) for g in games])
 
 
 def _variance(sample: Sample) -> float:

@@ -34,6 +34,7 @@ class Trial(NamedTuple):
     series: Hashable = None
     #: Equal for games of the same engine processes. If it is unknown, all copies count as one.
     process: Hashable = None
+    undecided: bool = False
 
 
 class Sample(NamedTuple):
@@ -57,7 +58,8 @@ class Sample(NamedTuple):
         score = sum(trial.score for trial in trials) / len(trials)
         # Kish's effective sample size.
         effective = len(trials) ** 2 / sum(map(_dependent_pairs, by_series.values()))
-        return cls(len(trials), len({trial.identity for trial in trials}), score, effective)
+        distinct, undecided = {t.identity for t in trials}, sum(t.undecided for t in trials)
+        return cls(len(trials), len(distinct), score, effective, undecided)
 
     def leaning(self, sign: int) -> "Sample":
         """As if the undecided games were all won (1), all lost (-1) or drawn (0)."""

@@ -459,9 +459,9 @@ class Sitting:
             state.start_seconds = began - called
             if stage is None:
                 state.tryouts[index] = result.performance
-            elif result.performance.games:
+            elif result.performance.games and (found := result.comparison(charged=False)):
                 stage.performances[index] = result.performance
-                stage.baselines[index] = result.baseline
+                stage.baselines[index] = found[0]
 
     def _report(self, games: int, detail: str = "") -> None:
         """After so many more games. It also keeps the state saved."""

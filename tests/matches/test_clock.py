@@ -11,8 +11,8 @@ from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN
 from autobook.matches.options import MatchOptions
-from autobook.matches.result import as_text
 from autobook.matches.running import run_match
+from autobook.matches.text import as_text
 from autobook.options.durations import parse_clock
 from autobook.play.lineup import Pairing
 from tests.play.support import runner_of
@@ -103,8 +103,9 @@ def test_a_time_baseline_plays_the_books_moves_and_may_be_added_later(tmp_path):
     players = timed("--first", "--moves", 4, "--always-wins", "W"), timed("--script", SCRIPT)
     run_match(players, options, book=scripted_book(4))
     result = run_match(players, replace(options, time_baseline=True), book=scripted_book(4))
-    assert (result.played, result.time_baseline.book_moves, len(result.pairings)) == (2, 2, 1)
-    assert result.time_baseline.time.seconds_charged > 0
+    charged, _ = result.comparison(charged=True)
+    assert (result.played, charged.book_moves, len(result.pairings)) == (2, 2, 1)
+    assert charged.time.seconds_charged > 0
     moves = [
         (tmp_path / "games" / f"{name}-00001.sgf").read_text().partition(";B[")[2]
         for name in ("1v2", "1v2-time-baseline")

@@ -72,7 +72,11 @@ def test_a_hidden_change_between_sittings_is_not_taken_for_a_gain():
     assert match(HIDDEN, quitter(6), book="fbook", games=4).performance.score.value == 1
     hide(quitter(4))
     result = match(HIDDEN, quitter(6), book="fbook", games=4, baseline=True)
-    assert (result.gain.score.value, result.set_aside, result.complete) == (0, 4, True)
+    assert (result.as_json()["difference"]["score"], result.set_aside, result.complete) == (
+        0,
+        4,
+        True,
+    )
 
 
 def test_resuming_plays_again_only_the_games_that_a_kill_left_without_a_counterpart():
@@ -83,7 +87,7 @@ def test_resuming_plays_again_only_the_games_that_a_kill_left_without_a_counterp
     results.write_text("".join(results.read_text().splitlines(keepends=True)[:5]))
     hide(quitter(4))
     result = match(HIDDEN, quitter(6), **options)
-    assert (result.gain.score.value, result.resumed, result.set_aside) == (0, 4, 1)
+    assert (result.as_json()["difference"]["score"], result.resumed, result.set_aside) == (0, 4, 1)
     assert list(saved("out/earlier-1")) == ["1v2-00003.sgf"]
 
 

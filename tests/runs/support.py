@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 from autobook.matches.folder import GameResult
+from autobook.matches.result import MatchResult
 from autobook.matches.schedule import Schedule
-from autobook.matches.summary import Scoresheet
 from tests.support import NINE
 
 
@@ -22,4 +22,4 @@ def match_result(games, planned=None, baseline=False):
         GameResult(matchup.key, number, score, str(identity), 3, 0.0)
         for (matchup, number), (identity, score) in zip(schedule, games, strict=False)
     ]
-    return Scoresheet(schedule, results).result(["a", "b"], Path(), 0, None)
+    return MatchResult(["a", "b"], Path(), schedule, results)
