@@ -125,7 +125,7 @@ class Index:
         if mode == "ro":
             self._same_file.add(None)
         self._seen_version: int | None = None
-        self.connection.execute("PRAGMA trusted_schema = OFF")
+        self.connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF")
         if mode == "rwc":
             self.connection.executescript(_SCHEMA)
             empty = _encode(Header(self._made_for)), _encode(Overview())
@@ -166,7 +166,8 @@ class Index:
         return {ids[hashed]: text for hashed, text in self.connection.execute(query, [*ids])}
 
     def game(self, game_id: str) -> Played:
-        text = self.texts([game_id]).get(game_id, b"")
+        query = "SELECT text FROM records WHERE hash = ?"
+        (text,) = self.connection.execute(query, (_hash(game_id),)).fetchone() or [b""]
         record = decode_record(self.folder.settings.grid, text).record
         if not isinstance(record, Played):
             raise DamagedError(f"{self.path} takes the record {game_id} for a game")
@@ -215,7 +216,8 @@ class Index:
     def writing(self, *, sync: bool = False) -> Iterator[None]:
         """One transaction, which holds the figures and how far they have followed the log."""
         execute = self.connection.execute
-        execute(f"PRAGMA synchronous = {'FULL' if sync else 'OFF'}")
+        if sync:
+            execute("PRAGMA synchronous = FULL")
         execute("BEGIN IMMEDIATE")
         try:
             self.refresh()
@@ -229,6 +231,8 @@ class Index:
             with contextlib.suppress(sqlite3.Error):
                 execute("ROLLBACK")
             raise
+        if sync:
+            execute("PRAGMA synchronous = OFF")
 
     def copy(self) -> "Index":
         """A temporary one, which the caller closes."""

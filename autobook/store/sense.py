@@ -28,7 +28,6 @@ from autobook.text import named_secrets, scrubbed
 MAX_COUNT = MAX_VISITS
 #: Seconds since 1970 that every system can show as a date.
 MAX_TIME = 2**34
-_PLAYERS = ["black", "white"]
 #: Format 1 began the reason for voiding a game with the engine's command, in quotes.
 _COMMAND = re.compile(r"""^(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
@@ -99,15 +98,15 @@ def shareable(record: Record, *, keep_stderr: bool) -> list[Record]:
     if not isinstance(record, Played) or record.engine is None:
         return [record]
     # A real opponent's name is its own choice, and says nothing about the user.
-    players = [_PLAYERS[record.engine]] if record.real else _PLAYERS
-    game = replace(record, **{player: _name(getattr(record, player)) for player in players})
-    if game == record:
+    black = record.black if record.real and record.engine == WHITE else _name(record.black)
+    white = record.white if record.real and record.engine == BLACK else _name(record.white)
+    if (black, white) == (record.black, record.white):
         return [record]
     # In format 1 the names gave the sources their ids, which later decisions refer to.
     implied = [each for each in authors(record)[:2] if isinstance(each, Source)]
     engine, opponent, *_ = author_ids(record)
     sources = [replace(each, name=_name(each.name)) for each in implied]
-    return [*sources, replace(game, source=engine, opponent=opponent)]
+    return [*sources, replace(record, black=black, white=white, source=engine, opponent=opponent)]
 
 
 @lru_cache(maxsize=1000)
