@@ -38,14 +38,16 @@ def remembered(path: Path, work: Callable[[], dict]) -> dict:
 def run_for(command: list[str], cpu_seconds: float) -> tuple[int, bytes, dict]:
     """Interrupts it after that much CPU time. Returns its exit status, its output and its costs.
 
-    The budget covers its engines too, so that other load on the machine does not count.
+    The budget covers its engines too, so that other load on the machine does not count. It leaves
+    out any `autobook gtp` before them, or a book would get a weaker rival than no book does.
     """
     process, used = psutil.Popen(command, stdout=subprocess.PIPE), dict[int, float]()
     while process.poll() is None and sum(used.values()) < cpu_seconds:
         time.sleep(0.5)
         with contextlib.suppress(psutil.NoSuchProcess):
             for each in [process, *process.children(recursive=True)]:
-                used[each.pid] = sum(each.cpu_times()[:2])
+                if each.cmdline()[1:5] != [*AUTOBOOK[1:], "gtp"]:
+                    used[each.pid] = sum(each.cpu_times()[:2])
     # One that has finished its work, or has failed, is gone already.
     with contextlib.suppress(psutil.NoSuchProcess):
         process.send_signal(signal.SIGINT)

@@ -6,6 +6,7 @@ the formulas.
 
 import math
 from collections.abc import Container
+from itertools import islice
 
 from autobook.book.analysis import Weights
 from autobook.go.grid import BLACK, PASS, WHITE
@@ -41,10 +42,10 @@ STEPS = 50
 Prospect = tuple[float, float, float]
 
 
-def supports_of(weights: Weights) -> Weights:
-    """A move's support is its weight as a share of the top one."""
+def supports_of(weights: Weights, most: int | None = None) -> Weights:
+    """A move's support is its weight as a share of the top one. `most` keeps the first moves."""
     top = max(weights.values(), default=0.0)
-    return {move: weight / top for move, weight in weights.items() if weight > 0}
+    return {move: weight / top for move, weight in islice(weights.items(), most) if weight > 0}
 
 
 def doubt(weighting: Weighting, support: float, length: float = 0.0) -> float:

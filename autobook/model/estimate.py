@@ -7,8 +7,9 @@ lowers it by at least as much as any other move's. `docs/search.md` has the form
 
 import math
 from collections.abc import Iterable
-from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from autobook.book.analysis import Weights
 from autobook.book.records import ENGINE, FBOOK
@@ -40,7 +41,7 @@ BESIDE_ADVICE = 0.5
 THINK_LIMIT = 0.05
 
 
-class MoveEstimate(NamedTuple):
+class MoveEstimate(Struct, frozen=True, gc=False):
     """Chances are the engine's, when it is the one to make the move."""
 
     move: int
@@ -63,7 +64,7 @@ class MoveEstimate(NamedTuple):
         return self.value + safety * (self.best_play - self.value)
 
 
-class Estimate(NamedTuple):
+class Estimate(Struct, frozen=True, gc=False):
     moves: list[MoveEstimate]
     #: Leaving the book here.
     think: MoveEstimate
@@ -99,7 +100,7 @@ def game_evidence(tally: Tally) -> tuple[float, float]:
 
 def _suggested(stats: PositionStats, advice: Advice | None) -> Weights:
     """The support of each move that someone suggests, or that has won twice."""
-    supports = supports_of(dict(islice(advice.weights.items(), CANDIDATES))) if advice else {}
+    supports = supports_of(advice.weights, CANDIDATES) if advice else {}
     if not (stats.suggestions or stats.counted):
         return supports
     # Only wins make a move popular, so that a loss cannot promote it.
@@ -127,9 +128,10 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
             competing.add(move)
         if edge.counted and (found := game_evidence(edge.counted))[0]:
             evidence[move] = found
-    top = next(iter(weights.values()), 1.0)
-    for move in sorted({*competing, *evidence, *others}.difference(supports)):
-        supports[move] = weights.get(move, 0.0) / top
+    if evidence or others or len(competing) > len(supports):
+        top = next(iter(weights.values()), 1.0)
+        for move in sorted({*competing, *evidence, *others}.difference(supports)):
+            supports[move] = weights.get(move, 0.0) / top
 
     offset, imported = fit.offsets[stats.to_move], stats.suggestions.get(FBOOK, ())
     *options, own = prospects(stats, advice, weighting, supports)
@@ -143,8 +145,7 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
             start += fit.bonus * (1 + length)
         prior, worst = chance(start + expected / fit.scale), chance(start + best_play / fit.scale)
         # An advisor's errors run along a line, so its weight grows far more slowly than its effort.
-        effort = 0.0 if below.lead is None else below.effort
-        weight = PRIOR_GAMES * (1 + math.log1p(effort) / 3)
+        weight = PRIOR_GAMES * (1 if below.lead is None else 1 + math.log1p(below.effort) / 3)
         competes = move in competing
         moves.append(
             MoveEstimate(move, prior, worst, prior, weight, 0.0, 1 + length, support, competes)
@@ -170,7 +171,7 @@ def _with_games(before: Estimate, evidence: dict[int, tuple[float, float]]) -> E
         games, points = evidence.get(each.move, (0.0, 0.0))
         value = (each.prior_games * (each.prior + shift) + points) / (each.prior_games + games)
         best_play = each.best_play + value - each.prior
-        return each._replace(value=value, best_play=best_play, games=games)
+        return replace(each, value=value, best_play=best_play, games=games)
 
     moves = [corrected(each, shift) for each in before.moves]
     prior = before.think.prior

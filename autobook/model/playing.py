@@ -112,13 +112,13 @@ def choose(
         return forced
     found = found or estimate(stats, weighting)
     moves, bar = ranked(stats, weighting, found, safety), found.think.score(safety)
-    if not moves or moves[0].score(safety) <= bar:
+    if not moves or (best := moves[0].score(safety)) <= bar:
         if onward := weighting.steering.towards_pins(stats.key):
             return Choice((onward[0],), Reason.TOWARDS_PIN)
         if moves and _own_move_is_closed(stats, weighting, found):
             return Choice((moves[0].move,), Reason.BEST)
         return Choice((), Reason.THINK)
-    best, (margin, slack) = moves[0].score(safety), variety(stats, weighting, found, safety)
+    margin, slack = variety(stats, weighting, found, safety)
     margin = max(min(margin, best - bar + slack), min(NARROW_VARIETY, best - bar) * vary)
     imported, weights = stats.suggestions.get(FBOOK, ()), {moves[0].move: 1.0}
     for each in moves[1:]:
@@ -232,13 +232,14 @@ class Chooser:
         solvable = reach and choice.reason not in (Reason.PINNED, Reason.PROVEN)
         if solvable and (winning := self._winning_move(here, reach)) is not None:
             return Choice((winning,), Reason.PROVEN)
-        moves = zip(map(here.actual, choice.moves), choice.weights, strict=False)
-        held = {move: weight for move, weight in moves if self.holds(position, move)}
         if not choice.moves:
             return choice
-        if not held or (
-            here.actual(choice.moves[0]) not in held and choice.reason != Reason.IMPORTED
-        ):
+        moves = tuple(map(here.actual, choice.moves))
+        if all(self.holds(position, move) for move in moves):
+            return Choice(moves, choice.reason, choice.weights)
+        pairs = zip(moves, choice.weights, strict=False)
+        held = {move: weight for move, weight in pairs if self.holds(position, move)}
+        if not held or (moves[0] not in held and choice.reason != Reason.IMPORTED):
             return Choice((), Reason.CANNOT_HOLD)
         return Choice(tuple(held), choice.reason, (1.0, *list(held.values())[1:]))
 
