@@ -5,6 +5,7 @@ import re
 import pytest
 
 from autobook.model.estimate import estimate
+from autobook.model.playing import variety
 from tests.memory import advised_book, replied, valued
 from tests.support import NINE, ROOT, games_after
 
@@ -31,4 +32,6 @@ def test_the_worked_example_is_what_the_estimate_gives():
         figures = each.prior, worst_prior, each.value, *found.interval(each), each.best_play
         stated = [float(text) / 100 for text in re.findall(r"([\d.]+)%", row)]
         assert stated == pytest.approx([*figures, each.score(0.3)], abs=0.0015), name
+    margin, _ = variety(store.find(), store.book.weighting, found, 0.3)
+    assert f"= {100 * margin:.1f} points. No other move" in manual
     assert store.choice(safety=0.3).moves == (NINE.grid.parse("E5"),)
