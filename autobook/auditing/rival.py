@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import cast
 
+from autobook.book.records import fresh_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.building.focus import starts_after
@@ -97,7 +98,6 @@ def prepare_counter_book(
 
 def play_rival(
     counter_book: Path,
-    positions: int,
     specs: EngineSpecs,
     options: PlayingOptions,
     target: Repertoire,
@@ -107,9 +107,9 @@ def play_rival(
     stop: threading.Event,
     on_progress: Callable[[int], None],
 ) -> Performance:
-    """The target's. The games lie beside the counter-book, and are new whenever that has grown."""
+    """The target's, in new games beside the counter-book: the engine may have changed unseen."""
     playing = {each.name: getattr(options, each.name) for each in PlayingOptions.declarations()}
-    out = counter_book.with_name(f"{counter_book.name}-games-{positions}")
+    out = counter_book.with_name(f"{counter_book.name}-games-{fresh_id()[:8]}")
     match = MatchOptions(
         **playing, referee=specs.referee, book_for=((2, counter_book),), safety=0.0,
         vary=specs.vary_book, games=games, out=out,

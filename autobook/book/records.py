@@ -208,7 +208,7 @@ class Calibration(Record, frozen=True, tag="calibration"):
     #: Points that a reply loses: if it is the advisor's first choice, and for each unit of rarity.
     losses: tuple[float, float] = (0.2, 0.6)
     #: Points that an average reply loses. The engine is taken to lose as many without its book.
-    mean_loss: float = 0.9
+    mean_loss: float = 0.3
     #: The log-odds that the engine gains by each of the advisor's moves, beyond what the leads say.
     bonus: float = 0.0
     #: The games that the scale, the offsets and the bonus were fitted to.

@@ -154,7 +154,7 @@ class _Schedule:
 
     def result(self) -> BuildResult:
         book, preparation, episodes = self._writer.book, self._preparation, self._episodes
-        status, names = Status.of(book, book.snapshot()), book.settings.grid.names
+        status, names = Status(book, book.snapshot()), book.settings.grid.names
         return BuildResult(
             episodes.played,
             episodes.voided,

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from autobook.book.paths import Oriented
 from autobook.book.records import Calibration, fresh_id
 from autobook.model.backup import LEAST_SUPPORT, UNLISTED, modelled_replies, supports_of
 from autobook.model.graph import BookReader, PositionGraph
 from autobook.model.lines import walk
-from autobook.model.playing import Chooser
+from autobook.model.playing import Choice, Chooser, Reason
 from autobook.model.results import fit_results, games_of
 from autobook.model.stats import Advice, PositionStats
 
@@ -55,9 +56,23 @@ class Calibrator:
         return replace(new, id=fresh_id(), source=self._advisor, serial=old.serial + 1)
 
 
+class _ByAdvice(Chooser):
+    """Plays the analysed moves as often as the advisor would.
+
+    The book's own moves lead to where the opponents blunder, which would exaggerate their losses.
+    """
+
+    def choice(self, here: Oriented, stats: PositionStats, reach: int = 0) -> Choice:
+        advice = self.book.weighting.advice(stats)
+        weights = advice.weights if advice else {}
+        moves = [move for move in weights if stats.after(move).outlooks]
+        shares = tuple(weights[move] for move in moves)
+        return Choice(tuple(map(here.actual, moves)), Reason.BEST, shares)
+
+
 def fit_replies(book: BookReader, old: Calibration) -> Calibration:
     asked = []
-    for visit in islice(walk(Chooser(book)), 3 * POSITIONS):
+    for visit in islice(walk(_ByAdvice(book), ends=False), 3 * POSITIONS):
         stats, advice = visit.stats, book.weighting.advice(visit.stats)
         replies = {move: edge.asked for move, edge in stats.edges.items() if edge.asked}
         if advice and replies and visit.choice is None:

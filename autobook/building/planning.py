@@ -1,10 +1,10 @@
 """Which positions to ask the advisor and the opponents about next.
 
 A position's *reach* is how much of the book's play depends on it: the chance that a game gets
-there, with a little for moves that may yet prove best. The planner makes pass after pass through
-the book, each with a lower threshold, and asks about whatever has that much reach. So the
-likeliest lines come first, in a new book and in an old one. A pass goes depth first, so it needs
-little memory, and neighbouring questions share most of their back-up.
+there, with a little for moves that may yet prove best, and less where the game is nearly decided.
+The planner makes pass after pass through the book, each with a lower threshold, and asks about
+whatever has that much reach. So the likeliest lines come first, in a new book and in an old one. A
+pass goes depth first, so it needs little memory, and neighbouring questions share their back-up.
 """
 
 import math
@@ -22,7 +22,7 @@ from autobook.model.backup import reply_chances
 from autobook.model.estimate import estimate
 from autobook.model.graph import PositionGraph
 from autobook.model.playing import choose, ranked
-from autobook.model.stats import NO_EDGE, Advice, PositionStats
+from autobook.model.stats import NO_EDGE, Advice, PositionStats, chance
 from autobook.model.weighting import Weighting
 
 #: Each pass lowers the threshold by this factor, or by its square while the book is ahead of it.
@@ -197,19 +197,20 @@ class Planner:
             return
         if link and not link.linked:
             self.transpositions.append(line)
-        if effort := self._longer_look(stats, advice, reach):
+        stake = _stake(advice, weighting, side, is_ours=is_ours)
+        if effort := self._longer_look(stats, advice, stake * reach):
             self._ask(Question(place, here, self._round, effort))
         room = settings.depth - len(line)
         if room <= (2 if is_ours else 1):
             return
-        if is_ours and not stats.edges and not self._is_due(reach / OPPONENT_TURN):
+        if is_ours and not stats.edges and not self._is_due(stake * reach / OPPONENT_TURN):
             # Most lines end like this, and need no estimate.
             self._is_whole = False
             return
         if is_ours:
             shares = _engine_moves(stats, weighting, self._safety)
             onward = [(known * share, unknown * share, move) for move, share in shares.items()]
-        elif self._waits_for_replies(place, here, stats):
+        elif self._waits_for_replies(place, here, stats, stake * known):
             return
         else:
             usual = reply_chances(stats, advice, weighting)
@@ -223,7 +224,7 @@ class Planner:
         for known, unknown, move in onward:
             if move == PASS:
                 continue
-            reach = known + unknown
+            reach = stake * (known + unknown)
             if is_ours and not stats.after(move).outlooks:
                 reach /= OPPONENT_TURN
             if reach >= threshold:
@@ -253,17 +254,28 @@ class Planner:
             effort if effort > 1 and effort * usual > 2 * max(standing.effort, ours.effort) else 0
         )
 
-    def _waits_for_replies(self, place: Place, here: Oriented, stats: PositionStats) -> bool:
+    def _waits_for_replies(
+        self, place: Place, here: Oriented, stats: PositionStats, reach: float
+    ) -> bool:
         """A position with `n` times the threshold's reach gets about `2 sqrt(n)` replies."""
         if not self._has_opponents or here.key in self.failed:
             return False
         asked = sum([edge.asked for edge in stats.edges.values()])
         # Asking for half as many again each time keeps the records few.
         more = max(2, asked // 2)
-        if asked >= MAX_REPLIES or not self._is_due(place.known / ((asked + more) / 2) ** 2):
+        if asked >= MAX_REPLIES or not self._is_due(reach / ((asked + more) / 2) ** 2):
             return False
         self._ask(Question(place, here, self._round, is_new=not asked, replies=min(more, 32)))
         return not asked
+
+
+def _stake(advice: Advice, weighting: Weighting, side: int, *, is_ours: bool) -> float:
+    """The share of a position's reach that counts. A longer book adds little to a decided game."""
+    if (lead := advice.lead) is None:
+        return 1.0
+    fit = weighting.calibration
+    wins = chance(fit.offsets[side] + (lead if is_ours else -lead) / fit.scale)
+    return max(LEAST_SHARE, (4 * wins * (1 - wins)) ** 2)
 
 
 def _engine_moves(stats: PositionStats, weighting: Weighting, safety: float) -> Weights:

@@ -55,7 +55,7 @@ def write_export(
     else:
         write = {PACK: _pack, JSONL: _json_lines, "gnugo": _gnu_go}.get(options.format, _fbook)
         summary = write(book, options, file, tick)
-        remarks = [f"warning: {warning}" for warning in Status.of(book, book.overview).warnings]
+        remarks = [f"warning: {warning}" for warning in Status(book, book.overview).warnings]
     return [*remarks, f"exported {summary} from {_evidence(book)}"]
 
 

@@ -17,7 +17,7 @@ from autobook.store.reader import Reader
 
 
 def status_of(book: Reader) -> Status:
-    status, root = Status.of(book, book.overview), book.tree_root()
+    status, root = Status(book, book.overview), book.tree_root()
     status.nodes, status.in_flight = root.total.nodes, len(book.folder.live(root.reservations))
     return status
 

@@ -91,7 +91,7 @@ class Overview(Struct):
 
     def count_game(self, game: Played, engine: int, *, former: bool) -> None:
         """Count a game of a build, none of whose sources is retired."""
-        names, points = (game.black, game.white), game.share(engine) or 0.0
+        names, points = (game.black, game.white), game.share(engine)
         # A server has hundreds of opponents. Each is a source, but here they are one entry.
         opponent = REAL_GAMES.name if game.real else names[1 - engine]
         counted = [(self.engines, names[engine]), (self.opponents, opponent)]
@@ -101,7 +101,7 @@ class Overview(Struct):
         # Format 1 did not name the advisor, but noted which games used it.
         if game.advisor or {"advised", "unadvised"}.intersection(game.notes):
             self._contribution(game.advisor or FORMAT_1_ADVISOR).games += 1
-            if not former:
+            if not former and points is not None:
                 exits = self.exits.setdefault(game.advisor or FORMAT_1_ADVISOR.id, {})
                 games, total = exits.get(place := _exit(game, engine), (0, 0.0))
                 exits[place] = games + 1, total + points

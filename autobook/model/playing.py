@@ -26,14 +26,14 @@ from autobook.model.weighting import Weighting
 
 #: A rival can prepare deeply only against moves that it can foresee, so the book varies. At safety
 #: 1 and with the lead that games start with, a move may score this far below the best.
-VARIETY = 1.7
+VARIETY = 2.0
 #: That margin falls by a factor of e with each half unit of log-odds that the opponent has given
 #: away, because a rival gives little away. It also falls with each fifth of the book's length that
 #: is still to come, because there variety splits the book's own preparation.
 GIFT_WEIGHT, LENGTH_WEIGHT = 2.0, 5.0
 #: A rival can foresee the engine's own move too. So a varied move may be worse than thinking, by
 #: this many times what thinking loses, less the safety. Their mean then stays above thinking.
-SLACK = 1.5
+SLACK = 1.7
 #: The margin where no advisor's value separates the moves, or another book's search ranks them.
 NARROW_VARIETY = 0.02
 

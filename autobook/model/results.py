@@ -18,16 +18,16 @@ FIXED, FREE = 1e-6, 2.0
 LEAST_SLOPE = 0.01
 #: The bonus counts once it is this many standard deviations from 0. A build fits it a dozen times,
 #: so the usual 2 would often blame a good advisor.
-SIGNIFICANT = 3.0
+SIGNIFICANT = 2.5
 
 
 def natural_scale(mean_loss: float) -> float:
     """The points for each unit of log-odds, before any game.
 
-    Worse players turn a lead into a win less surely. The line goes through about 3 for small
-    networks, which lose half a point a move, and about 7 for classical engines, which lose two.
+    Worse players turn a lead into a win less surely. The line goes through about 5 for small
+    networks, which lose half a point a move, and about 8 for classical engines, which lose one.
     """
-    return 1.3 + 3 * mean_loss
+    return 2.5 + 5 * mean_loss
 
 
 def calibration_of(overview: Overview, advisor: str) -> Calibration:

@@ -73,10 +73,6 @@ class Status:
         mixed = len(set(playing) - {FIRST_ENGINE.id}) > 1 and weighting.sources.engine is None
         self.warnings = _warnings(book.settings, self, overview.notes, mixed)
 
-    @classmethod
-    def of(cls, book: BookReader, overview: Overview) -> "Status":
-        return cls(book, overview)
-
     def as_json(self, settings: Settings) -> dict[str, Any]:
         parts = {"advisor": vars(self.advisor), "sources": list(map(vars, self.sources))}
         return vars(self) | parts | settings.as_dict()
@@ -95,7 +91,7 @@ def _warnings(settings: Settings, status: Status, notes: dict[str, int], mixed: 
             "`autobook sources`"
         )
     for note, problem in (
-        ("disputed", "the scorers disagreed on the winner of {}: add --referee"),
+        ("disputed", "{} had no sure winner: add --referee"),
         (
             "dead stones decide",
             "dead stones decided {} counted by the rules: add --referee, "

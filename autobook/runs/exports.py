@@ -64,7 +64,7 @@ def write_exports(
     book: Reader, config: Config, players: Sequence[Identity], folder: RunFolder, safety: float
 ) -> Exports:
     """`players` is the engine, then every opponent."""
-    status, known = Status.of(book, book.overview), book.weighting.sources.known
+    status, known = Status(book, book.overview), book.weighting.sources.known
     warnings, engine_name = list(status.warnings), players[0].name.lower()
 
     def write(name: str, kind: str) -> Path | None:

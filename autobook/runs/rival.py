@@ -81,7 +81,7 @@ def face_rival(
     for safety, size in sizes.items():
         with watch.until(end_of_step()) as stop:
             performance = play_rival(
-                paths[safety], size, specs, options, targets[safety], MOST_RIVAL_GAMES,
+                paths[safety], specs, options, targets[safety], MOST_RIVAL_GAMES,
                 warn=warn, stop=stop, on_progress=lambda _: tick(),
             )  # fmt: skip
             found.append(RivalGames(safety, size, performance))

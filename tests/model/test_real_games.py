@@ -73,7 +73,7 @@ def test_two_accounts_of_one_engine_are_not_mixed_engines():
     def warnings(**fields):
         games = [game for name in "ab" for game in real(GAME, black=name, **fields)]
         book = MemoryStore(NINE, [FIRST_ENGINE, *games]).book
-        return " ".join(Status.of(book, book.overview).warnings)
+        return " ".join(Status(book, book.overview).warnings)
 
     assert "mixed" in warnings()
     assert "mixed" not in warnings(source=FIRST_ENGINE.id)
