@@ -179,7 +179,7 @@ class _Audit:
             most = options.rival_positions if clock() < budget else 1
             sizes = [self._prepare(paths[0], empty, most, lambda: clock() >= budget)]
         sizes.append(self._prepare(paths[1], self._export, sizes[0], lambda: False))
-        control, with_book = map(self._play, paths, sizes, (empty, self._export))
+        control, with_book = map(self._play, paths, (empty, self._export))
         score = difference(with_book.score, control.score)
         gain = Rating(score, difference(with_book.elo, control.elo))
         return RivalResult(sizes[1], sizes[0], with_book, control, gain)
@@ -203,10 +203,10 @@ class _Audit:
         self._answers += positions
         return positions
 
-    def _play(self, path: Path, positions: int, target: Repertoire) -> Performance:
+    def _play(self, path: Path, target: Repertoire) -> Performance:
         games, how = self._options.games, "with the book" if target else "with no book"
         performance = play_rival(
-            path, positions, self._specs, self._options, target, games,
+            path, self._specs, self._options, target, games,
             warn=self._warn, stop=self._stop,
             on_progress=lambda n: self._on_progress(self._answers, f"{n} of {games} games {how}"),
         )  # fmt: skip

@@ -58,3 +58,8 @@ def test_games_that_no_build_has_fitted_overrule_a_bad_advisor(gain, is_bad):
     store = advised_book(records)
     assert store.book.weighting.is_misled == is_bad
     assert (store.estimate(line("E5")).value > store.think("").value) != is_bad
+
+
+def test_a_game_with_no_sure_winner_does_not_count_against_the_advisor():
+    game = Played("g", line("E5 C3"), "?", engine=0, advisor=SOURCE.id, advised=(0,))
+    assert advised_book([game]).book.overview.exits == {}
