@@ -10,10 +10,11 @@ import pytest
 from autobook.book.analysis import Analysis
 from autobook.book.records import ADVISOR, Calibration, Opinion, Steer
 from autobook.book.settings import Settings
-from autobook.building.calibration import fit_results
+from autobook.building.calibration import fit_replies
 from autobook.building.focus import Focus, starts_after
 from autobook.building.preparation import Preparation
 from autobook.go.grid import BLACK, WHITE
+from autobook.model.results import fit_results
 from autobook.model.stats import chance
 from autobook.store.writer import Writer
 from tests.memory import APPOINTMENT, SOURCE, advised_book, valued
@@ -282,3 +283,36 @@ def test_idle_threads_do_not_keep_waking_each_other(book, monkeypatch):
         with preparation.in_background(2, step, stop):
             stop.wait(0.2)
     assert steps.total() < 20
+
+
+def test_a_decided_game_gets_less_effort_than_a_close_one():
+    def advisor(game):
+        """White's two replies to E5 are equally likely, and C5 loses the game."""
+        moves = game.moves
+        lead = 15.0 * (NINE.position(moves[:2]).key == key("E5 C5"))
+        weights = [dict.fromkeys(line("E5"), 1.0), dict.fromkeys(line("C3 C5"), 0.5)]
+        analysis = Analysis(weights[len(moves)]) if len(moves) < 2 else first_points(game)
+        return analysis._replace(score=-lead if len(moves) % 2 else lead)
+
+    asked = Run(advised_book(), advisor, starts=starts_after(NINE)[:1]).until(200)
+    after = Counter(NINE.position(moves[:2]).key for moves in asked)
+    assert after[key("E5 C3")] > 5 * after[key("E5 C5")] > 0
+
+
+def test_the_opponents_losses_are_not_measured_where_the_book_has_sought_them(monkeypatch):
+    monkeypatch.setattr("autobook.building.calibration.POSITIONS", 20)
+
+    def advisor(game):
+        """After D4, which it does not like, each of White's moves loses 2 points."""
+        moves = game.moves
+        if not moves:
+            return Analysis(dict(zip(line("E5 D4"), (0.99, 0.01), strict=True)), score=0.0)
+        lead = 2.0 * (len(moves) // 2) * (NINE.position(moves[:1]).key == key("D4"))
+        return first_points(game)._replace(score=-lead if len(moves) % 2 else lead)
+
+    store, starts = advised_book(), [starts_after(NINE, line(m))[BLACK] for m in ("", "E5", "D4")]
+    Run(store, advisor, lambda game: next(iter(first_points(game).weights)), starts=starts).until(
+        300
+    )
+    assert store.plays(safety=0) == "D4"
+    assert fit_replies(store.book, Calibration("", mean_loss=3)).mean_loss < 0.7
