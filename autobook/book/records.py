@@ -206,7 +206,7 @@ class Calibration(Record, frozen=True, tag="calibration"):
     #: How many observed replies that model is worth in one position.
     model_replies: float = 2.0
     #: Points that a reply loses: if it is the advisor's first choice, and for each unit of rarity.
-    losses: tuple[float, float] = (0.2, 0.6)
+    losses: tuple[float, float] = (0.1, 0.2)
     #: Points that an average reply loses. The engine is taken to lose as many without its book.
     mean_loss: float = 0.3
     #: The log-odds that the engine gains by each of the advisor's moves, beyond what the leads say.
