@@ -115,7 +115,10 @@ def choose(
     if not moves or (best := moves[0].score(safety)) <= bar:
         if onward := weighting.steering.towards_pins(stats.key):
             return Choice((onward[0],), Reason.TOWARDS_PIN)
-        if moves and _own_move_is_closed(stats, weighting, found):
+        if moves and (
+            _own_move_is_closed(stats, weighting, found)
+            or _own_move_does_worse(stats, found, moves[0], safety)
+        ):
             return Choice((moves[0].move,), Reason.BEST)
         return Choice((), Reason.THINK)
     margin, slack = variety(stats, weighting, found, safety)
@@ -175,6 +178,19 @@ def _own_move_is_closed(stats: PositionStats, weighting: Weighting, found: Estim
     own = [move for move, edge in stats.edges.items() if edge.tally.own]
     own += [each.move for each in found.moves if each.support >= found.think.support]
     return not weighting.closed_moves(stats).isdisjoint(own)
+
+
+def _own_move_does_worse(
+    stats: PositionStats, found: Estimate, best: MoveEstimate, safety: float
+) -> bool:
+    """Left to think, the engine mostly plays one move, which its games have put below the best."""
+    own = {move: edge.tally.own for move, edge in stats.edges.items()}
+    return any(
+        own.get(each.move, 0) > max(1, sum(own.values()) / 2)
+        and each.value < each.prior + found.shift
+        and each.score(safety) < best.score(safety)
+        for each in found.moves
+    )
 
 
 def _by_games(stats: PositionStats, weighting: Weighting, moves: list[int]) -> Line:

@@ -10,8 +10,8 @@ from autobook.model.overview import Exit, Overview
 from autobook.model.stats import chance
 
 #: The priors' standard deviations: of the slope as a share of itself, of an offset, and of the
-#: bonus. The last is about what a good advisor's move gains.
-SLOPE_DOUBT, OFFSET_DOUBT, BONUS_DOUBT = 0.15, 0.5, 0.25
+#: bonus. The last is wide, because one move of a bad advisor can lose a game.
+SLOPE_DOUBT, OFFSET_DOUBT, BONUS_DOUBT = 0.15, 0.5, 1.0
 #: The standard deviations that hold a figure in place, and that leave an offset to the games.
 FIXED, FREE = 1e-6, 2.0
 #: The slope of leads that mean nothing.

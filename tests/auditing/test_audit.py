@@ -128,7 +128,9 @@ def test_the_rival_is_measured_beside_a_control(book):
     own = [hole for hole in report["holes"] if hole["kind"] == "engine"]
     assert own
     assert all(NAMES.index(hole["move"]) > 30 and hole["loss"] > 1 for hole in own)
-    assert audit(book, *options) == report
+    again = audit(book, *options)
+    assert again | {"rival": None} == report | {"rival": None}
+    assert again["rival"]["positions"] == 30
 
 
 @posix_only

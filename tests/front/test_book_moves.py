@@ -160,8 +160,9 @@ def test_go_and_nogo_books_do_not_mix():
 def test_builtin_is_a_gtp_program():
     replies, _ = talk(
         [*AUTOBOOK, "builtin", "--seed", "1"], "protocol_version", "boardsize 30", "boardsize 5",
-        "komi 0.5", "play b C3", "play w C3", "play x A1", "genmove w", "undo", "undo", "undo",
-        "known_command genmove", "fixed_handicap 2", "play b C3", "final_score",
+        "autobook-rules tromp-taylor", "komi 0.5", "play b C3", "play w C3", "play x A1",
+        "genmove w", "undo", "undo", "undo", "known_command genmove", "fixed_handicap 2",
+        "play b C3", "final_score",
     )  # fmt: skip
-    assert "".join(reply[0] for reply in replies) == "=?===??===?=?=="
+    assert "".join(reply[0] for reply in replies) == "=?====??===?=?=="
     assert (replies[0], replies[-1]) == ("= 2", "= B+24.5")
