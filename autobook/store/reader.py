@@ -195,6 +195,8 @@ class Sweep:
         if not self._until_copy and not self._book.folder.has_writers():
             with contextlib.suppress(OSError, DamagedError):
                 self._copy = self._book.private_index()
+                # Otherwise every look-up would begin and end a transaction of its own.
+                self._copy.connection.execute("BEGIN")
         return self._book.find(position)
 
     def close(self) -> None:
