@@ -24,15 +24,15 @@ from autobook.model.graph import BookReader
 from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 
-#: A rival can prepare deeply only against moves that it can foresee, so the book varies. At safety
-#: 1 and with the lead that games start with, a move may score this far below the best.
+#: A rival can prepare deeply only against moves that it can foresee, so the book varies. This is
+#: the margin at safety 1 and with the lead that games start with; only the slack then limits it.
 VARIETY = 2.0
 #: That margin falls by a factor of e with each half unit of log-odds that the opponent has given
 #: away, because a rival gives little away. It also falls with each fifth of the book's length that
 #: is still to come, because there variety splits the book's own preparation.
 GIFT_WEIGHT, LENGTH_WEIGHT = 2.0, 5.0
 #: A rival can foresee the engine's own move too. So a varied move may be worse than thinking, by
-#: this many times what thinking loses, less the safety. Their mean then stays above thinking.
+#: this many times what thinking loses, less the safety. Such moves get little weight.
 SLACK = 1.7
 #: The margin where no advisor's value separates the moves, or another book's search ranks them.
 NARROW_VARIETY = 0.02
