@@ -25,7 +25,7 @@ from autobook.formats.sgf_write import record_text
 from autobook.go.grid import Line
 from autobook.go.rules import CHINESE
 from autobook.model.playing import Choice, Chooser
-from autobook.model.stats import OTHERS, PositionStats
+from autobook.model.stats import IMPORTED, PositionStats
 from autobook.reading.books import chosen_entries
 from autobook.reading.status import Status
 from autobook.store import packing
@@ -159,7 +159,7 @@ def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -
     thresholds = gnugo_db.Thresholds(
         options.min_position, options.min_percent, options.min_players, options.by_results
     )
-    imported = book.find(settings.start).total.games[OTHERS]
+    imported = book.find(settings.start).total.trials[IMPORTED]
     if not chooser.min_games:
         # Where only popularity chose a move, GNU Go can be given all the popular ones.
         chosen = [entry for entry in chosen if not _is_merely_popular(book, entry.line)]

@@ -8,7 +8,7 @@ from autobook.book.sources import FIRST_ENGINE
 from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES, WHITE
 from autobook.model.graph import BookReader
 from autobook.model.overview import Overview, commonest_first
-from autobook.model.stats import OTHERS
+from autobook.model.stats import IMPORTED
 from autobook.model.weighting import Weighting
 from autobook.reading.sources import source_reports
 
@@ -44,11 +44,8 @@ class Status:
     def __init__(self, book: BookReader, overview: Overview) -> None:
         root, weighting = book.find(book.settings.start), book.weighting
         total, outlooks = root.total, root.summary.outlooks
-        self.games, self.voided, self.imported = (
-            overview.games,
-            overview.voided,
-            total.games[OTHERS],
-        )
+        self.games, self.voided = overview.games, overview.voided
+        self.imported = total.trials[IMPORTED]
         self.proven = None if root.proof is None else COLOUR_LETTERS[root.proof]
         self.played = played = total.games[BLACK] + total.games[WHITE]
         self.distinct = sum(root.summary.distinct)

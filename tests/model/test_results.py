@@ -6,6 +6,7 @@ import pytest
 from autobook.book.records import Calibration, Forecast, Played
 from autobook.model.results import fit_results
 from autobook.model.stats import chance
+from autobook.reading.status import Status
 from tests.memory import SOURCE, advised_book, valued
 from tests.support import NINE, line, random_line
 
@@ -60,6 +61,8 @@ def test_games_that_no_build_has_fitted_overrule_a_bad_advisor(gain, is_bad):
     assert (store.estimate(line("E5")).value > store.think("").value) != is_bad
 
 
-def test_a_game_with_no_sure_winner_does_not_count_against_the_advisor():
+def test_a_game_with_no_sure_winner_counts_neither_against_the_advisor_nor_as_imported():
     game = Played("g", line("E5 C3"), "?", engine=0, advisor=SOURCE.id, advised=(0,))
-    assert advised_book([game]).book.overview.exits == {}
+    book = advised_book([game]).book
+    status = Status(book, book.overview)
+    assert (book.overview.exits, status.games, status.imported) == ({}, 1, 0)
