@@ -85,6 +85,7 @@ class Process:
         self.name = spec.program_name
         self._stopped, self._share_stderr = stopped, share_stderr
         try:
+            reaper.prepare()
             self._child = subprocess.Popen(
                 spec.arguments(),
                 stdin=subprocess.PIPE,

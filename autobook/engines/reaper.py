@@ -35,6 +35,9 @@ if sys.platform == "win32":
             _kernel.AssignProcessToJobObject(job, HANDLE(process))
             _kernel.CloseHandle(HANDLE(process))
 
+    def prepare() -> None:
+        """Job objects need no helper."""
+
     def watch(group: int) -> None:
         import psutil
 
@@ -79,6 +82,10 @@ else:
                 )
             assert _helper.stdin
             _helper.stdin.write(line.encode())
+
+    def prepare() -> None:
+        """Before an engine starts. A kill while the helper was starting would orphan it."""
+        _tell("")
 
     def watch(group: int) -> None:
         _tell(f"+{group}\n")
