@@ -1,7 +1,6 @@
 """The public Python interface. `docs/python.md` has examples."""
 
 import contextlib
-import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,31 +12,26 @@ from typing import Any, TypeVar
 from autobook.auditing.audit import run_audit
 from autobook.auditing.findings import AuditResult
 from autobook.auditing.options import AuditOptions
-from autobook.book.paths import Oriented
-from autobook.book.repertoire import Repertoire
 from autobook.building.build import BuildResult, run_build
 from autobook.building.extend import ExtendResult, run_extend
 from autobook.building.options import BuildOptions, ExtendOptions
 from autobook.errors import AutobookError
-from autobook.exploring import inspection
 from autobook.exploring.export import export, write_export
+from autobook.exploring.inspection import describe
 from autobook.exploring.options import ExportOptions, ShowOptions
-from autobook.go.grid import COLOUR_LETTERS, Line
+from autobook.go.grid import Line
 from autobook.matches.options import MatchOptions
 from autobook.matches.result import MatchResult
 from autobook.matches.running import run_match
-from autobook.model.playing import Chooser, Reason
+from autobook.model.playing import Reason
 from autobook.options.config_file import read_config
 from autobook.options.declaring import Options
-from autobook.reading import books
+from autobook.reading.books import any_book, exported, parse_line, reader_of
 from autobook.runs import run as runs
 from autobook.runs.options import RunOptions
 from autobook.runs.result import RunResult, Tryout
 from autobook.store.reader import Reader
 from autobook.terminal.outputs import delivering, require_free
-
-_log = logging.getLogger("autobook")
-_log.addHandler(logging.NullHandler())
 
 #: GTP vertices from the start of the game: "E5 C3", or ["E5", "C3"].
 Moves = str | Iterable[str]
@@ -121,10 +115,9 @@ class Book:
 
     def __init__(self, path: Path, options: ShowOptions) -> None:
         self._closing, safety = contextlib.ExitStack(), options.safety
-        book = self._closing.enter_context(books.any_book(path, options.settings, _log.warning))
-        self._book = book
-        self._player = Chooser(book, safety=safety) if isinstance(book, Reader) else book
-        settings = self._settings = book.settings
+        self._book = self._closing.enter_context(any_book(path, options.settings, safety=safety))
+        self._reader = reader_of(self._book)
+        settings = self._settings = self._book.settings
         self.size: int = settings.size
         self.komi: float = settings.komi
         self.rules: str = settings.rules
@@ -132,44 +125,36 @@ class Book:
         self.safety: float = safety
 
     def _refresh(self) -> None:
-        if isinstance(self._book, Reader):
-            self._book.refresh()
+        if self._reader:
+            self._reader.refresh()
 
     def move(self, moves: Moves = (), rng: Random | None = None) -> str | None:
         """The book's best move after these, in their orientation; None if it has none.
 
         With `rng` it varies among its moves, as `autobook gtp` does.
         """
-        game = self._settings.game(books.parse_line(self._settings, moves))
-        if game.position.passes:
-            return None
+        game = self._settings.game(parse_line(self._settings, moves))
         self._refresh()
-        move = (
-            self._player.reply(game, rng) if rng else next(iter(self._player.replies(game)), None)
-        )
+        move = self._book.reply(game, rng) if rng else next(iter(self._book.replies(game)), None)
         return None if move is None else self._settings.grid.names[move]
 
     def look_up(self, moves: Moves = ()) -> Position:
         """The figures of the position after these moves, as `autobook show` gives them."""
         self._refresh()
-        return self._position(books.parse_line(self._settings, moves))
+        return self._position(parse_line(self._settings, moves))
 
     def __iter__(self) -> Iterator[Position]:
         """Each position in which the book has a move, once, shortest line first."""
         self._refresh()
-        book, player = self._book, self._player
-        if isinstance(book, Reader) and isinstance(player, Chooser):
-            return (self._position(entry.line) for entry in books.chosen_entries(book, player))
-        assert isinstance(book, Repertoire)
-        return map(self._position, sorted((e.line for e in book), key=lambda e: (len(e), e)))
+        lines = sorted((entry.line for entry in exported(self._book)), key=len)
+        return map(self._position, lines)
 
     def _position(self, line: Line) -> Position:
-        if isinstance(self._player, Repertoire):
-            return _in_fbook(self._player, line)
-        assert isinstance(self._book, Reader)
-        shown = inspection.describe(self._player, line, inspection.games_in_play(self._book))
+        shown = describe(self._book, line)
+        reason = Reason.IMPORTED.value if shown["pick"] else "the fbook has no move here"
         moves = tuple(_from_json(Move, each) for each in shown["moves"])
-        think = _from_json(Move, shown["think"], move="think")
+        think = _from_json(Move, shown["think"], move="think") if self._reader else None
+        shown = {"games": 0, "reason": reason} | shown
         return _from_json(Position, shown, move=shown["pick"], moves=moves, think=think)
 
     def export(self, format: str = "pachi", **options: Any) -> str:
@@ -185,10 +170,10 @@ class Book:
             write_export(reader, chosen, file)
 
     def _with_figures(self) -> Reader:
-        if not isinstance(self._book, Reader):
+        if not self._reader:
             raise AutobookError("an fbook cannot be exported; `autobook import` takes it in")
         self._refresh()
-        return self._book
+        return self._reader
 
     def close(self) -> None:
         self._closing.close()
@@ -198,20 +183,6 @@ class Book:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _in_fbook(book: Repertoire, line: Line) -> Position:
-    game, names = book.settings.game(line), book.settings.grid.names
-    here, shares = Oriented.of(game.position), {} if game.position.passes else book.shares(game)
-    moves: tuple[Move, ...] = ()
-    for move, share in shares.items():
-        others = [names[m] for m in here.symmetric_moves(here.canonical(move)) if m != move]
-        moves += (Move(names[move], same_as=tuple(others), pick=not moves, plays=share),)
-    return Position(
-        COLOUR_LETTERS[game.position.to_move], 0, moves[0].move if moves else None,
-        Reason.IMPORTED.value if moves else "the fbook has no move here", moves,
-        tuple(names[move] for move in line),
-    )  # fmt: skip
 
 
 def open_book(path: PathLike, **options: Any) -> Book:
@@ -240,7 +211,7 @@ def build(
     players = [engine, *([opponents] if isinstance(opponents, str) else opponents)]
     return run_build(
         players, Path(path), _checked(BuildOptions, options),
-        warn=_log.info, stop=stop or threading.Event(), on_progress=on_progress,
+        stop=stop or threading.Event(), on_progress=on_progress,
     )  # fmt: skip
 
 
@@ -255,7 +226,7 @@ def extend(
     """As `autobook extend`."""
     return run_extend(
         advisor, Path(path), _checked(ExtendOptions, options),
-        warn=_log.info, stop=stop or threading.Event(), on_progress=on_progress,
+        stop=stop or threading.Event(), on_progress=on_progress,
     )  # fmt: skip
 
 
@@ -265,7 +236,7 @@ def match(
     """As `autobook match`. `book` is any kind of book, and `engine` plays from it."""
     chosen = _checked(MatchOptions, options)
     require_free(chosen.out, filter(None, [chosen.openings, *chosen.book_paths.values()]))
-    return run_match((engine, opponent, *others), chosen, warn=_log.info, stop=stop)
+    return run_match((engine, opponent, *others), chosen, stop=stop)
 
 
 def audit(
@@ -273,7 +244,7 @@ def audit(
 ) -> AuditResult:
     """As `autobook audit`. Setting `stop` returns the findings so far."""
     chosen = _checked(AuditOptions, options, advisor=advisor)
-    return run_audit(Path(book), chosen, warn=_log.info, stop=stop or threading.Event())
+    return run_audit(Path(book), chosen, stop=stop or threading.Event())
 
 
 def run(
@@ -282,4 +253,4 @@ def run(
     """As `autobook run`. Setting `stop` raises an AutobookError, and the same call resumes."""
     config = read_config(Path(file))
     chosen = _checked(RunOptions, options, **config.options)
-    return runs.run(config, chosen, runs.Listener(_log.info), stop or threading.Event())
+    return runs.run(config, chosen, stop or threading.Event())

@@ -11,7 +11,7 @@ import click
 
 from autobook import __version__
 from autobook.errors import AutobookError, EngineError, StoppedError
-from autobook.terminal.messages import say
+from autobook.terminal.messages import say, show_messages
 from autobook.terminal.streams import install_streams
 
 #: Each command's function, as the package of its `command.py` and its name there, and its summary.
@@ -126,6 +126,7 @@ def _explain(error: Exception) -> str | None:
 
 def main() -> None:
     install_streams()
+    show_messages()
     # A build keeps many thousands of rows alive, which frequent collections would walk for nothing.
     gc.set_threshold(100_000)
     try:

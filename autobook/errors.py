@@ -1,14 +1,12 @@
 """Errors, typed by what the caller can do about them."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Sequence
 
 from autobook.text import scrubbed
 
 #: The most characters of an engine's stderr that a shared file holds.
 PUBLIC_STDERR = 1500
-
-#: Tells the user of something that is no error.
-Warn = Callable[[str], None]
 
 
 class AutobookError(Exception):
@@ -52,6 +50,11 @@ class EngineStartError(AutobookError):
 
 class StoppedError(AutobookError):
     """The work in hand was abandoned because the user asked to stop."""
+
+
+def raise_if_set(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise StoppedError("stopped")
 
 
 class LockError(AutobookError):

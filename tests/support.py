@@ -1,6 +1,8 @@
 """What the tests share: running the product, engines to run it on, and made-up records."""
 
+import contextlib
 import json
+import logging
 import os
 import re
 import shutil
@@ -19,9 +21,11 @@ from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.engines.spec import join_words
 from autobook.errors import DamagedError
+from autobook.progress import logger
+from autobook.reading.books import any_book, exported
 from autobook.store.check import check
 from autobook.store.files import read_bounded
-from autobook.store.folder import MAX_STATS_BYTES, Folder, no_progress
+from autobook.store.folder import MAX_STATS_BYTES, Folder
 from autobook.store.writer import Writer
 from tests import warm
 
@@ -108,7 +112,7 @@ def snapshot(folder):
 
 def assert_sound(book):
     """The tree equals a replay of the log, and no virtual loss is left anywhere."""
-    report = check(Folder.open(book), no_progress)
+    report = check(Folder.open(book))
     assert report.problems == []
     stats = [path for path in book.rglob("stats") if "set-aside" not in path.parts]
     assert not [path for path in stats if re.search("reservations|questions", path.read_text())]
@@ -227,3 +231,21 @@ def talk(command, *commands):
     text = "".join(f"{each}\n" for each in commands)
     done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", timeout=240)
     return [reply.strip() for reply in done.stdout.split("\n\n")[:-1]], done.stderr
+
+
+def repertoire_of(path):
+    with any_book(Path(path), {}) as book:
+        return exported(book)
+
+
+@contextlib.contextmanager
+def listening(hear):
+    """Gives `hear` each message of the library."""
+    handler = logging.Handler()
+    handler.emit = lambda record: hear(record.getMessage())
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

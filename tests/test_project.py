@@ -36,6 +36,7 @@ LIBRARIES = {
     "distributed": {"play"},
     "rich": {"formats", "terminal", *FEATURES},
 }
+ANYWHERE = ("errors", "text", "progress")
 PURE = ("go", "book", "model", "rating", "formats")
 
 
@@ -59,7 +60,7 @@ def test_imports_point_one_way(package):
     for name in imports(package):
         top, _, rest = name.partition(".")
         if top == "autobook" and rest:
-            assert rest.split(".")[0] in {package, "errors", "text", *LAYERS[package].split()}, name
+            assert rest.split(".")[0] in {package, *ANYWHERE, *LAYERS[package].split()}, name
         assert package in LIBRARIES.get(top, {package}), name
         assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
 

@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("--least", type=int, default=5)
     options = parser.parse_args()
     (results,) = options.match.glob("*.jsonl")
-    with reading(options.book, print) as book:
+    with reading(options.book) as book:
         scores, positions = defaultdict(list), {}
         games = map(json.loads, results.read_text().splitlines())
         games = sorted(games, key=lambda game: game["number"])

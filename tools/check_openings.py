@@ -17,7 +17,7 @@ from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, Line
 from autobook.matches.options import MatchOptions
 from autobook.matches.setup import choose_settings, read_suite
-from autobook.play.advisor import LocalAdvisor
+from autobook.play.advisor import Advisor
 from autobook.play.lineup import EngineSpecs
 from autobook.rating.scores import wilson
 
@@ -37,7 +37,7 @@ def spread(settings: Settings, lines: list[Line]) -> list[Counter[int]]:
 
 
 def blacks_leads(judge: str, settings: Settings, lines: list[Line]) -> list[float]:
-    with contextlib.closing(LocalAdvisor(EngineSpecs(settings, (), 600, advisor=judge))) as advisor:
+    with contextlib.closing(Advisor(EngineSpecs(settings, (), 600, advisor=judge))) as advisor:
         advisor.start()
         answers = advisor.analyse([(line, 1) for line in lines])
     leads = []

@@ -19,9 +19,9 @@ from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.settings import Settings
 from autobook.formats import fbook
 from autobook.model.stats import Advice
-from autobook.play.advisor import LocalAdvisor
+from autobook.play.advisor import Advisor
 from autobook.play.lineup import EngineSpecs
-from autobook.reading.books import load_one_size, parse_line
+from autobook.reading.books import load_fbook, parse_line
 from tests.support import AUTOBOOK
 from tools.arena import run_for
 
@@ -80,7 +80,7 @@ def check(advisor, settings, report, options):
 
 
 def measure(options, stack):
-    book, folder = load_one_size(options.book, {}, print), options.folder
+    book, folder = load_fbook(options.book, {})[0], options.folder
     settings = book.settings
     advisor = stack.enter_context(open_advisor(settings, options.advisor))
     entries = likeliest(book, options.lines)
@@ -94,7 +94,7 @@ def measure(options, stack):
         arguments = planted_book, "--advisor", options.advisor
         report_file.write_bytes(audit(arguments, 60 * options.cpu_minutes))
     report, sound = json.loads(report_file.read_bytes()), {e.line: e.replies[0] for e in entries}
-    planted = load_one_size(planted_book, {}, print)
+    planted = load_fbook(planted_book, {})[0]
     lines = {entry.line for entry in planted if entry.replies[0] != sound[entry.line]}
     found = lines & {parse_line(settings, each["line"]) for each in report["mistakes"]}
     depths = sorted(len(line) + 1 for line in lines)
@@ -103,7 +103,7 @@ def measure(options, stack):
 
 
 def open_advisor(settings, command):
-    return contextlib.closing(LocalAdvisor(EngineSpecs(settings, (), 3600, advisor=command)))
+    return contextlib.closing(Advisor(EngineSpecs(settings, (), 3600, advisor=command)))
 
 
 def main():

@@ -23,7 +23,7 @@ SHELL_THRESHOLDS = (5, 12, 26)
 def grow_books(world: World, policy: Policy, stages: list[int]) -> Iterable[MemoryStore]:
     engine = appointed("engine")
     store, participants = MemoryStore(SETTINGS, engine), Participants([engine[0]] * 2)
-    episodes = Episodes(Plan(policy, participants, seed=0), store, threading.Event(), print)
+    episodes = Episodes(Plan(policy, participants, seed=0), store, threading.Event())
     for games in stages:
         while episodes.played < games:
             episodes.play_one(world)

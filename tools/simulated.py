@@ -90,12 +90,12 @@ class World:
         onto = next(s for s in SETTINGS.symmetries if tuple(s[m] for m in moves) == line)
         return {preimage(onto, move): weight for move, weight in weights.items()}
 
-    def reply(self, pairing: Pairing, moves: Line) -> int:
+    def reply(self, pairing: Pairing, moves: Line, times: object = None) -> tuple[int, float]:
         theirs = pairing.players[len(moves) % 2] != 0
         policy = self._oriented(moves, self._spot(SETTINGS.canonical(moves)).policies[theirs])
         game = SETTINGS.game(moves)
         legal = {move: weight for move, weight in policy.items() if game.allows(move)}
-        return self._rng.choices(list(legal), list(legal.values()))[0]
+        return self._rng.choices(list(legal), list(legal.values()))[0], 0.0
 
     def evaluate(self, pairing: Pairing, moves: Line, source: str) -> Weights:
         line = SETTINGS.canonical(moves)
@@ -118,11 +118,11 @@ class World:
         game = SETTINGS.game(moves)
         return {m: w for m, w in self._oriented(moves, weights).items() if game.allows(m)}
 
-    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
+    def finish(self, pairing: Pairing, moves: Line, *_: object) -> Outcome:
         engine = pairing.players.index(0)
         # A few more moves give the tree its next nodes; the martingale accounts for the rest.
         for _ in range(min(4, SETTINGS.depth - len(moves))):
-            moves = (*moves, self.reply(pairing, moves))
+            moves = (*moves, self.reply(pairing, moves)[0])
         won = self._rng.random() < self._chance(SETTINGS.canonical(moves), engine)
         verdict = Verdict("BW"[engine if won else 1 - engine] + "+R", "resignation")
         return Outcome(moves, ("simulated", "simulated"), verdict)

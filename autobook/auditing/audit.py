@@ -14,23 +14,23 @@ from autobook.auditing.findings import AuditResult, RivalResult, conclude
 from autobook.auditing.inquiry import Inquiry
 from autobook.auditing.options import AuditOptions
 from autobook.auditing.report import as_sgf
-from autobook.auditing.rival import LocalStop, play_rival, prepare_counter_book
+from autobook.auditing.rival import play_rival, prepare_counter_book
 from autobook.auditing.survey import Subject
 from autobook.auditing.workspace import Timesheet, Values
-from autobook.book.records import ADVISOR, FBOOK, content_id
+from autobook.book.records import ADVISOR, content_id
 from autobook.book.repertoire import Repertoire
-from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.errors import AutobookError, StoppedError, raise_if_set
 from autobook.formats import fbook
 from autobook.matches.result import Performance, Rating
 from autobook.model.playing import Chooser
-from autobook.play.backend import open_backend, run_workers
-from autobook.play.lineup import EngineSpecs, GameRunner
+from autobook.play.backend import Stop, open_backend, run_workers
+from autobook.play.runner import Runner
+from autobook.progress import logger, without_repeats
 from autobook.rating.scores import difference
-from autobook.reading import books
+from autobook.reading.books import any_book, exported, reader_of
 from autobook.store.folder import Folder
 from autobook.store.pack import SUFFIX as PACK_SUFFIX
 from autobook.store.pack import is_pack
-from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 from autobook.terminal.messages import spell_elapsed
 from autobook.terminal.outputs import deliver, require_free
@@ -43,17 +43,17 @@ BEFORE_MENDING = "before-mending.fbook"
 Progress = Callable[[int, str], None]
 
 
+@without_repeats()
 def run_audit(
     path: Path,
     options: AuditOptions,
     *,
-    warn: Warn,
     stop: threading.Event,
     on_progress: Progress = lambda *_: None,
 ) -> AuditResult:
     """Setting `stop` returns the findings so far, and mends nothing."""
     with contextlib.ExitStack() as stack:
-        audit = _Audit(path, options, stack, warn, stop, on_progress)
+        audit = _Audit(path, options, stack, stop, on_progress)
         audit.check_outputs()
         (result, values), rival = audit.search(), None
         if options.engine and values.engine and not stop.is_set():
@@ -73,26 +73,16 @@ class _Audit:
         path: Path,
         options: AuditOptions,
         stack: contextlib.ExitStack,
-        warn: Warn,
         stop: threading.Event,
         on_progress: Progress,
     ) -> None:
         self._path, self._options, self._stack = path, options, stack
-        self._warn, self._stop, self._on_progress, self._answers = warn, stop, on_progress, 0
-        self._book = book = stack.enter_context(books.any_book(path, options.settings, warn))
-        self._settings = book.settings
-        if isinstance(book, Reader):
-            self._chooser = Chooser(book, vary=options.vary, safety=options.safety)
-            self._subject = Subject(self._chooser, (each.moves for each in book.opinions(FBOOK)))
-            state: object = book.snapshot(), options.safety
-        else:
-            self._subject = Subject(book, (entry.line for entry in book), vary=options.vary)
-            state = list(book)
-        self._specs = EngineSpecs(
-            self._settings, (options.engine,) if options.engine else (), options.move_timeout,
-            options.referee, options.advisor, vary_book=options.vary, gtp_log=options.gtp_log,
-            clock=options.clock,
-        )  # fmt: skip
+        self._stop, self._on_progress, self._answers = stop, on_progress, 0
+        opened = any_book(path, options.settings, vary=options.vary, safety=options.safety)
+        self._book = book = stack.enter_context(opened)
+        self._settings, reader = book.settings, reader_of(book)
+        state = (reader.snapshot(), options.safety) if reader else list(exported(book))
+        self._specs = options.specs(self._settings, [options.engine] if options.engine else [])
         #: It changes with the book, so that another book gets the whole of the time.
         self._edition = content_id(self._settings.describe(), state, options.vary)
         named = path if path.name not in ("", "..") else path.resolve()
@@ -102,8 +92,7 @@ class _Audit:
 
     @cached_property
     def _export(self) -> Repertoire:
-        book = self._book
-        return books.chosen_entries(book, self._chooser) if isinstance(book, Reader) else book
+        return exported(self._book)
 
     def check_outputs(self) -> None:
         """Before the long work, so that a refusal comes at once."""
@@ -121,10 +110,9 @@ class _Audit:
             raise AutobookError("--sgf and --mend name the same file")
 
     def search(self) -> tuple[AuditResult, Values]:
-        options, over = self._options, LocalStop(self._stop)
-        backend = open_backend(self._specs, options.placement._replace(workers=1), over, self._warn)
-        with contextlib.closing(backend):
-            roster = backend.open()
+        options, over = self._options, Stop(self._stop.is_set)
+        with open_backend(replace(self._specs, workers=1), over) as backend:
+            roster = backend.roster
             assert roster.advisor
             if not roster.advisor.gives_values:
                 raise AutobookError(
@@ -134,20 +122,23 @@ class _Audit:
             part = content_id("search", self._edition, roster.advisor)[:8]
             budget = options.seconds * (1 - 2 * COUNTER_BOOK if options.engine else 1)
             resumed = f", after {spent:.0f} s" if (spent := self._times.spent(part)) else ""
-            self._warn(
+            logger.info(
                 f"auditing {self._path} with {roster.advisor.title} in {self.folder}{resumed}"
             )
             with self._times.timing(part) as clock:
-                values = Values(self.folder, self._settings, roster, self._warn)
+                values = Values(self.folder, self._settings, roster)
                 self._stack.enter_context(values.writer)
                 inquiry = Inquiry(
-                    self._subject, values.looks, options.tolerance, has_engine=bool(options.engine)
+                    Subject(self._book),
+                    values.looks,
+                    options.tolerance,
+                    has_engine=bool(options.engine),
                 )
                 before = values.looks.count
 
-                def step(runner: GameRunner) -> bool:
-                    if questions := inquiry.questions(values.batch_effort):
-                        values.ask(questions, backend.advisor(), runner)
+                def step(runner: Runner) -> bool:
+                    if questions := inquiry.questions(values.pace.size):
+                        values.ask(questions, backend.advisor, runner)
                     return bool(questions)
 
                 def tick() -> None:
@@ -187,7 +178,7 @@ class _Audit:
     def _prepare(
         self, path: Path, target: Repertoire, most: int | None, is_late: Callable[[], bool]
     ) -> int:
-        over, whom = LocalStop(self._stop), "the book" if target else "the engine alone"
+        over, whom = Stop(self._stop.is_set), "the book" if target else "the engine alone"
 
         def show(positions: int) -> None:
             if positions and is_late():
@@ -196,10 +187,9 @@ class _Audit:
 
         positions = prepare_counter_book(
             path, self._specs, self._options, target, most,
-            warn=self._warn, stop=over, on_progress=show,
+            stop=over, on_progress=show,
         )  # fmt: skip
-        if self._stop.is_set():
-            raise StoppedError
+        raise_if_set(self._stop)
         self._answers += positions
         return positions
 
@@ -207,24 +197,23 @@ class _Audit:
         games, how = self._options.games, "with the book" if target else "with no book"
         performance = play_rival(
             path, self._specs, self._options, target, games,
-            warn=self._warn, stop=self._stop,
+            stop=self._stop,
             on_progress=lambda n: self._on_progress(self._answers, f"{n} of {games} games {how}"),
         )  # fmt: skip
-        if self._stop.is_set():
-            raise StoppedError
+        raise_if_set(self._stop)
         return performance
 
     def mend(self, target: Path, result: AuditResult, values: Values) -> None:
         old = self._path
         if target.is_dir():
-            with Writer(target, Folder.open(target).settings, self._warn) as writer:
+            with Writer(target, Folder.open(target).settings) as writer:
                 old = self.folder / BEFORE_MENDING
-                before = books.chosen_entries(writer.book, Chooser(writer.book))
+                before = exported(Chooser(writer.book))
                 deliver(fbook.for_pachi(before), old)
                 opinions = values.writer.book.opinions(ADVISOR)
-                mending.mend_folder(writer, result, values.advisor, opinions, self._warn)
-        elif isinstance(self._book, Reader):
+                mending.mend_folder(writer, result, values.advisor, opinions)
+        elif isinstance(self._book, Chooser):
             deliver(mending.corrected_export(self._export, result), target, [old])
         else:
             deliver(mending.corrected_file(old.read_bytes(), self._book, result), target, [old])
-        self._warn(f"mended {target}; `autobook diff {old} {target}` shows what changed")
+        logger.info(f"mended {target}; `autobook diff {old} {target}` shows what changed")

@@ -8,8 +8,7 @@ from autobook.auditing.options import AuditOptions, DiffOptions
 from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.groups import json_option
-from autobook.terminal.messages import counting, emit, emit_json, progress, say
-from autobook.text import printable
+from autobook.terminal.messages import counting, emit, emit_json, progress
 
 
 @click.command()
@@ -27,11 +26,11 @@ def audit(book: Path, options: AuditOptions, as_json: bool) -> None:
     from autobook.terminal.signals import stop_on_signals
 
     with stop_on_signals() as stop, progress(None, None, "values") as update:
-        result = run_audit(book, options, warn=say, stop=stop, on_progress=update)
+        result = run_audit(book, options, stop=stop, on_progress=update)
     if as_json:
         emit_json(result.as_json(options.limit))
     else:
-        emit(printable(as_text(result, options.text_limit)))
+        emit(as_text(result, options.text_limit))
 
 
 @click.command()
@@ -48,8 +47,8 @@ def diff(old: Path, new: Path, options: DiffOptions, as_json: bool) -> None:
     from autobook.reading.books import is_fbook
 
     limit = options.limit if as_json else options.text_limit
-    with counting("comparing", "steps") as step:
-        report = diff_books(old, new, options.settings, limit, say, step)
+    with counting("comparing"):
+        report = diff_books(old, new, options.settings, limit)
     if as_json:
         emit_json(report)
     else:

@@ -10,15 +10,13 @@ from typing import Any, NamedTuple
 
 from autobook.book.paths import Oriented
 from autobook.book.repertoire import Repertoire
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.formats.text_table import aligned
 from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, Line
 from autobook.go.position import Key
 from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
-from autobook.reading.books import any_book, chosen_entries, is_fbook
-from autobook.store.folder import Tick
-from autobook.store.reader import Reader
+from autobook.reading.books import any_book, exported, is_fbook
 
 #: Text shows at most this many of the added positions, and of the dropped ones.
 EXAMPLES = 3
@@ -31,12 +29,7 @@ class Edition(NamedTuple):
     chance: Callable[[Line], float]
 
     def moves(self, key: Key) -> Line:
-        """Canonical, and best first. Empty where it lacks the position."""
-        if key not in self.book:
-            return ()
-        line, replies, _ = self.book.entry(key)
-        here = Oriented.of(self.book.settings.position(line))
-        return tuple(dict.fromkeys(map(here.canonical, replies)))
+        return tuple(self.book.canonical_weights(key))
 
 
 class LineShares:
@@ -63,7 +56,7 @@ class LineShares:
 
 
 def diff_books(
-    old: Path, new: Path, wanted: Mapping[str, Any], limit: int | None, warn: Warn, tick: Tick
+    old: Path, new: Path, wanted: Mapping[str, Any], limit: int | None
 ) -> dict[str, Any]:
     """What `diff --json` prints. `wanted` holds arguments of `Settings.choose`."""
     editions: dict[Path, Edition] = {}
@@ -72,12 +65,9 @@ def diff_books(
         assumed = wanted
         for path in sorted(dict.fromkeys((new, old)), key=is_fbook):
             asked = assumed if is_fbook(path) else wanted
-            book = stack.enter_context(any_book(path, asked, warn, tick))
-            if isinstance(book, Reader):
-                chooser = Chooser(book)
-                editions[path] = Edition(chosen_entries(book, chooser), partial(chance_of, chooser))
-            else:
-                editions[path] = Edition(book, LineShares(book).of)
+            book = stack.enter_context(any_book(path, asked))
+            chance = partial(chance_of, book) if isinstance(book, Chooser) else LineShares(book).of
+            editions[path] = Edition(exported(book), chance)
             assumed = book.settings.as_dict()
         before, after = editions[old].book.settings, editions[new].book.settings
         before.require(str(old), str(new), size=after.size, handicap=after.handicap)

@@ -11,11 +11,11 @@ from autobook.book.records import Opinion, Record, Source, Steer, fresh_id
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.book.replay import Replayer
 from autobook.book.sources import Action
-from autobook.errors import Warn
 from autobook.formats import charsets, fbook
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.play.enrolment import declare, require_active
+from autobook.progress import logger
 from autobook.reading.books import parse_line
 from autobook.store.writer import Writer
 
@@ -100,7 +100,7 @@ def corrected_file(data: bytes, book: Repertoire, result: AuditResult) -> bytes:
 
 
 def mend_folder(
-    writer: Writer, result: AuditResult, advisor: Source, opinions: Iterable[Opinion], warn: Warn
+    writer: Writer, result: AuditResult, advisor: Source, opinions: Iterable[Opinion]
 ) -> None:
     """Bans each mistake, and adds the longest look at each finding and after each of its moves."""
     book, settings = writer.book, writer.settings
@@ -120,7 +120,7 @@ def mend_folder(
             continue
         if steering.pinned(key) in bad:
             where = settings.grid.spell(line) or "no moves"
-            warn(f"warning: the mistake after {where} is pinned, so it stays; see `autobook pin`")
+            logger.warning(f"the mistake after {where} is pinned, so it stays; see `autobook pin`")
             continue
         for move in sorted(bad - set(steering.banned(key))):
             ban = Steer(fresh_id(), (*line, here.actual(move)), "ban", serial)

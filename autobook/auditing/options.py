@@ -1,8 +1,6 @@
 """The options of `autobook audit` and `autobook diff`."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autobook.errors import AutobookError
 from autobook.options import kinds
@@ -15,14 +13,10 @@ from autobook.options.groups import (
     SafetyOptions,
 )
 
-if TYPE_CHECKING:
-    from autobook.engines.spec import EngineSpec
 
-
-@dataclass(frozen=True, kw_only=True)
 class AuditOptions(ListOptions, SafetyOptions, GameOptions, RefereeOptions, PlayingOptions):
-    advisor: "str | EngineSpec | None" = option(
-        None, kinds.ENGINE, "The engine whose values judge the book. It is required.", metavar="CMD"
+    advisor: kinds.MaybeEngine = option(
+        None, kinds.ENGINE, "The engine whose values judge the book. It is required."
     )
     seconds: float = option(
         600, kinds.DURATION, "The whole audit's time, earlier sittings included: 90, 20m, 1h30m.",
@@ -33,12 +27,11 @@ class AuditOptions(ListOptions, SafetyOptions, GameOptions, RefereeOptions, Play
         metavar="POINTS",
     )  # fmt: skip
     vary: bool = flag("The book is played with --vary, or by an engine that varies, as Fuego does.")
-    engine: "str | EngineSpec | None" = option(
+    engine: kinds.MaybeEngine = option(
         None, kinds.ENGINE, "The book's engine: test its moves after the book, and play a rival.",
-        metavar="CMD",
     )  # fmt: skip
     rival_positions: int | None = option(
-        None, kinds.POSITIVE, "The positions in each counter-book.", metavar="N",
+        None, kinds.POSITIVE, "The positions in each counter-book.",
         unset="as many as a quarter of --time gives",
     )  # fmt: skip
     games: int = option(100, kinds.POSITIVE, "Against each counter-book, after --time.")
@@ -60,6 +53,5 @@ class AuditOptions(ListOptions, SafetyOptions, GameOptions, RefereeOptions, Play
             raise AutobookError("the rival plays against the book's engine, so give --engine")
 
 
-@dataclass(frozen=True, kw_only=True)
 class DiffOptions(ListOptions, GameOptions):
     pass

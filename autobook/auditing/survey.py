@@ -2,14 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import NamedTuple
 
 from autobook.book.analysis import Weights
 from autobook.book.paths import Oriented
-from autobook.book.repertoire import Repertoire
+from autobook.book.repertoire import shares_of
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import BLACK, PASS, WHITE, Line
@@ -20,6 +20,7 @@ from autobook.model.overview import Overview
 from autobook.model.playing import Chooser, Reason
 from autobook.model.stats import Advice, PositionStats
 from autobook.model.weighting import Weighting
+from autobook.reading.books import AnyBook, imported_lines
 
 #: The lengths of a look, as multiples of the advisor's usual effort.
 EFFORTS = 1, 4, 16, 64, 256, 1024
@@ -124,15 +125,12 @@ class Looks:
 class Subject:
     """The audited book, by position. Moves are canonical."""
 
-    def __init__(
-        self, book: Repertoire | Chooser, lines: Iterable[Line], *, vary: bool = False
-    ) -> None:
-        """`lines` lead to its positions where it may have gaps, as an fbook does."""
-        self.settings, self._book, self._vary = book.settings, book, vary
+    def __init__(self, book: AnyBook) -> None:
+        self.settings, self._book = book.settings, book
         self._onward: defaultdict[Key, set[int]] = defaultdict(set)
         last: Line = ()
         path = [Oriented.of(self.settings.start)]
-        for line in sorted(lines):
+        for line in sorted(imported_lines(book)):
             shared = next(ply for ply in range(len(line), -1, -1) if line[:ply] == last[:ply])
             del path[shared + 1 :]
             for move in line[shared:]:
@@ -159,14 +157,8 @@ class Subject:
             choice = book.choice(here, book.book.find(here.position))
             shares = {here.canonical(move): share for move, share in choice.shares.items()}
             return shares, choice.reason == Reason.PROVEN
-        if here.key not in book or here.position.passes:
-            return {}, False
-        line, replies, weights = book.entry(here.key)
-        weights = weights or (1.0, *[float(self._vary)] * (len(replies) - 1))
-        written, shares = Oriented.of(self.settings.position(line)), Weights()
-        for move, weight in zip(map(written.canonical, replies), weights, strict=True):
-            shares[move] = shares.get(move, 0.0) + weight / sum(weights)
-        return shares, False
+        weights = {} if here.position.passes else book.canonical_weights(here.key)
+        return shares_of(weights, vary=book.vary), False
 
     def onward(self, here: Oriented) -> list[int]:
         return sorted(self._onward.get(here.key, ()))

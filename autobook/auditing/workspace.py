@@ -9,24 +9,22 @@ from pathlib import Path
 
 import msgspec
 
-from autobook.auditing.survey import EFFORTS, NO_ADVICE, OWN_MOVES, Looks, Question
+from autobook.auditing.survey import EFFORTS, LONG_LOOK, NO_ADVICE, OWN_MOVES, Looks, Question
 from autobook.book.opinions import opinion_of
 from autobook.book.paths import Oriented
 from autobook.book.records import ADVISOR, Opinion, Replies, Source, content_id
 from autobook.book.settings import MAX_DEPTH, Settings
-from autobook.errors import AutobookError, EngineError, Warn
+from autobook.errors import AutobookError, EngineError
 from autobook.go.grid import PASS, RESIGN
 from autobook.model.graph import advice_of
-from autobook.play.advisor import Advisor
-from autobook.play.backend import MAX_FAILURES
+from autobook.play.advisor import BATCH_SECONDS, Advisor, Pace
 from autobook.play.enrolment import enrol_advisor
-from autobook.play.lineup import GameRunner, Roster
-from autobook.store.files import is_stray, read_bounded, write_durably
+from autobook.play.lineup import Roster
+from autobook.play.runner import Runner
+from autobook.store.files import names_in, read_bounded, write_durably
 from autobook.store.writer import Writer
 
 TIMES_FILE, MAX_TIMES_BYTES = "audit.json", 1 << 20
-#: A batch costs one sync, and a kill loses it.
-BATCH_SECONDS, MAX_BATCH = 1.0, 4096
 #: The engine is asked for so many moves in each position.
 OWN_SAMPLES = 4
 
@@ -42,7 +40,7 @@ class Timesheet:
                 self._seconds = msgspec.json.decode(data, type=dict[str, float])
             except msgspec.DecodeError as error:
                 raise AutobookError(f"{self._path} is not an audit's: {error}") from None
-        elif folder.exists() and not all(is_stray(each.name) for each in folder.iterdir()):
+        elif folder.exists() and names_in(folder):
             raise AutobookError(f"{folder} holds other files; give the audit another with --out")
 
     def spent(self, part: str) -> float:
@@ -71,14 +69,14 @@ class Values:
     A record's id comes from its question, which is how a later sitting knows the look's length.
     """
 
-    def __init__(self, folder: Path, settings: Settings, roster: Roster, warn: Warn) -> None:
+    def __init__(self, folder: Path, settings: Settings, roster: Roster) -> None:
         assert roster.advisor
         settings = replace(settings, depth=MAX_DEPTH)
         name = content_id(settings.describe(), roster.advisor.title, roster.advisor.label)[:8]
-        self.writer, self._warn = Writer(folder / f"values-{name}", settings, warn), warn
-        self.advisor, engines = enrol_advisor(self.writer, roster, warn, vouch=True)
+        self.writer = Writer(folder / f"values-{name}", settings)
+        self.advisor, engines = enrol_advisor(self.writer, roster, vouch=True)
         self.engine: Source | None = next(iter(engines), None)
-        self.looks, self.batch_effort, self._failures = Looks(), 2, 0
+        self.looks, self.pace = Looks(), Pace()
         for record in self.writer.book.records():
             if isinstance(record, Opinion | Replies):
                 self._take(record, Oriented.of(settings.position(record.moves)))
@@ -96,7 +94,7 @@ class Values:
             shares = {move: answers.count(move) / len(answers) for move in answers}
             self.looks.own_moves[here.key] = here.pooled(shares)
 
-    def ask(self, questions: Sequence[Question], advisor: Advisor, runner: GameRunner) -> None:
+    def ask(self, questions: Sequence[Question], advisor: Advisor, runner: Runner) -> None:
         """After a failure the questions stay open, until one has failed twice by itself."""
         started = time.monotonic()
         # Neighbouring lines share their first moves, which engines then need not play again.
@@ -107,15 +105,19 @@ class Values:
             else:
                 records = self._opinions(questions, advisor)
         except EngineError as error:
-            self._note_failure(error, questions)
+            place, effort = questions[0]
+            is_given_up = self.pace.note_failure(error, len(questions))
+            if is_given_up and effort == OWN_MOVES:
+                self.looks.own_moves[place.here.key] = {}
+            elif is_given_up:
+                self.looks.add(place.here.key, effort, NO_ADVICE)
             return
         self.writer.add(records)
         for record, question in zip(records, questions, strict=True):
             self._take(record, question.place.here)
-        self._failures = 0
-        if effort := sum(each.effort for each in questions):
-            fitting = int(BATCH_SECONDS * effort / max(time.monotonic() - started, 1e-4))
-            self.batch_effort = max(1, min(MAX_BATCH, 2 * self.batch_effort, fitting))
+        self.pace.note(
+            sum(each.effort or LONG_LOOK for each in questions), time.monotonic() - started
+        )
 
     def _opinions(self, questions: list[Question], advisor: Advisor) -> list[Opinion | Replies]:
         analyses = advisor.analyse([(place.line, effort) for place, effort in questions])
@@ -127,22 +129,9 @@ class Values:
             for (place, effort), analysis in zip(questions, analyses, strict=True)
         ]
 
-    def _own_moves(self, question: Question, runner: GameRunner) -> Opinion | Replies:
+    def _own_moves(self, question: Question, runner: Runner) -> Opinion | Replies:
         assert self.engine
         line, here = question.place.line, question.place.here
         moves = runner.replies([(0, line)] * OWN_SAMPLES, here.key)
         answers = tuple(PASS if move == RESIGN else move for move in moves)
         return Replies(self._id(here, OWN_MOVES), line, answers, self.engine.id)
-
-    def _note_failure(self, error: EngineError, questions: list[Question]) -> None:
-        self.batch_effort, self._failures = 1, self._failures + 1
-        if self._failures >= MAX_FAILURES:
-            problem = f"{MAX_FAILURES} questions in a row failed. In the last, {error}."
-            raise AutobookError(f"{problem}\n{error.stderr}".rstrip())
-        self._warn(f"question failed: {error}\n{error.stderr}".rstrip())
-        if len(questions) == 1 and self._failures % 2 == 0:
-            [(place, effort)] = questions
-            if effort == OWN_MOVES:
-                self.looks.own_moves[place.here.key] = {}
-            else:
-                self.looks.add(place.here.key, effort, NO_ADVICE)

@@ -9,6 +9,8 @@ Weights = dict[int, float]
 MAX_VISITS = 10**12
 #: Sums of weights stay finite.
 MAX_WEIGHT = 1e100
+#: The longest look, as a multiple of an advisor's usual effort.
+MAX_EFFORT = 1024
 
 
 class Identity(NamedTuple):

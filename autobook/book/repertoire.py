@@ -1,17 +1,20 @@
 """A finished book: the moves to play in each position, and nothing about why."""
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
+from autobook.book.analysis import Weights
+from autobook.book.paths import Oriented
 from autobook.book.records import FBOOK, Opinion, content_id
 from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
 from autobook.go.game import Game
-from autobook.go.grid import Line, Symmetry, preimage
+from autobook.go.grid import Line, preimage
 from autobook.go.position import Key
 
 _WEIGHT_STEPS = 1000
@@ -25,11 +28,42 @@ class Entry(NamedTuple):
     weights: tuple[float, ...] = ()
 
 
-def draw(moves: Line, weights: Sequence[float], rng: Random, *, vary: bool) -> int:
-    """By the weights. Where they name no other move than the first, `vary` takes any."""
-    if any(weights[1:]):
-        return rng.choices(moves, weights)[0]
-    return rng.choice(moves) if vary else moves[0]
+class Playable(ABC):
+    """A book that can be asked for its move in a game."""
+
+    #: Whether to vary among equally good moves even where the book itself does not.
+    vary = False
+
+    @abstractmethod
+    def weights(self, game: Game) -> Weights:
+        """Its legal moves, best first, and one of each set of mirror images."""
+
+    def replies(self, game: Game) -> Line:
+        return tuple(self.weights(game))
+
+    def shares(self, game: Game) -> Weights:
+        """How often it plays each of its replies."""
+        return shares_of(self.weights(game), vary=self.vary)
+
+    def reply(self, game: Game, rng: Random) -> int | None:
+        """On a symmetric board any mirror image of its move may come."""
+        if not (shares := self.shares(game)):
+            return None
+        here, move = Oriented.of(game.position), draw(shares, rng)
+        image = preimage(rng.choice(here.onto), here.canonical(move))
+        return image if game.allows(image) else move
+
+
+def shares_of(weights: Weights, *, vary: bool) -> Weights:
+    """Where the weights name no other move than the first, `vary` takes any."""
+    if not any([*weights.values()][1:]):
+        weights = {move: float(vary or not rank) for rank, move in enumerate(weights)}
+    return {move: weight / sum(weights.values()) for move, weight in weights.items()}
+
+
+def draw(shares: Weights, rng: Random) -> int:
+    moves = [move for move, share in shares.items() if share]
+    return rng.choices(moves, [shares[move] for move in moves])[0] if moves[1:] else moves[0]
 
 
 def suggestion(settings: Settings, entry: Entry) -> Opinion:
@@ -57,7 +91,7 @@ def _unpacked(packed: bytes) -> Entry:
     return Entry(numbers[1 : start - 1], numbers[start:end], weights)
 
 
-class Repertoire:
+class Repertoire(Playable):
     def __init__(self, settings: Settings, entries: Iterable[Entry] = ()) -> None:
         """Of two entries for one position the later stands, as in Pachi."""
         self.settings = settings
@@ -100,35 +134,23 @@ class Repertoire:
         """KeyError if the book lacks the position."""
         return _unpacked(self._entries[key])
 
-    def replies(self, game: Game) -> Line:
-        """The book's legal moves, best first. On a symmetric board, one mirror image of each."""
-        key, onto = game.position.canonical()
+    def canonical_weights(self, key: Key) -> Weights:
+        """Empty if the book lacks the position."""
         if key not in self._entries:
-            return ()
-        return tuple(self._legal(game, key, onto[0]))
+            return {}
+        line, replies, weights = self.entry(key)
+        written, found = Oriented.of(self.settings.position(line)), Weights()
+        for move, weight in zip_longest(map(written.canonical, replies), weights, fillvalue=0):
+            found[move] = found.get(move, 0.0) + weight
+        return found
 
-    def shares(self, game: Game) -> dict[int, float]:
-        """How often `reply` gives each of `replies`."""
-        key, onto = game.position.canonical()
-        weights = self._legal(game, key, onto[0]) if key in self._entries else {}
-        if not any([*weights.values()][1:]):
-            return {move: float(not rank) for rank, move in enumerate(weights)}
-        return {move: weight / sum(weights.values()) for move, weight in weights.items()}
-
-    def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
-        """A legal book move. On a symmetric board any of its mirror images may come."""
-        key, onto = game.position.canonical()
-        if key not in self._entries:
-            return None
-        legal = self._legal(game, key, rng.choice(onto))
-        if not legal:
-            return None
-        return draw(tuple(legal), list(legal.values()), rng, vary=vary)
-
-    def _legal(self, game: Game, key: Key, onto: Symmetry) -> dict[int, float]:
-        """`onto` turns the game's position into its canonical orientation."""
-        entry = self.entry(key)
-        _, (from_entry, *_) = self.settings.position(entry.line).canonical()
-        moves = (preimage(onto, from_entry[move]) for move in entry.replies)
-        weighted = zip_longest(moves, entry.weights, fillvalue=0)
+    def weights(self, game: Game) -> Weights:
+        """As for any book, there are none after a pass."""
+        key, (onto, *_) = game.position.canonical()
+        if key not in self._entries or game.position.passes:
+            return {}
+        line, replies, weights = self.entry(key)
+        _, (from_entry, *_) = self.settings.position(line).canonical()
+        moves = (preimage(onto, from_entry[move]) for move in replies)
+        weighted = zip_longest(moves, weights, fillvalue=0)
         return {move: weight for move, weight in weighted if game.allows(move)}

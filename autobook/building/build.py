@@ -14,14 +14,15 @@ from autobook.building.options import BuildOptions
 from autobook.building.policy import Shell, Thompson
 from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.engines.spec import EngineSpec, join_words
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.go.grid import COLOUR_LETTERS, Line
 from autobook.go.solver import MAX_REACH, Solver
 from autobook.model.lines import main_line
 from autobook.model.playing import Chooser
 from autobook.play.backend import open_backend, run_workers
 from autobook.play.enrolment import enrol
-from autobook.play.lineup import EngineSpecs, GameRunner
+from autobook.play.runner import Runner
+from autobook.progress import logger
 from autobook.reading.books import parse_line, settings_at
 from autobook.reading.status import Status
 from autobook.store.creation import ORIGINAL
@@ -117,7 +118,7 @@ class _Schedule:
         threads = THREADS_PER_ADVISOR if self._options.seed is None else 1
         return self._prepare(self._preparation.ask_advisor, threads)
 
-    def work(self, runner: GameRunner) -> bool:
+    def work(self, runner: Runner) -> bool:
         preparation, seeded = self._preparation, self._options.seed is not None
         if self._episodes.is_over:
             return False
@@ -144,7 +145,7 @@ class _Schedule:
             self._filling += is_free
         return is_free
 
-    def _play(self, runner: GameRunner) -> bool:
+    def _play(self, runner: Runner) -> bool:
         moves, cost = self._timed(lambda: self._episodes.play_one(runner))
         with self._lock:
             self._playing += cost
@@ -193,7 +194,6 @@ def run_build(
     path: Path,
     options: BuildOptions,
     *,
-    warn: Warn,
     stop: threading.Event,
     on_progress: Callable[[BuildResult], None] | None = None,
 ) -> BuildResult:
@@ -203,29 +203,27 @@ def run_build(
         raise AutobookError("a build needs an opponent")
     settings, twogtp = settings_at(path, options.settings), options.twogtp
     prefix, shell = _checked_prefix(settings, options), options.policy == "shell"
-    specs = EngineSpecs(
-        settings, players, options.move_timeout, options.referee, options.advisor,
-        join_words([twogtp]) if twogtp and Path(twogtp).exists() else twogtp,
-        gtp_log=options.gtp_log, clock=options.clock,
-    )  # fmt: skip
+    if twogtp and Path(twogtp).exists():
+        twogtp = join_words([twogtp])
     with contextlib.ExitStack() as stack:
-        backend = open_backend(specs, options.placement, stop, warn)
-        stack.callback(backend.close)
-        roster, before = backend.open(), Folder.find(path)
+        backend = stack.enter_context(
+            open_backend(options.specs(settings, players, twogtp=twogtp), stop)
+        )
+        roster, before = backend.roster, Folder.find(path)
         focus = None
         if paths := options.from_games:
             focus = read_focus(
-                settings, paths, options.as_engine, roster.players[0], warn, options.safety
+                settings, paths, options.as_engine, roster.players[0], options.safety
             )
-        writer = stack.enter_context(Writer(path, settings, warn))
+        writer = stack.enter_context(Writer(path, settings))
         if before and before.is_shell:
-            warn(f"converted the shell book; the original is {path / ORIGINAL}")
+            logger.info(f"converted the shell book; the original is {path / ORIGINAL}")
         titles = " against ".join(player.title for player in roster.players[:2])
-        warn(f"building {path} ({settings.describe()}): {titles}")
+        logger.info(f"building {path} ({settings.describe()}): {titles}")
         # Values would only delay the proof of a start that the solver can reach.
         solvable = Solver(settings.ruleset).in_reach(settings.position(prefix), MAX_REACH)
         own = not shell and (not solvable if options.prepare is None else options.prepare > 0)
-        participants = enrol(writer, roster, warn, own=own)
+        participants = enrol(writer, roster, own=own)
         if focus:
             focus.update(writer.book)
         preparation = None
@@ -233,12 +231,12 @@ def run_build(
             opponents = dict(list(enumerate(participants.players))[1:])
             starts = starts_after(settings, prefix)
             preparation = Preparation(
-                writer, participants.advisor, backend.advisor().analyse, opponents,
-                lambda: focus.starts if focus else starts, warn,
+                writer, participants.advisor, backend.advisor.analyse, opponents,
+                lambda: focus.starts if focus else starts,
                 safety=options.safety, seed=options.seed,
             )  # fmt: skip
             kind = "values" if participants.gives_values else "moves"
-            warn(f"preparing with the {kind} of {participants.advisor.title}")
+            logger.info(f"preparing with the {kind} of {participants.advisor.title}")
         elif options.prepare:
             raise AutobookError("--prepare needs an --advisor, or an engine that gives values")
         policy = Shell() if shell else Thompson(options.safety, options.vary)
@@ -248,7 +246,7 @@ def run_build(
             focus=focus,
             details=options.clock.sgf_properties if options.clock else (),
         )  # fmt: skip
-        episodes = Episodes(plan, writer, stop, warn)
+        episodes = Episodes(plan, writer, stop)
         advisors = options.advisors
         schedule = _Schedule(
             options, writer, episodes, preparation, focus, lambda: backend.slots() - advisors
@@ -257,12 +255,12 @@ def run_build(
             if preparation and options.seed is None:
                 count = THREADS_PER_ADVISOR * advisors
                 threads.enter_context(preparation.in_background(count, schedule.advise, stop))
-            run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress, warn))
+            run_workers(backend, schedule.work, stop, _reporter(schedule.result, on_progress))
         return schedule.result()
 
 
 def _reporter(
-    result: Callable[[], BuildResult], on_progress: Callable[[BuildResult], None] | None, warn: Warn
+    result: Callable[[], BuildResult], on_progress: Callable[[BuildResult], None] | None
 ) -> Callable[[], None]:
     """Reports progress now and then, and each kind of warning once."""
     due, warned = time.monotonic() + PROGRESS_SECONDS, set[str]()
@@ -275,7 +273,7 @@ def _reporter(
         for warning in now.warnings:
             if (kind := "".join(filter(str.isalpha, warning))) not in warned:
                 warned.add(kind)
-                warn(f"warning: {warning}")
+                logger.warning(f"{warning}")
         if on_progress:
             on_progress(now)
 

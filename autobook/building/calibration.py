@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from autobook.book.paths import Oriented
 from autobook.book.records import Calibration, fresh_id
-from autobook.model.backup import LEAST_SUPPORT, UNLISTED, modelled_replies, supports_of
+from autobook.model.backup import UNLISTED, modelled_replies, rarity, supports_of
 from autobook.model.graph import BookReader, PositionGraph
 from autobook.model.lines import walk
 from autobook.model.playing import Choice, Chooser, Reason
@@ -106,16 +106,15 @@ def _fit_losses(asked: list[_Asked]) -> tuple[tuple[float, float], float]:
     """A line through the replies' losses against minus the log of their support, and their mean."""
     first, slope = Calibration("").losses
     # The defaults count as a few replies, which settles the fit where there are no values.
-    points = [(rarity, first + slope * rarity, 3.0) for rarity in (0.0, 2.5)]
+    points = [(x, first + slope * x, 3.0) for x in (0.0, 2.5)]
     for stats, advice, replies in asked:
         supports, total = supports_of(advice.weights), sum(replies.values())
         for move, times in replies.items():
             if advice.lead is not None and (after := stats.after(move).lead) is not None:
                 loss = min(MOST_LOSS, max(LEAST_LOSS, advice.lead + after))
-                rarity = -math.log(max(LEAST_SUPPORT, supports.get(move, 0.0)))
-                points.append((rarity, loss, times * min(1, 4 / total)))
+                points.append((rarity(supports.get(move, 0.0)), loss, times * min(1, 4 / total)))
     weight = sum(w for _, _, w in points)
-    rarity, loss = (sum(point[i] * point[2] for point in points) / weight for i in (0, 1))
-    slope = sum(w * (x - rarity) * (y - loss) for x, y, w in points)
-    slope = max(0.0, slope / sum(w * (x - rarity) ** 2 for x, _, w in points))
-    return (round(loss - slope * rarity, 2), round(slope, 2)), round(max(0.05, loss), 2)
+    usual, loss = (sum(point[i] * point[2] for point in points) / weight for i in (0, 1))
+    slope = sum(w * (x - usual) * (y - loss) for x, y, w in points)
+    slope = max(0.0, slope / sum(w * (x - usual) ** 2 for x, _, w in points))
+    return (round(loss - slope * usual, 2), round(slope, 2)), round(max(0.05, loss), 2)

@@ -2,34 +2,43 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from autobook.building.options import BuildOptions, ExtendOptions
 from autobook.options import kinds
 from autobook.options.declaring import takes
-from autobook.options.from_file import build_defaults, config_option, extend_defaults
+from autobook.options.from_file import config_option
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.terminal.messages import emit_json, progress, say, spell_elapsed
 
 if TYPE_CHECKING:
     from autobook.building.build import BuildResult
     from autobook.building.extend import ExtendResult
-    from autobook.engines.spec import EngineSpec
     from autobook.options.config_file import Config
+
+
+def _build_defaults(config: "Config") -> dict[str, Any]:
+    players = {"engine": config.engine, "opponent": config.opponents[0]}
+    return players | {"bookdir": config.book, "advisor": config.advisor, "referee": config.referee}
+
+
+def _extend_defaults(config: "Config") -> dict[str, Any]:
+    advisor = config.advisor or config.engine
+    return {"bookdir": config.book, "advisor": advisor, "opponents": config.opponents}
 
 
 @click.command()
 @click.argument("engine", type=kinds.ENGINE, metavar="ENGINE_CMD")
 @click.argument("opponent", type=kinds.ENGINE, metavar="OPPONENT_CMD")
 @bookdir_argument
-@config_option(build_defaults)
+@config_option(_build_defaults)
 @takes(BuildOptions)
 @json_option
 def build(
     engine: str,
-    opponent: "str | EngineSpec",
+    opponent: kinds.EngineCommand,
     bookdir: Path,
     config: "Config | None",
     options: BuildOptions,
@@ -46,7 +55,7 @@ def build(
     opponents = config.opponents if config and opponent is config.opponents[0] else (opponent,)
     with stop_on_signals() as stop, progress(options.games, options.seconds, "games") as update:
         result = run_build(
-            (engine, *opponents), bookdir, options, warn=say, stop=stop,
+            (engine, *opponents), bookdir, options, stop=stop,
             on_progress=lambda so_far: update(so_far.played, _progress_note(so_far)),
         )  # fmt: skip
     _summarise(result, options.line)
@@ -80,7 +89,7 @@ def _summarise(result: "BuildResult", line: str) -> None:
 @click.command()
 @click.argument("advisor", type=kinds.ENGINE, metavar="ADVISOR_CMD")
 @bookdir_argument
-@config_option(extend_defaults)
+@config_option(_extend_defaults)
 @takes(ExtendOptions)
 @json_option
 def extend(advisor: str, bookdir: Path, options: ExtendOptions, as_json: bool, **_: object) -> None:
@@ -95,7 +104,7 @@ def extend(advisor: str, bookdir: Path, options: ExtendOptions, as_json: bool, *
     limits = options.positions, options.seconds
     with stop_on_signals() as stop, progress(*limits, "positions") as show:
         result = run_extend(
-            advisor, bookdir, options, warn=say, stop=stop,
+            advisor, bookdir, options, stop=stop,
             on_progress=lambda so_far: show(so_far.positions, _second_looks(so_far)),
         )  # fmt: skip
     if result.exhausted:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Protocol
 
@@ -13,13 +14,14 @@ from autobook.building.cursor import Cursor
 from autobook.building.focus import Focus
 from autobook.building.policy import Policy
 from autobook.building.walk import Walk
-from autobook.errors import EngineError, StoppedError, Warn
+from autobook.errors import EngineError, raise_if_set
 from autobook.go.grid import BLACK, WHITE, Line
 from autobook.go.solver import Solver
 from autobook.model.graph import BookReader
 from autobook.play.backend import Failures
 from autobook.play.enrolment import Participants
-from autobook.play.lineup import GameRunner, Outcome, Pairing
+from autobook.play.lineup import Outcome, Pairing
+from autobook.play.runner import Runner
 
 #: The share of an advised build's games that are played without the book.
 CONTROL_SHARE = 0.15
@@ -54,11 +56,11 @@ class Plan:
 class Episodes:
     """Shared by all of a build's workers."""
 
-    def __init__(self, plan: Plan, store: Store, stop: threading.Event, warn: Warn) -> None:
+    def __init__(self, plan: Plan, store: Store, stop: threading.Event) -> None:
         self._plan, self._store, self._stop = plan, store, stop
         self._settings = store.book.settings
-        self._failures = Failures(warn)
-        self._solver = Solver(self._settings.ruleset, self._check_stop)
+        self._failures = Failures()
+        self._solver = Solver(self._settings.ruleset, partial(raise_if_set, stop))
         self._lock = threading.Lock()
         games = store.book.find(self._settings.start).total.games
         self._earlier = games[BLACK] + games[WHITE]
@@ -68,10 +70,6 @@ class Episodes:
         #: The winner after the plan's prefix, once that is certain.
         self.proven: int | None = None
 
-    def _check_stop(self) -> None:
-        if self._stop.is_set():
-            raise StoppedError("stopped")
-
     @property
     def is_over(self) -> bool:
         return self._tickets == self._plan.games or self._is_out_of_time()
@@ -79,7 +77,7 @@ class Episodes:
     def _is_out_of_time(self) -> bool:
         return self._plan.deadline is not None and time.monotonic() >= self._plan.deadline
 
-    def play_one(self, runner: GameRunner) -> int:
+    def play_one(self, runner: Runner) -> int:
         """Play until one more game counts, and return its length; 0 when the build is over."""
         plan = self._plan
         with self._lock:
@@ -90,7 +88,7 @@ class Episodes:
         engine, prefix = (ticket + self._first_colour) % 2, plan.prefix
         opponent = 1 + (self._earlier + ticket) // 2 % (len(plan.participants.players) - 1)
         while not self._is_out_of_time() and not self._is_proven():
-            self._check_stop()
+            raise_if_set(self._stop)
             if plan.focus:
                 engine, _, prefix, _ = plan.focus.draw(rng)
             players = (opponent, 0) if engine == WHITE else (0, opponent)
@@ -105,7 +103,7 @@ class Episodes:
         return self.proven is not None
 
     def _episode(
-        self, runner: GameRunner, pairing: Pairing, engine: int, prefix: Line, rng: Random
+        self, runner: Runner, pairing: Pairing, engine: int, prefix: Line, rng: Random
     ) -> int:
         plan, store = self._plan, self._store
         cursor = Cursor(store.book, store, rng)
@@ -121,7 +119,7 @@ class Episodes:
                 return 0
             found, walk.found = walk.found, []
             reservation = store.reserve(cursor.line, found)
-            outcome = runner.finish(pairing, tuple(cursor.game.moves), walk.resigned)
+            outcome = runner.finish(pairing, tuple(cursor.game.moves), walk.resigned, walk.times)
         except EngineError as failure:
             black, white = (plan.participants.players[each].title for each in pairing.players)
             outcome = Outcome(tuple(cursor.game.moves), (black, white), None, failure)

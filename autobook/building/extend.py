@@ -1,6 +1,5 @@
 """`extend`: preparation alone, with no games."""
 
-import contextlib
 import threading
 import time
 from collections.abc import Callable
@@ -14,11 +13,13 @@ from autobook.building.focus import starts_after
 from autobook.building.options import ExtendOptions
 from autobook.building.preparation import THREADS_PER_ADVISOR, Preparation
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.model.weighting import Weighting
-from autobook.play.backend import open_backend
+from autobook.play.backend import Backend, open_backend, run_workers
 from autobook.play.enrolment import describe, enrol_advisor, known_as
-from autobook.play.lineup import EngineSpecs
+from autobook.play.lineup import giving_up
+from autobook.play.runner import Runner
+from autobook.progress import logger
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
 from autobook.store.reader import Reader
@@ -69,52 +70,67 @@ def run_extend(
     path: Path,
     options: ExtendOptions,
     *,
-    warn: Warn,
     stop: threading.Event,
     on_progress: Callable[[ExtendResult], None] | None = None,
 ) -> ExtendResult:
     if not options.trust:
         Folder.open(path)
-    settings = settings_at(path, options.settings)
-    specs = EngineSpecs(
-        settings, options.opponents, options.move_timeout, advisor=command,
-        gtp_log=options.gtp_log, clock=options.clock,
-    )  # fmt: skip
-    with contextlib.ExitStack() as stack:
-        backend = open_backend(specs, options.placement, stop, warn)
-        stack.callback(backend.close)
-        roster = backend.open()
-        assert roster.advisor
+    specs = options.specs(settings_at(path, options.settings), options.opponents, advisor=command)
+    with open_backend(specs, stop) as backend:
+        advisor = backend.roster.advisor
+        assert advisor
         if not options.trust:
             # Only read, so that a refusal changes nothing.
-            with reading(path, lambda _: None) as book:
-                _require_trust(book, Source.of(Role.ADVISOR, roster.advisor))
-        warn(f"extending {path} with {roster.advisor.title}")
-        writer = stack.enter_context(Writer(path, settings, warn))
-        _require_unrejected(writer.book, known_as(writer.book, roster.advisor))
-        advisor, opponents = enrol_advisor(writer, roster, warn, vouch=options.trust)
-        starts = starts_after(settings)
-        preparation = Preparation(
-            writer, advisor, backend.advisor().analyse, dict(enumerate(opponents)), lambda: starts,
-            warn, safety=options.safety, seed=options.seed, most_positions=options.positions,
-        )  # fmt: skip
-        started, planner = time.monotonic(), preparation.planner
+            with reading(path) as book:
+                _require_trust(book, Source.of(Role.ADVISOR, advisor))
+        logger.info(f"extending {path} with {advisor.title}")
+        with Writer(path, specs.settings) as writer:
+            _require_unrejected(writer.book, known_as(writer.book, advisor))
+            return extend_book(writer, backend, options, stop, on_progress)
 
-        def result() -> ExtendResult:
-            counts = preparation.positions, preparation.analyses, preparation.replies
-            exhausted = planner.is_complete or planner.is_exhausted
-            return ExtendResult(*counts, round(time.monotonic() - started, 3), exhausted)
 
-        def is_over() -> bool:
-            # With time to spend, a book that has every position gets longer looks.
-            if options.seconds:
-                return time.monotonic() - started >= options.seconds
-            return planner.is_complete
+def extend_book(
+    writer: Writer,
+    backend: Backend,
+    options: ExtendOptions,
+    stop: threading.Event,
+    on_progress: Callable[[ExtendResult], None] | None,
+) -> ExtendResult:
+    """All of the backend's players are opponents."""
+    advisor, opponents = enrol_advisor(writer, backend.roster, vouch=options.trust)
+    starts, started = starts_after(writer.settings), time.monotonic()
+    preparation = Preparation(
+        writer, advisor, backend.advisor.analyse, dict(enumerate(opponents)), lambda: starts,
+        safety=options.safety, seed=options.seed, most_positions=options.positions,
+    )  # fmt: skip
+    planner = preparation.planner
+    # In a seeded run the workers ask the advisor too.
+    threads = THREADS_PER_ADVISOR * options.advisors if options.seed is None else 0
 
-        threads = THREADS_PER_ADVISOR * options.advisors if options.seed is None else 0
-        preparation.run_alone(
-            backend, threads, stop, lambda: on_progress(result()) if on_progress else None, is_over
-        )
-        if result().exhausted and planner.failed:
-            raise preparation.error("every question that is left makes an engine fail")
-        return result()
+    def result() -> ExtendResult:
+        counts = preparation.positions, preparation.analyses, preparation.replies
+        exhausted = planner.is_complete or planner.is_exhausted
+        return ExtendResult(*counts, round(time.monotonic() - started, 3), exhausted)
+
+    def is_over() -> bool:
+        if preparation.is_complete or preparation.is_exhausted:
+            return True
+        # With time to spend, a book that has every position gets longer looks.
+        seconds = options.seconds
+        return time.monotonic() - started >= seconds if seconds else planner.is_complete
+
+    def advise() -> int:
+        return 0 if is_over() else preparation.ask_advisor()
+
+    def work(runner: Runner) -> bool:
+        if is_over():
+            return False
+        if not (preparation.ask_opponents(runner) or (not threads and advise())):
+            preparation.wait()
+        return True
+
+    with preparation.in_background(threads, advise, stop):
+        run_workers(backend, work, stop, lambda: on_progress(result()) if on_progress else None)
+    if result().exhausted and planner.failed and (failure := preparation.last_failure):
+        raise giving_up("every question that is left makes an engine fail", failure)
+    return result()

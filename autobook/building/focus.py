@@ -12,12 +12,13 @@ from typing import NamedTuple
 from autobook.book.analysis import Identity
 from autobook.book.paths import Oriented, positions_along
 from autobook.book.settings import Settings
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.go.grid import BLACK, PASS, WHITE, Line
 from autobook.go.position import Key
 from autobook.importing.own_games import own_games
 from autobook.model.graph import BookReader
 from autobook.model.playing import choose
+from autobook.progress import logger
 
 #: A lost game gets this many times the effort of a won one.
 LOSS_WEIGHT = 3.0
@@ -123,7 +124,6 @@ def read_focus(
     paths: Sequence[Path],
     names: Collection[str],
     engine: Identity,
-    warn: Warn,
     safety: float,
 ) -> Focus:
     """With `names`, only those players' games. Otherwise a game of strangers serves both sides."""
@@ -142,11 +142,13 @@ def read_focus(
     if not games:
         raise AutobookError(f"--from has no game that suits the book: {reasons or 'it is empty'}")
     if reasons:
-        warn(f"skipped: {reasons}")
+        logger.info(f"skipped: {reasons}")
     lost = sum(game.share == 0 for game in games)
-    warn(f"working on the lines of {len(games):,} games, of which the engine lost {lost:,}")
+    logger.info(f"working on the lines of {len(games):,} games, of which the engine lost {lost:,}")
     if unknown := sum(game.colour is None for game in games):
-        warn(f"in {unknown:,} of them it prepares both colours; --as-engine names the engine")
+        logger.info(
+            f"in {unknown:,} of them it prepares both colours; --as-engine names the engine"
+        )
     return Focus(
         [
             (game.moves, side, game.share)

@@ -1,8 +1,6 @@
 """The options of `build` and `extend`."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,20 +9,14 @@ from autobook.options import kinds
 from autobook.options.declaring import flag, option
 from autobook.options.groups import GrowthOptions, RefereeOptions
 
-if TYPE_CHECKING:
-    from autobook.engines.spec import EngineSpec
 
-
-@dataclass(frozen=True, kw_only=True)
 class BuildOptions(GrowthOptions, RefereeOptions):
-    games: int | None = option(
-        None, click.IntRange(min=0), "Play exactly this many more games.", metavar="N"
+    games: int | None = option(None, click.IntRange(min=0), "Play exactly this many more games.")
+    opponents: tuple[kinds.EngineCommand, ...] = option(
+        (), kinds.ENGINE, "One more opponent. They take turns.", "--opponent"
     )
-    opponents: "tuple[str | EngineSpec, ...]" = option(
-        (), kinds.ENGINE, "One more opponent. They take turns.", "--opponent", metavar="CMD"
-    )
-    advisor: "str | EngineSpec | None" = option(
-        None, kinds.ENGINE, "A stronger engine, for candidates and values.", metavar="CMD",
+    advisor: kinds.MaybeEngine = option(
+        None, kinds.ENGINE, "A stronger engine, for candidates and values.",
         unset="the engine, if it gives values",
     )  # fmt: skip
     prepare: float | None = option(
@@ -59,13 +51,11 @@ class BuildOptions(GrowthOptions, RefereeOptions):
             raise AutobookError("the shell policy takes no --advisor, and does not --prepare")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ExtendOptions(GrowthOptions):
     positions: int = option(
         20_000, kinds.POSITIVE, "Stop when this many new positions are analysed.",
-        metavar="N",
     )  # fmt: skip
-    opponents: "tuple[str | EngineSpec, ...]" = option(
-        (), kinds.ENGINE, "Ask this engine for its replies.", "--opponent", metavar="CMD"
+    opponents: tuple[kinds.EngineCommand, ...] = option(
+        (), kinds.ENGINE, "Ask this engine for its replies.", "--opponent"
     )
     trust: bool = flag("Vouch for the advisor, so that no games are needed.")

@@ -12,7 +12,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from autobook.book.analysis import Weights
+from autobook.book.analysis import MAX_EFFORT, Weights
 from autobook.book.paths import Oriented
 from autobook.building.focus import Start
 from autobook.errors import IllegalMoveError
@@ -40,7 +40,7 @@ STRANGER_POWER = 0.6
 OPPONENT_TURN = 2.0
 #: A position with this many times the threshold's reach gets a look 4 times as long, and so on for
 #: each further factor of 16. Longer looks then take about a twentieth of the advisor's time.
-LONGER_LOOK, MAX_EFFORT = 128.0, 1024
+LONGER_LOOK = 128.0
 MAX_REPLIES = 256
 
 

@@ -60,8 +60,8 @@ class Thompson:
         if distinct >= WARM_UP:
             return self._sample(turn)
         if stats.advice or FBOOK in stats.suggestions:
-            moves, _, weights = choose(stats, cursor.weighting, self.safety)
-            move = draw(moves, weights, cursor.rng, vary=False) if moves else PASS
+            shares = choose(stats, cursor.weighting, self.safety).shares
+            move = draw(shares, cursor.rng) if shares else PASS
             if move != PASS and cursor.is_open(move):
                 return move
         # Staying in the tree lets the opponent's side break up games that repeat.

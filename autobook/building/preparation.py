@@ -26,20 +26,18 @@ from autobook.book.records import (
 from autobook.building.calibration import Calibrator
 from autobook.building.focus import Start
 from autobook.building.planning import Planner, Question
-from autobook.errors import AutobookError, EngineError, StoppedError, Warn
+from autobook.errors import EngineError, StoppedError
 from autobook.go.grid import PASS, RESIGN, Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
 from autobook.model.stats import chance
-from autobook.play.backend import MAX_FAILURES, Backend, run_workers
-from autobook.play.lineup import GameRunner
+from autobook.play.advisor import Pace
+from autobook.play.runner import Runner
 from autobook.store.writer import Writer
 
 #: The wait for the next milestone is this share of the run so far, within these seconds.
 SPACING, LEAST_SECONDS, MOST_SECONDS = 0.05, 1.0, 120.0
 
-#: A batch costs one sync, and a kill loses it.
-BATCH_SECONDS, MAX_BATCH, SEEDED_BATCH = 1.0, 512, 8
 #: The planner gives up its locks after so many positions, and waits while so many replies are due.
 MAX_VISITS, MAX_BACKLOG = 2000, 2000
 #: Beyond the first moves, the engine's own turn needs only its few best candidates.
@@ -78,26 +76,14 @@ class Milestones:
         return Milestone(fresh_id(), round(time.time(), 2), round(seconds, 2), values, *figures)
 
 
-class _Pace:
-    """Sizes the batches of one kind of question, and counts its failures."""
-
-    def __init__(self, *, seeded: bool) -> None:
-        self._seeded = seeded
-        self.size, self.failures = 2, 0
-
-    def take(self, queue: deque[Question], room: int | None = None) -> list[Question]:
-        """`room` is the most new positions."""
-        batch, cost = list[Question](), 0
-        while queue and cost < self.size and (room is None or room > 0):
-            batch.append(question := queue.popleft())
-            cost += question.effort + question.replies
-            room = room and room - question.is_new
-        return batch
-
-    def note(self, cost: int, seconds: float) -> None:
-        # A seeded run must not depend on the clock.
-        fitting = SEEDED_BATCH if self._seeded else int(BATCH_SECONDS * cost / max(seconds, 1e-4))
-        self.size, self.failures = max(1, min(MAX_BATCH, 2 * self.size, fitting)), 0
+def _take(queue: deque[Question], size: int, room: int | None = None) -> list[Question]:
+    """A batch of about that many answers. `room` is the most new positions."""
+    batch, cost = list[Question](), 0
+    while queue and cost < size and (room is None or room > 0):
+        batch.append(question := queue.popleft())
+        cost += question.effort + question.replies
+        room = room and room - question.is_new
+    return batch
 
 
 class Preparation:
@@ -110,7 +96,6 @@ class Preparation:
         analyse: Analyse,
         opponents: Mapping[int, Source],
         starts: Callable[[], Sequence[Start]],
-        warn: Warn,
         *,
         safety: float,
         seed: int | None = None,
@@ -118,13 +103,13 @@ class Preparation:
     ) -> None:
         """`opponents` go by their index among the runner's players."""
         self._writer, self._advisor, self._analyse = writer, advisor, analyse
-        self._opponents, self._warn, self._most_positions = opponents, warn, most_positions
+        self._opponents, self._most_positions = opponents, most_positions
         self.planner = Planner(advisor.id, starts, safety, has_opponents=bool(opponents))
         self._calibrator, self._milestones = Calibrator(advisor.id), Milestones()
         self._calibrating = threading.Lock()
         self._rng, self._turn = Random(seed), 0
         self._changed = threading.Condition()
-        self._advisor_pace, self._opponent_pace = (_Pace(seeded=seed is not None) for _ in "ao")
+        self._advisor_pace, self._opponent_pace = (Pace(seeded=seed is not None) for _ in "ao")
         self._promised = 0
         self.last_failure: EngineError | None = None
         #: Answers of the advisor, those of them about new positions, and answers of the opponents.
@@ -165,7 +150,7 @@ class Preparation:
             if can_plan := backlog < MAX_BACKLOG and not planner.is_idle:
                 book.consult(lambda graph: planner.advance(graph, pace.size, MAX_VISITS))
             room = self._most_positions and self._most_positions - self.positions - self._promised
-            planned = pace.take(planner.analyses, room)
+            planned = _take(planner.analyses, pace.size, room)
             promised = sum(question.is_new for question in planned)
             self._promised += promised
             lines, planner.transpositions = dict.fromkeys(planner.transpositions), []
@@ -208,16 +193,16 @@ class Preparation:
         ours = stats.advice.get(self._advisor.id)
         return bool(ours and usual and 2 * ours.effort >= question.effort * usual)
 
-    def ask_opponents(self, runner: GameRunner) -> int:
+    def ask_opponents(self, runner: Runner) -> int:
         """As `ask_advisor`."""
         with self._changed:
-            questions = self._opponent_pace.take(self.planner.replies)
+            questions = _take(self.planner.replies, self._opponent_pace.size)
         return self._ask(questions, self._opponent_pace, lambda q: self._replies(runner, q), [])
 
     def _ask(
         self,
         questions: list[Question],
-        pace: _Pace,
+        pace: Pace,
         answer: Callable[[list[Question]], list[Record]],
         records: list[Record],
         reservation: str = "",
@@ -238,7 +223,9 @@ class Preparation:
         with self._changed:
             self.planner.settle(reversed(questions), later=failure is not None)
             if failure:
-                self._note_failure(failure, questions, pace)
+                self.last_failure = failure
+                if pace.note_failure(failure, len(questions)):
+                    self.planner.failed.add(questions[0].key)
             else:
                 pace.note(cost, seconds)
                 self.analyses += sum(question.effort > 0 for question in questions)
@@ -271,7 +258,7 @@ class Preparation:
                 # It searches no longer than this, so asking again would only repeat the answer.
                 planner.max_effort = min(planner.max_effort, multiple // 4)
 
-    def _replies(self, runner: GameRunner, questions: list[Question]) -> list[Record]:
+    def _replies(self, runner: Runner, questions: list[Question]) -> list[Record]:
         players, requests = list(self._opponents), list[tuple[int, Line]]()
         with self._changed:
             seed = self._rng.getrandbits(62)
@@ -287,19 +274,6 @@ class Preparation:
             for (player, line), moves in answers.items()
         ]
 
-    def _note_failure(self, failure: EngineError, questions: list[Question], pace: _Pace) -> None:
-        self.last_failure, pace.size, pace.failures = failure, 1, pace.failures + 1
-        if len(questions) == 1 and pace.failures > 1:
-            self.planner.failed.add(questions[0].key)
-        if pace.failures >= MAX_FAILURES:
-            raise self.error(f"{MAX_FAILURES} questions in a row failed")
-        self._warn(f"question failed: {failure}\n{failure.stderr}".rstrip())
-
-    def error(self, problem: str) -> AutobookError:
-        failure = self.last_failure
-        assert failure
-        return AutobookError(f"{problem}. In the last, {failure}.\n{failure.stderr}".rstrip())
-
     def _calibrate(self) -> None:
         # A fit builds on the last one, so that must be in the book first.
         with self._calibrating:
@@ -307,33 +281,6 @@ class Preparation:
                 self._writer.add([fit])
         if milestone := self._writer.book.consult(self._milestones.next):
             self._writer.add([milestone])
-
-    def run_alone(
-        self,
-        backend: Backend,
-        threads: int,
-        stop: threading.Event,
-        tick: Callable[[], None],
-        is_over: Callable[[], bool] = bool,
-        opponents: Callable[[GameRunner], GameRunner] = lambda runner: runner,
-    ) -> None:
-        """With no games. Given no `threads` for the advisor, the workers ask it too."""
-
-        def is_done() -> bool:
-            return self.is_complete or self.is_exhausted or is_over()
-
-        def advise() -> int:
-            return 0 if is_done() else self.ask_advisor()
-
-        def work(runner: GameRunner) -> bool:
-            if is_done():
-                return False
-            if not (self.ask_opponents(opponents(runner)) or (not threads and advise())):
-                self.wait()
-            return True
-
-        with self.in_background(threads, advise, stop):
-            run_workers(backend, work, stop, tick)
 
     @contextlib.contextmanager
     def in_background(

@@ -11,7 +11,8 @@ from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN, Line
 from autobook.go.solver import MAX_REACH, QUICK_REACH, Solver
 from autobook.model.stats import chance
-from autobook.play.lineup import GameRunner, Pairing
+from autobook.play.lineup import Pairing
+from autobook.play.runner import Runner
 
 #: A position earns one more point of solving effort for this many games spent on it.
 GAMES_PER_POINT = 4
@@ -45,14 +46,10 @@ def prove(cursor: Cursor, solver: Solver) -> list[Proof]:
     return [_proof(line, winner), *(_proof((*line, move), winner) for move in moves)]
 
 
-class NothingToPlayError(AutobookError):
-    """Pins, bans and proofs leave no game worth playing."""
-
-
 @dataclass
 class Walk:
     cursor: Cursor
-    runner: GameRunner
+    runner: Runner
     pairing: Pairing
     policy: Policy
     solver: Solver
@@ -68,6 +65,7 @@ class Walk:
     found: list[Record] = field(default_factory=list)
     forecast: Forecast | None = None
     resigned: bool = False
+    times: dict[int, float] = field(default_factory=dict)
 
     def descend(self, prefix: Line = ()) -> bool:
         """Move the cursor to the end of the opening. False: a proof came up instead."""
@@ -114,8 +112,8 @@ class Walk:
         return (choice is Defer.ASK or guarded) and self._ask()
 
     def _ask(self) -> bool:
-        cursor = self.cursor
-        move = self.runner.reply(self.pairing, tuple(cursor.game.moves))
+        cursor, line = self.cursor, tuple(self.cursor.game.moves)
+        move, self.times[len(line)] = self.runner.reply(self.pairing, line, self.times)
         if move == RESIGN:
             self.resigned = True
             return False
@@ -127,7 +125,7 @@ class Walk:
         instead = [*filter(cursor.is_open, liked)][:3] or [*cursor.plausible_moves()][:3]
         if not instead:
             where = cursor.settings.grid.spell(cursor.game.moves) or "the start"
-            raise NothingToPlayError(f"every move after {where} is banned or proven to lose")
+            raise AutobookError(f"every move after {where} is banned or proven to lose")
         self._force(cursor.actual(cursor.rng.choice(instead)))
         return True
 

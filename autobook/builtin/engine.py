@@ -8,7 +8,7 @@ from random import Random
 from autobook import __version__
 from autobook.builtin.options import BuiltinOptions
 from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
-from autobook.engines.server import Board, parse_colour
+from autobook.engines.server import Board, load_record, parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.counting import estimate, result_text
 from autobook.go.game import Game
@@ -155,7 +155,7 @@ class Builtin:
         return stones
 
     def _load(self, words: list[str]) -> None:
-        self._board, komi = Board.load(self._board.rules, words)
+        self._board, komi = load_record(self._board.rules, words)
         self._komi = self._komi if komi is None else komi
 
     def _play(self, words: list[str]) -> None:

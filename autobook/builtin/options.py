@@ -1,12 +1,9 @@
 """The options of `autobook builtin`."""
 
-from dataclasses import dataclass
-
 from autobook.options import kinds
 from autobook.options.declaring import Options, flag, option
 
 
-@dataclass(frozen=True, kw_only=True)
 class BuiltinOptions(Options):
     rules: str = option("chinese", kinds.RULES, "The rule set.")
     playouts: int | None = option(None, kinds.POSITIVE, "For each move.", unset="by board size")

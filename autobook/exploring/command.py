@@ -11,7 +11,6 @@ from autobook.options.declaring import takes
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.terminal.messages import counting, emit, emit_json, say
 from autobook.terminal.outputs import deliver, deliver_files, delivering, require_free
-from autobook.text import printable
 
 
 @click.command()
@@ -29,8 +28,8 @@ def export(bookdir: Path, options: ExportFileOptions) -> None:
     with delivering(options.output, filter(None, [bookdir, options.audit])) as file:
         if options.format == "pack" and file.isatty():
             raise click.UsageError("a pack is not text; name a file for it with -o")
-        with counting("exporting", "steps") as step, reading(bookdir, say, step) as book:
-            remarks = write_export(book, options, file, step)
+        with counting("exporting"), reading(bookdir) as book:
+            remarks = write_export(book, options, file)
     for remark in remarks:
         say(remark)
 
@@ -41,10 +40,10 @@ def export(bookdir: Path, options: ExportFileOptions) -> None:
 def games(bookdir: Path, options: GamesOptions) -> None:
     """Write BOOKDIR's games as one SGF collection, oldest first."""
     from autobook.exploring.export import game_texts
-    from autobook.terminal.books import reading
+    from autobook.reading.books import reading
 
     require_free(options.split or options.output, [bookdir])
-    with reading(bookdir) as book:
+    with counting(f"reading {bookdir}"), reading(bookdir) as book:
         texts = game_texts(book, voided=options.voided)
     if options.split:
         files = {f"{number:06}.sgf": text for number, text in enumerate(texts, 1)}
@@ -60,15 +59,15 @@ def games(bookdir: Path, options: GamesOptions) -> None:
 def status(bookdir: Path, as_json: bool) -> None:
     """Count BOOKDIR's evidence, and warn if its build is wasting time."""
     from autobook.exploring.inspection import status_of
+    from autobook.reading.books import reading
     from autobook.reading.status import as_text
-    from autobook.terminal.books import reading
 
-    with reading(bookdir) as book:
+    with counting(f"reading {bookdir}"), reading(bookdir) as book:
         found = status_of(book)
     if as_json:
         emit_json(found.as_json(book.settings))
     else:
-        emit(printable(as_text(book.settings, found)))
+        emit(as_text(book.settings, found))
 
 
 @click.command()
@@ -81,29 +80,20 @@ def show(path: Path, moves: tuple[str, ...], as_json: bool, options: ShowOptions
     from rich.console import Console
 
     from autobook.exploring import table
-    from autobook.exploring.inspection import describe, describe_fbook, games_in_play
-    from autobook.model.playing import Chooser
+    from autobook.exploring.inspection import describe
     from autobook.reading.books import any_book, parse_line
-    from autobook.reading.report import Explorer
-    from autobook.store.reader import Reader
 
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else table.WIDTH
     with (
-        counting(f"reading {path}", "steps") as step,
-        any_book(path, options.settings, say, step) as book,
+        counting(f"reading {path}"),
+        any_book(path, options.settings, safety=options.safety) as book,
     ):
         line = parse_line(book.settings, moves)
-        if isinstance(book, Reader):
-            chooser, in_play = Chooser(book, safety=options.safety), games_in_play(book)
-            if as_json:
-                emit_json(describe(chooser, line, in_play))
-            else:
-                console.print(table.render(Explorer(chooser, in_play), line))
-        elif as_json:
-            emit_json(describe_fbook(book, line))
+        if as_json:
+            emit_json(describe(book, line))
         else:
-            console.print(table.render_fbook(book, line))
+            console.print(table.render(book, line))
 
 
 @click.command()
@@ -115,8 +105,8 @@ def serve(bookdir: Path, options: ServeOptions) -> None:
     from autobook.reading.books import open_reader
     from autobook.terminal.signals import stop_on_signals
 
-    with counting(f"reading {bookdir}", "steps") as step:
-        book = open_reader(bookdir, say, step)
+    with counting(f"reading {bookdir}"):
+        book = open_reader(bookdir)
     with contextlib.closing(book), BookServer(book, options) as server, stop_on_signals() as stop:
         emit(f"{server.url}\n")
         say(f"serving {bookdir}; Ctrl-C stops")

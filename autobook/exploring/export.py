@@ -16,7 +16,7 @@ from autobook.book.paths import Oriented
 from autobook.book.records import Played, Voided
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import AutobookError
-from autobook.exploring.inspection import describe
+from autobook.exploring.inspection import describe_figures
 from autobook.exploring.options import FOR_PEOPLE, JSONL, PACK, ExportOptions
 from autobook.exploring.viewing import view_of
 from autobook.formats import fbook, gnugo_db
@@ -26,10 +26,11 @@ from autobook.go.grid import Line
 from autobook.go.rules import CHINESE
 from autobook.model.playing import Choice, Chooser
 from autobook.model.stats import IMPORTED, PositionStats
-from autobook.reading.books import chosen_entries
+from autobook.progress import tick
+from autobook.reading.books import exported
+from autobook.reading.report import Explorer
 from autobook.reading.status import Status
 from autobook.store import packing
-from autobook.store.folder import Tick, no_progress
 from autobook.store.reader import Reader
 
 LINES_A_WRITE = 200
@@ -44,9 +45,7 @@ def export(book: Reader, options: ExportOptions) -> str:
     return file.getvalue().decode()
 
 
-def write_export(
-    book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick = no_progress
-) -> list[str]:
+def write_export(book: Reader, options: ExportOptions, file: IO[bytes]) -> list[str]:
     """Returns lines for the user. An empty export is an AutobookError, with nothing written."""
     remarks: list[str] = []
     if options.format in FOR_PEOPLE:
@@ -54,12 +53,12 @@ def write_export(
         _write_lines([text], file)
     else:
         write = {PACK: _pack, JSONL: _json_lines, "gnugo": _gnu_go}.get(options.format, _fbook)
-        summary = write(book, options, file, tick)
+        summary = write(book, options, file)
         remarks = [f"warning: {warning}" for warning in Status(book, book.overview).warnings]
     return [*remarks, f"exported {summary} from {_evidence(book)}"]
 
 
-def _write_lines(lines: Iterable[str], file: IO[bytes], tick: Tick = no_progress) -> bool:
+def _write_lines(lines: Iterable[str], file: IO[bytes]) -> bool:
     """False if there are none."""
     lines, has_any = iter(lines), False
     while text := "".join(islice(lines, LINES_A_WRITE)):
@@ -69,8 +68,8 @@ def _write_lines(lines: Iterable[str], file: IO[bytes], tick: Tick = no_progress
     return has_any
 
 
-def _chosen(book: Reader, chooser: Chooser, options: ExportOptions, tick: Tick) -> Repertoire:
-    return chosen_entries(book, chooser, options.depth, options.positions, options.side, tick)
+def _chosen(book: Reader, chooser: Chooser, options: ExportOptions) -> Repertoire:
+    return exported(chooser, options.depth, options.positions, options.side)
 
 
 def _summary(chosen: Repertoire) -> str:
@@ -96,7 +95,7 @@ class _FbookChooser(Chooser):
         return Choice(choice.moves[:count], choice.reason, fbook.weights(self.dialect, count))
 
 
-def _fbook(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+def _fbook(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
     settings, dialect, most = book.settings, options.format, options.positions
     chooser = _FbookChooser(book, options.min_games, safety=options.safety, dialect=dialect)
     if dialect == fbook.FUEGO:
@@ -109,36 +108,37 @@ def _fbook(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) ->
             "an fbook cannot hold a handicap book; play it with `autobook gtp BOOKDIR ENGINE_CMD`, "
             "or export it with --format pack, --format gnugo or --format sgf"
         )
-    chosen = chosen_entries(book, chooser, options.depth, most, options.side, tick)
-    if not _write_lines(fbook.write(dialect, chosen), file, tick):
+    chosen = exported(chooser, options.depth, most, options.side)
+    if not _write_lines(fbook.write(dialect, chosen), file):
         raise _nothing(book, chooser, options)
     if len(chosen) == PACHI_MAX_POSITIONS and dialect == fbook.PACHI:
         return f"the likeliest {_summary(chosen)} which is the most that Pachi takes,"
     return _summary(chosen)
 
 
-def _json_lines(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+def _json_lines(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen = _chosen(book, chooser, options, tick)
-    if not _write_lines((json.dumps(describe(chooser, e.line)) + "\n" for e in chosen), file, tick):
+    chosen = _chosen(book, chooser, options)
+    positions = map(partial(describe_figures, Explorer(chooser)), (each.line for each in chosen))
+    if not _write_lines((json.dumps(each) + "\n" for each in positions), file):
         raise _nothing(book, chooser, options)
     return _summary(chosen)
 
 
-def _pack(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+def _pack(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
     chooser = Chooser(book, safety=options.safety)
     # SQLite needs a file of its own.
     with tempfile.TemporaryDirectory(prefix="autobook-") as folder:
         path = Path(folder, "draft.pack")
         if options.positions or options.depth:
-            if not (chosen := _chosen(book, chooser, options, tick)):
+            if not (chosen := _chosen(book, chooser, options)):
                 raise _nothing(book, chooser, options)
-            packing.write_for_play(book, chosen, path, tick)
+            packing.write_for_play(book, chosen, path)
             summary = f"a pack for play of {_summary(chosen)}"
         else:
             if next(book.records(), None) is None and not book.overview.sources:
                 raise _nothing(book, chooser, options)
-            packing.write_whole(book, path, tick)
+            packing.write_whole(book, path)
             summary = "a pack,"
         with path.open("rb") as draft:
             shutil.copyfileobj(draft, file)
@@ -151,11 +151,11 @@ def _evidence(book: Reader) -> str:
     return f"{games} and {values:,} values" if values else games
 
 
-def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -> str:
+def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
     _require_go(book, options.format)
     settings, steering = book.settings, book.weighting.steering
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen: Iterable[Entry] = _chosen(book, chooser, options, tick)
+    chosen: Iterable[Entry] = _chosen(book, chooser, options)
     thresholds = gnugo_db.Thresholds(
         options.min_position, options.min_percent, options.min_players, options.by_results
     )
@@ -174,7 +174,7 @@ def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes], tick: Tick) -
         raise AutobookError(
             "nothing to export: no move is popular enough; lower --min-position or --min-players"
         )
-    if not _write_lines([text], file, tick):
+    if not _write_lines([text], file):
         raise _nothing(book, chooser, options)
     return f"{text.count(':8,'):,} patterns"
 
@@ -186,7 +186,7 @@ def _is_merely_popular(book: Reader, line: Line) -> bool:
 
 
 def _nothing(book: Reader, chooser: Chooser, options: ExportOptions) -> AutobookError:
-    if (options.colour or options.depth) and chosen_entries(book, chooser, most=1):
+    if (options.colour or options.depth) and exported(chooser, most=1):
         return AutobookError("nothing to export: the book has no move within --colour and --depth")
     return AutobookError(f"nothing to export: {_why_empty(book, chooser)}")
 

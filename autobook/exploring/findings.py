@@ -10,6 +10,7 @@ from autobook.book.settings import Settings
 from autobook.errors import AutobookError
 from autobook.go.grid import Line
 from autobook.reading.books import parse_line
+from autobook.store.files import read_input
 from autobook.text import one_line
 
 MAX_BYTES, MAX_FINDINGS = 20_000_000, 2000
@@ -45,10 +46,7 @@ class _Audit(msgspec.Struct):
 def read_findings(path: Path | None, settings: Settings) -> list[AuditNote] | None:
     if path is None:
         return None
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise AutobookError(f"{path} is over {MAX_BYTES // 10**6} MB; audit with a lower --limit")
+    data = read_input(path, MAX_BYTES)
     try:
         audit = msgspec.convert(json.loads(data), _Audit)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

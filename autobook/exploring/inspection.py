@@ -1,5 +1,6 @@
 """`status` and `show` as data."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from autobook.go.grid import BLACK, COLOUR_LETTERS, WHITE, Line
 from autobook.model.estimate import MoveEstimate, game_evidence
 from autobook.model.playing import Chooser
 from autobook.rating.scores import wilson
+from autobook.reading.books import AnyBook, reader_of
 from autobook.reading.report import Explorer, MoveReport, PositionReport, clamped
 from autobook.reading.status import Status
 from autobook.store.reader import Reader
@@ -22,16 +24,24 @@ def status_of(book: Reader) -> Status:
     return status
 
 
-def games_in_play(book: Reader) -> list[Line]:
-    try:
-        return list(book.folder.live(book.folder.read(()).reservations).values())
-    except DamagedError:
-        return []
+def live_explorer(chooser: Chooser) -> Explorer:
+    """It counts the games that are in play."""
+    in_play: Iterable[Line] = ()
+    with contextlib.suppress(DamagedError):
+        if reader := reader_of(chooser):
+            in_play = reader.folder.live(reader.folder.read(()).reservations).values()
+    return Explorer(chooser, in_play)
 
 
-def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict[str, Any]:
+def describe(book: AnyBook, line: Line) -> dict[str, Any]:
     """What `show --json` prints for the position after `line`."""
-    explorer, names = Explorer(chooser, in_play), chooser.settings.grid.names
+    if isinstance(book, Repertoire):
+        return _describe_fbook(book, line)
+    return describe_figures(live_explorer(book), line)
+
+
+def describe_figures(explorer: Explorer, line: Line) -> dict[str, Any]:
+    chooser, names = explorer.chooser, explorer.settings.grid.names
     report = explorer.in_game(chooser.settings.game(line))
     advisor, advice, pick = report.advisor, report.estimate.advice, report.pick
     return {
@@ -58,7 +68,7 @@ def describe(chooser: Chooser, line: Line, in_play: Iterable[Line] = ()) -> dict
     }  # fmt: skip
 
 
-def describe_fbook(book: Repertoire, line: Line) -> dict[str, Any]:
+def _describe_fbook(book: Repertoire, line: Line) -> dict[str, Any]:
     """It has moves and no figures. `answers` are those that it has ready as the other colour."""
     game, names = book.settings.game(line), book.settings.grid.names
     here, answers = Oriented.of(game.position), []
@@ -71,7 +81,9 @@ def describe_fbook(book: Repertoire, line: Line) -> dict[str, Any]:
         is_least = move == here.actual(here.canonical(move))
         if is_least and (replies := book.replies(game.followed_by(move))):
             answers.append(named(here.canonical(move)) | {"answer": names[replies[0]]})
-    moves = [named(move) for move in dict.fromkeys(map(here.canonical, book.replies(game)))]
+    shares = here.pooled(book.shares(game))
+    listed = dict.fromkeys(map(here.canonical, book.replies(game)))
+    moves = [named(move) | {"plays": shares.get(move, 0.0)} for move in listed]
     return {
         "line": [names[move] for move in line],
         "to_move": COLOUR_LETTERS[game.position.to_move],

@@ -1,6 +1,5 @@
 """The options of `export`, `games`, `show` and `serve`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -24,14 +23,12 @@ _FORMATS_OF = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     output: Path | None = option(
         None, kinds.PATH, "Where to write.", "-o", "--output", metavar="FILE", unset="stdout"
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ExportOptions(SafetyOptions):
     format: str = option(
         "pachi", click.Choice([*FOR_ENGINES, PACK, JSONL, *FOR_PEOPLE], case_sensitive=False),
@@ -72,12 +69,10 @@ class ExportOptions(SafetyOptions):
                 raise AutobookError(f"{each.flags[-1]} does not apply to --format {self.format}")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ExportFileOptions(ExportOptions, OutputOptions):
     """What the command takes. `export()` returns its text, and so has no output."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class GamesOptions(OutputOptions):
     voided: bool = flag("The voided games instead, each with its reason.")
     split: Path | None = option(None, kinds.FOLDER, "Write one file a game here.", metavar="DIR")
@@ -87,12 +82,10 @@ class GamesOptions(OutputOptions):
             raise AutobookError("give --split or --output, not both")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ShowOptions(SafetyOptions, GameOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class ServeOptions(SafetyOptions):
     audit: Path | None = option(
         None, kinds.PATH, "Mark the findings that `audit --json` wrote here.", metavar="FILE"

@@ -18,7 +18,7 @@ from autobook.book.game_lists import GameList, game_lists
 from autobook.errors import AutobookError
 from autobook.exploring.charts import Chart, history_of
 from autobook.exploring.findings import read_findings
-from autobook.exploring.inspection import games_in_play
+from autobook.exploring.inspection import live_explorer
 from autobook.exploring.options import ServeOptions
 from autobook.exploring.page import Page
 from autobook.go.grid import Line
@@ -65,7 +65,7 @@ class LiveBook:
         with self._lock:
             self._book.refresh()
             overview, self._chooser.safety = self._book.snapshot(), safety
-            explorer = Explorer(self._chooser, games_in_play(self._book))
+            explorer = live_explorer(self._chooser)
             if line is None:
                 return Page(explorer, overview, [], is_live=True)
             games = self._games(overview)

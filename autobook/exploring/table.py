@@ -9,12 +9,13 @@ from rich.text import Text
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.exploring import wording
-from autobook.exploring.inspection import describe_fbook
+from autobook.exploring.inspection import describe, live_explorer
 from autobook.formats import fbook
 from autobook.formats.text_table import aligned, count_of_games
 from autobook.go.grid import COLOUR_NAMES, COLUMNS, PASS, Line
 from autobook.go.position import Position
 from autobook.model.lines import followed_replies
+from autobook.reading.books import AnyBook
 from autobook.reading.report import Explorer, MoveReport, PositionReport
 from autobook.text import printable
 
@@ -55,8 +56,10 @@ def _style(report: PositionReport, row: MoveReport) -> str:
     return "cyan" if row.competes else "dim"
 
 
-def render(explorer: Explorer, line: Line) -> Group:
-    settings, weighting = explorer.settings, explorer.book.weighting
+def render(book: AnyBook, line: Line) -> Group:
+    if isinstance(book, Repertoire):
+        return _render_fbook(book, line)
+    explorer, settings, weighting = live_explorer(book), book.settings, book.book.weighting
     report = explorer.in_game(settings.game(line))
     rows = dict(zip(LETTERS, report.ranked, strict=False))
     title = f"{_heading(settings, line, report.position)}, {count_of_games(report.games)}\n"
@@ -135,12 +138,8 @@ def _export_note(explorer: Explorer, line: Line, position: Position, pick: int) 
     return ""
 
 
-def render_fbook(book: Repertoire, line: Line) -> Group:
-    settings, found, position = (
-        book.settings,
-        describe_fbook(book, line),
-        book.settings.position(line),
-    )
+def _render_fbook(book: Repertoire, line: Line) -> Group:
+    settings, found, position = book.settings, describe(book, line), book.settings.position(line)
     answers = {each["move"]: each["answer"] for each in found["answers"]}
     letters = dict(zip((each["move"] for each in found["moves"]), LETTERS, strict=False))
     marks = {settings.grid.parse(move): ("+", "cyan") for move in answers}

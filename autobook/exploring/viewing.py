@@ -17,7 +17,7 @@ from autobook.exploring.tree import Branch, Filter, Walk
 from autobook.go.grid import Line
 from autobook.go.position import Key, Position
 from autobook.model.playing import Chooser
-from autobook.reading.books import chosen_entries, parse_line
+from autobook.reading.books import exported, parse_line
 from autobook.reading.report import Explorer, MoveReport, PositionReport
 from autobook.store.reader import Reader
 
@@ -65,11 +65,11 @@ def _page(book: Reader, explorer: Explorer, line: Line, options: ExportOptions) 
     for report in reports.values():
         page.add(report, lists)
     if coverage is Coverage.PART:
-        exported = chosen_entries(book, explorer.chooser, depth and len(line) + depth, PAGE_MOVES)
-        for entry in exported:
+        chosen = exported(explorer.chooser, depth and len(line) + depth, PAGE_MOVES)
+        for entry in chosen:
             here = Oriented.of(settings.position(entry.line))
             page.add_moves(here.key, tuple(map(here.canonical, entry.replies)))
-        if not depth and len(exported) < PAGE_MOVES:
+        if not depth and len(chosen) < PAGE_MOVES:
             coverage = Coverage.EXPORT
     text = page.to_html(findings, coverage, line)
     summary = f"a page of {len(page.positions):,} positions ({len(text) / 1e6:.1f} MB)"

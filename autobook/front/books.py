@@ -11,7 +11,6 @@ from pathlib import Path
 from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
-from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.server import Board
 from autobook.errors import AutobookError, LockError
@@ -22,10 +21,17 @@ from autobook.go.game import Game
 from autobook.go.grid import COLOUR_NAMES, Line
 from autobook.go.rules import RULES, Rules
 from autobook.model.playing import Chooser
-from autobook.reading.books import is_fbook, load_fbook, open_reader, stated_settings
+from autobook.progress import logger
+from autobook.reading.books import (
+    AnyBook,
+    is_fbook,
+    load_fbook,
+    open_reader,
+    reader_of,
+    stated_settings,
+)
 from autobook.store.folder import Folder
-from autobook.store.reader import Reader
-from autobook.terminal.messages import counting, say
+from autobook.terminal.messages import counting
 
 T = TypeVar("T")
 
@@ -33,8 +39,6 @@ T = TypeVar("T")
 START_SECONDS = 1.0
 #: Added for an fbook, which takes about half a second for each megabyte.
 PARSING_SECONDS = 2.0
-
-Book = Repertoire | Chooser
 
 
 class Unused(NamedTuple):
@@ -44,33 +48,31 @@ class Unused(NamedTuple):
 class BookFile:
     """One BOOK of the command line. An fbook may hold a book for each of several sizes."""
 
-    def __init__(
-        self, path: Path, options: GtpOptions, say: Callable[[str], None], *, alone: bool
-    ) -> None:
-        self.path, self._options, self._say, self._alone = path, options, say, alone
+    def __init__(self, path: Path, options: GtpOptions, *, alone: bool) -> None:
+        self.path, self._options, self._alone = path, options, alone
         #: These two are known before the rest has opened, unless the disk stalls.
         self.is_folder: bool | None = None
         self.rules: str | None = options.settings.get("rules")
         #: Whether it is an fbook whose disk has answered.
         self.is_parsing = False
         #: Empty until it has opened.
-        self.books: Sequence[Book] = ()
+        self.books: Sequence[AnyBook] = ()
         self._is_stale = False
         self._worker = Worker()
         self.opening = self._worker.submit(self._open)
 
-    def read(self) -> Sequence[Book]:
+    def read(self) -> Sequence[AnyBook]:
         path, options, self.is_folder = self.path, self._options, self.path.is_dir()
         if is_fbook(path):
             if path.is_file():
                 self.rules = stated_settings(path).get("rules", self.rules)
                 self.is_parsing = True
-            books: Sequence[Book] = load_fbook(path, options.settings)
+            books: Sequence[AnyBook] = load_fbook(path, options.settings, vary=options.vary)
         else:
             if self.is_folder:
                 self.rules = Folder.open(path).settings.rules
-            with counting(f"reading {path}", "steps") as step:
-                reader = open_reader(path, say, step)
+            with counting(f"reading {path}"):
+                reader = open_reader(path)
             books = [Chooser(reader, vary=options.vary, safety=options.safety)]
         # Several books differ on purpose, so the options then describe only the fbooks.
         if self._alone:
@@ -80,11 +82,9 @@ class BookFile:
     def _open(self) -> None:
         books = self.read()
         for book in books:
-            self._say(f"{self.path} is for {book.settings.describe()}")
+            logger.info(f"{self.path} is for {book.settings.describe()}")
             if isinstance(book, Chooser) and not _has_opening(book):
-                self._say(
-                    f"warning: {self.path} has no moves to play yet; `autobook export` says why"
-                )
+                logger.warning(f"{self.path} has no moves to play yet; `autobook export` says why")
         self.rules, self.books = books[0].settings.rules, books
 
     def start_game(self) -> None:
@@ -98,17 +98,17 @@ class BookFile:
         return self._run(self.opening.result, seconds)
 
     def ask(
-        self, question: Callable[[Book, Game], T], book: Book, game: Game, seconds: float
+        self, question: Callable[[AnyBook, Game], T], book: AnyBook, game: Game, seconds: float
     ) -> T | Unused:
         """A game's first question takes in what has been added to the book."""
 
         def job() -> T:
             is_stale, self._is_stale = self._is_stale, False
-            if is_stale and isinstance(book, Chooser) and isinstance(book.book, Reader):
+            if is_stale and (reader := reader_of(book)):
                 try:
-                    book.book.refresh()
+                    reader.refresh()
                 except (AutobookError, OSError) as error:
-                    self._say(f"cannot read what is new in {self.path}: {error}")
+                    logger.info(f"cannot read what is new in {self.path}: {error}")
             return question(book, game)
 
         return self._run(job, seconds)
@@ -124,7 +124,7 @@ class BookFile:
         return Unused(f"{self.path} did not answer in time; see --book-timeout")
 
 
-def _has_opening(book: Book) -> bool:
+def _has_opening(book: AnyBook) -> bool:
     """Whether the book has a first move for either player."""
     start = book.settings.game()
     seconds = (book.settings.game((p,)) for p in book.settings.grid.points if start.allows(p))
@@ -140,10 +140,8 @@ class Found(NamedTuple, Generic[T]):
 
 
 class BookPlayer:
-    def __init__(
-        self, files: Sequence[BookFile], options: GtpOptions, say: Callable[[str], None]
-    ) -> None:
-        self.files, self._options, self._say = files, options, say
+    def __init__(self, files: Sequence[BookFile], options: GtpOptions) -> None:
+        self.files, self._options = files, options
         self._rng = Random(options.seed)
         self._last_reason: str | None = None
 
@@ -175,8 +173,8 @@ class BookPlayer:
     def choose(self, tracker: Tracker, colour: int, deadline: float) -> Found[Line] | None:
         """The answer is the one move to play. Where there is none, it says why."""
 
-        def pick(book: Book, game: Game) -> Line:
-            move = book.reply(game, self._rng, vary=self._options.vary)
+        def pick(book: AnyBook, game: Game) -> Line:
+            move = book.reply(game, self._rng)
             return () if move is None else (move,)
 
         found = self.find(tracker, colour, pick, deadline)
@@ -189,7 +187,7 @@ class BookPlayer:
         return None
 
     def announce(self, message: str) -> None:
-        self._say(message)
+        logger.info(message)
         self._last_reason = None
 
     def decline(self, reason: str) -> None:
@@ -197,11 +195,11 @@ class BookPlayer:
 
     def _say_once(self, reason: str, message: str) -> None:
         if reason != self._last_reason:
-            self._say(message)
+            logger.info(message)
         self._last_reason = reason
 
     def find(
-        self, tracker: Tracker, colour: int, ask: Callable[[Book, Game], T], deadline: float
+        self, tracker: Tracker, colour: int, ask: Callable[[AnyBook, Game], T], deadline: float
     ) -> Found[T] | Unused | None:
         """The first answer that is not empty, from a book that suits. None: the book has ended."""
         board, options = tracker.board, self._options
@@ -239,7 +237,7 @@ class BookPlayer:
             )
         return troubles[0] if troubles else None
 
-    def _suited(self, board: Board, komi: float | None) -> list[tuple[int, Book]] | Unused:
+    def _suited(self, board: Board, komi: float | None) -> list[tuple[int, AnyBook]] | Unused:
         """The open books for this size and komi, each with the number of its file."""
         size = board.grid.size
         opened = [

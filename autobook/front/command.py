@@ -7,7 +7,7 @@ import click
 
 from autobook.front.options import GtpOptions
 from autobook.options.declaring import takes
-from autobook.terminal.messages import say
+from autobook.terminal.messages import show_messages
 
 
 @click.command()
@@ -25,11 +25,8 @@ def gtp(books: tuple[Path, ...], engine: str, options: GtpOptions) -> None:
     from autobook.front.controller import Controller
     from autobook.front.session import open_session
 
+    show_messages("autobook: ")
     controller = Controller(sys.stdin.fileno(), sys.stdout.buffer)
-    files = [BookFile(path, options, _report, alone=len(books) == 1) for path in books]
-    with open_session(files, engine, options, controller, _report) as session:
+    files = [BookFile(path, options, alone=len(books) == 1) for path in books]
+    with open_session(files, engine, options, controller) as session:
         session.run()
-
-
-def _report(text: str) -> None:
-    say(f"autobook: {text}")

@@ -12,6 +12,7 @@ from autobook.errors import AutobookError, EngineError, EngineStartError
 from autobook.front.commands import has_blank_lines, runs_until_input, streams
 from autobook.front.controller import Controller
 from autobook.front.options import GtpOptions
+from autobook.progress import logger
 
 #: For one command. An engine that recovers may be restarted again later.
 MAX_RESTARTS = 2
@@ -72,8 +73,8 @@ class Journal:
 
 
 class Engine:
-    def __init__(self, command: str, options: GtpOptions, say: Callable[[str], None]) -> None:
-        self._command, self._log_folder, self._say = command, options.gtp_log, say
+    def __init__(self, command: str, options: GtpOptions) -> None:
+        self._command, self._log_folder = command, options.gtp_log
         self._timeout = options.move_timeout or math.inf
         self.journal = Journal()
         self._has_answered = False
@@ -103,7 +104,7 @@ class Engine:
             except EngineError as error:
                 self._check_restart(error, restarts)
                 restarts += 1
-                self._say(f"{error}; restarting it ({restarts} of {MAX_RESTARTS})")
+                logger.info(f"{error}; restarting it ({restarts} of {MAX_RESTARTS})")
             except EngineStartError as error:
                 raise EngineError(str(error)) from None
             else:

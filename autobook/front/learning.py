@@ -10,7 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ import msgspec
 
 from autobook.front.games import SessionGame
 from autobook.front.worker import Worker
+from autobook.progress import logger
 
 #: For a move to reach the process, and between games for the book to take the last one.
 SEND_SECONDS, WRITE_SECONDS = 0.1, 0.5
@@ -71,8 +72,8 @@ class Pieces:
 
 
 class Learner:
-    def __init__(self, paths: Sequence[Path], any_komi: bool, say: Callable[[str], None]) -> None:
-        self._paths, self._any_komi, self._say = paths, any_komi, say
+    def __init__(self, paths: Sequence[Path], any_komi: bool) -> None:
+        self._paths, self._any_komi = paths, any_komi
         self._sender, self._listener = Worker(), Worker()
         self._piece: str | None = None
         self._start()
@@ -99,11 +100,11 @@ class Learner:
                 self._piece = game.id
         try:
             if self._child.poll() is not None:
-                self._say("the process that writes learnt games has died; starting another")
+                logger.info("the process that writes learnt games has died; starting another")
                 self._start()
             self._write(Update(game, is_over, self._piece))
         except OSError as error:
-            self._say(f"game not learnt: {error}")
+            logger.info(f"game not learnt: {error}")
         if is_over or game is None:
             self._piece = None
 
@@ -128,4 +129,4 @@ class Learner:
         try:
             self._sender.submit(finish).result(EXIT_SECONDS)
         except TimeoutError:
-            self._say(f"the book is busy; process {self._child.pid} will finish writing to it")
+            logger.info(f"the book is busy; process {self._child.pid} will finish writing to it")

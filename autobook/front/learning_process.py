@@ -31,12 +31,14 @@ from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES
 from autobook.importing import real_games
 from autobook.importing.conversion import legal_moves
 from autobook.play.scoring import Verdict, resignation
+from autobook.progress import logger
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.writer import Writer
+from autobook.terminal.messages import show_messages
 from autobook.terminal.signals import stop_signals
-from autobook.text import one_line
+from autobook.terminal.streams import install_streams
 
 _FAILURES = (AutobookError, OSError)
 UNKNOWN = Verdict("?", "nobody")
@@ -146,13 +148,13 @@ class LearningBook:
                 del self.waiting[0]
             self._revise(results_count)
         except _FAILURES as error:
-            _say(f"cannot learn into {self.path} for now: {error}")
+            logger.info(f"cannot learn into {self.path} for now: {error}")
             self._close_writer(tidy=False)
 
     def _open_writer(self) -> Writer:
         if self._writer is None:
             Folder.open(self.path)  # A writer would make a new book in place of a removed one.
-            self._writer = Writer(self.path, self.settings, _say)
+            self._writer = Writer(self.path, self.settings)
         self._writer.book.refresh()
         return self._writer
 
@@ -181,7 +183,7 @@ class LearningBook:
         opponent = real_games.opponent_name(game)
         against = f" against {opponent}" if opponent else ""
         result = "no result" if game.result == "?" else game.result
-        _say(f"learnt into {self.path}: {COLOUR_NAMES[game.engine or 0]}{against}, {result}")
+        logger.info(f"learnt into {self.path}: {COLOUR_NAMES[game.engine or 0]}{against}, {result}")
 
     def _supersede(self, records: list[Source | Played]) -> None:
         self._open_writer().supersede([Logged.of(self.settings.grid, each) for each in records])
@@ -205,7 +207,7 @@ class LearningBook:
         if revised:
             self._supersede(revised)
             change = "now count" if results_count else "are withdrawn, since other games have none"
-            _say(f"the results of {len(revised):,} earlier games in {self.path} {change}")
+            logger.info(f"the results of {len(revised):,} earlier games in {self.path} {change}")
         for lesson in due:
             lesson.game = _with_verdict(lesson.game, lesson.seen if results_count else UNKNOWN)
 
@@ -227,9 +229,9 @@ class LearningBook:
             ) as file:  # fmt: skip
                 file.writelines(record_text(self.settings, game) for game in games)
         except OSError as error:
-            _say(f"{len(games):,} games are not learnt, and cannot be saved: {error}")
+            logger.info(f"{len(games):,} games are not learnt, and cannot be saved: {error}")
         else:
-            _say(
+            logger.info(
                 f"{len(games):,} games are not learnt; they are in {file.name}, for "
                 f"`autobook import --as-engine {OUR_NAME}`"
             )
@@ -251,7 +253,7 @@ class Learning:
                 if path.is_dir():
                     self._books[number] = LearningBook(path)
             except _FAILURES as error:
-                _say(f"cannot learn into {path}: {error}")
+                logger.info(f"cannot learn into {path}: {error}")
         self._coverage = Coverage()
         self._in_hand: Update | None = None
         #: The ids of the pieces that this session has left behind.
@@ -331,7 +333,7 @@ class Learning:
             book.waiting.append(lesson)
             return lesson
         if game.stands_alone:
-            _say(f"game not learnt ({'; '.join(reasons)})")
+            logger.info(f"game not learnt ({'; '.join(reasons)})")
         return None
 
     def write(self) -> None:
@@ -347,12 +349,6 @@ class Learning:
             book.close()
 
 
-def _say(message: str) -> None:
-    """An opponent's name must not add lines or drive a terminal."""
-    with contextlib.suppress(OSError):
-        os.write(2, f"autobook: {one_line(message)}\n".encode())
-
-
 def _receive(updates: SimpleQueue[Update | None]) -> None:
     """In a thread, so that the session never waits on a full pipe."""
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
@@ -362,6 +358,8 @@ def _receive(updates: SimpleQueue[Update | None]) -> None:
 
 
 def main() -> None:
+    install_streams()
+    show_messages("autobook: ")
     # A service manager or a console signals all of a job's processes, and a game may be in hand.
     for number in stop_signals():
         signal.signal(number, signal.SIG_IGN)

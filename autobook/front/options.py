@@ -1,7 +1,5 @@
 """The options of `autobook gtp`."""
 
-from dataclasses import dataclass
-
 import click
 
 from autobook.options import kinds
@@ -9,16 +7,13 @@ from autobook.options.declaring import flag, option
 from autobook.options.groups import GameOptions, SafetyOptions, TrafficOptions
 
 
-@dataclass(frozen=True, kw_only=True)
 class GtpOptions(SafetyOptions, GameOptions, TrafficOptions):
     learn: bool = flag("Record each game in the BOOKDIR that served it.")
     show_book: bool = flag("Answer a GUI's analysis commands from the book.")
     vary: bool = flag("Vary among equally good moves.")
     seed: int | None = option(None, int, "Makes the choices repeatable.")
     any_komi: bool = flag("Use the book whatever the game's komi.")
-    depth: int | None = option(
-        None, kinds.POSITIVE, "Use the book up to this move of a game.", metavar="N"
-    )
+    depth: int | None = option(None, kinds.POSITIVE, "Use the book up to this move of a game.")
     colour: str | None = option(
         None, click.Choice(["black", "white"], case_sensitive=False),
         "Use the book for this colour only.",

@@ -2,9 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from autobook.book.repertoire import Playable
 from autobook.engines.server import colour_named, parse_command
 from autobook.errors import AutobookError, EngineError
 from autobook.front import commands, showing
@@ -34,10 +35,9 @@ def open_session(
     engine_command: str,
     options: GtpOptions,
     controller: Controller,
-    say: Callable[[str], None],
 ) -> Iterator["Session"]:
     """A book that proves to be wrong only after the start is an error at the end."""
-    player = BookPlayer(files, options, say)
+    player = BookPlayer(files, options)
     player.check_books()
     if options.learn and all(file.is_folder is False for file in files):
         raise AutobookError(
@@ -47,10 +47,10 @@ def open_session(
     with contextlib.ExitStack() as stack:
         games = GameWatcher(None)
         if options.learn:
-            learner = Learner([file.path for file in files], options.any_komi, say)
+            learner = Learner([file.path for file in files], options.any_komi)
             stack.callback(learner.close)
             games = GameWatcher(learner.learn)
-        engine = Engine(engine_command, options, say)
+        engine = Engine(engine_command, options)
         stack.callback(engine.close)
         if engine_command.split()[0] == "builtin":
             rules = Step(f"autobook-rules {player.rules().name}", key="autobook-rules")
@@ -171,7 +171,7 @@ class Session:
         colour = colour_named(words[0]) if words else self.tracker.turn
         if colour is None:
             return Reply(False, "syntax error")
-        found = self._player.find(self.tracker, colour, showing.moves_of, self._player.deadline())
+        found = self._player.find(self.tracker, colour, Playable.replies, self._player.deadline())
         if isinstance(found, Unused):
             return Reply(True, f"TEXT Book unused: {found.reason}")
         return Reply(True, showing.gogui_labels(found) if found else "TEXT Out of the book")

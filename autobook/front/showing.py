@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autobook.front.books import Book, Found
+from autobook.front.books import Found
 from autobook.go.game import Game
 from autobook.go.grid import PASS, Line
 from autobook.model.playing import Chooser
+from autobook.reading.books import AnyBook
 from autobook.reading.report import Explorer
 
 #: Of the moves of a position, apart from mirror images, and of each one's main line.
@@ -28,11 +29,7 @@ class Row(NamedTuple):
     main_line: Line
 
 
-def moves_of(book: Book, game: Game) -> Line:
-    return book.replies(game)
-
-
-def rows_of(book: Book, game: Game) -> list[Row]:
+def rows_of(book: AnyBook, game: Game) -> list[Row]:
     """The book's own moves first, and one of each set of mirror images. Empty out of the book."""
     if not isinstance(book, Chooser):
         moves = book.replies(game)
@@ -54,7 +51,7 @@ def rows_of(book: Book, game: Game) -> list[Row]:
     return rows
 
 
-def _main_line(book: Book, game: Game, move: int) -> Line:
+def _main_line(book: AnyBook, game: Game, move: int) -> Line:
     line = [move]
     while len(line) < MAX_LINE and (moves := book.replies(game := game.followed_by(line[-1]))):
         line.append(moves[0])

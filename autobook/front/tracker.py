@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Container
 from pathlib import Path
-from typing import Any
 
-from autobook.engines.server import Board, Turn, parse_colour
+from autobook.engines.server import Board, Turn, load_record, parse_colour
 from autobook.errors import AutobookError
 from autobook.front.commands import RESIZING, UNFOLLOWED
-from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, PASS, WHITE, handicap_points
+from autobook.go.grid import BLACK, MAX_SIZE, MIN_SIZE, WHITE, handicap_points
 from autobook.go.position import EMPTY
 from autobook.go.rules import Rules
 
@@ -115,7 +114,7 @@ class Tracker:
     def _load(self, words: list[str]) -> None:
         self._game_ending()
         self.size, self.board, self.doubt, self.turn, self._empty = None, None, "", None, False
-        self.board, komi = _read_position(self._rules(), words)
+        self.board, komi = load_record(self._rules(), words)
         self.size = self.board.grid.size
         if komi is not None:
             self.komi = komi
@@ -172,39 +171,3 @@ def _handicap_stones(board: Board, command: str, words: list[str], reply: str) -
     if command == "fixed_handicap":  # Fuego does not list them.
         return board.grid.spell(handicap_points(board.grid.size, int(words[0]))).split()
     raise AutobookError("the engine did not list the stones")
-
-
-def _read_position(rules: Rules, words: list[str]) -> tuple[Board, float | None]:
-    """The board and komi after `loadsgf FILE [MOVE_NUMBER]`.
-
-    The importer's reader mends a record, which an engine does not do. So this one takes a record
-    exactly as written, and refuses whatever engines read in different ways.
-    """
-    from sgfmill import sgf, sgf_moves  # Most sessions never need it.
-
-    try:
-        record = sgf.Sgf_game.from_bytes(Path(words[0]).read_bytes(), override_encoding="latin-1")
-        start, moves = sgf_moves.get_setup_and_moves(record)
-        root, size = record.get_root(), record.get_size()
-        komi = root.get("KM") if root.has_property("KM") else None
-        handicap = record.get_handicap()
-    except (OSError, ValueError):
-        raise AutobookError("it is not a plain record of a game") from None
-    if not MIN_SIZE <= size <= MAX_SIZE:
-        raise AutobookError(f"no book is for {size}x{size}")
-    if any(len(node) > 1 for node in record.get_main_sequence()):
-        # GNU Go takes the first, and KataGo the longest.
-        raise AutobookError("engines differ on which variation they load")
-    if handicap and start.is_empty():
-        raise AutobookError("engines differ on a handicap without stones")
-    if words[1:] and int(words[1]) < 1:
-        raise AutobookError("moves count from 1")
-
-    def turn(colour: str, cell: Any) -> Turn:
-        return Turn(parse_colour(colour), PASS if cell is None else cell[0] * size + cell[1])
-
-    board = Board(rules, size)
-    board.set_up([turn(*stone) for stone in start.list_occupied_points()])
-    for move in moves[: int(words[1]) - 1 if words[1:] else None]:
-        board.play(*turn(*move))
-    return board, komi

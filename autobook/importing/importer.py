@@ -19,6 +19,7 @@ from autobook.formats.sgf_split import GameText, split_games
 from autobook.formats.sgf_tree import SgfTree
 from autobook.importing.archives import FAULTS, InputFile, explained, input_files
 from autobook.importing.conversion import Filters, convert, readable_komi, require_komi
+from autobook.progress import tick
 
 #: A new book takes the settings that are commonest in this many records.
 SAMPLE = 300
@@ -34,7 +35,7 @@ Skip = Callable[[str, RecordError], None]
 
 
 def read_items(
-    paths: Sequence[Path], encoding: str | None, tick: Callable[[], None], *, trees: bool = False
+    paths: Sequence[Path], encoding: str | None, *, trees: bool = False
 ) -> Iterator[Item]:
     """With `trees`, SGF is read with its variations. A wrong path or charset fails at once."""
     for path in paths:

@@ -18,7 +18,7 @@ from autobook.formats import katago_book as katago
 from autobook.formats.katago_book import Arrival, BookPosition, Entry, FurtherLine, Values, damaged
 from autobook.go.rules import RULES
 from autobook.importing.archives import FAULTS, InputFile, explained, input_files
-from autobook.store.folder import Tick, no_progress
+from autobook.progress import tick
 
 NAME = "KataGo's book"
 _SUFFIXES = (".katabook", ".html", ".js")
@@ -59,12 +59,11 @@ def is_katago_book(path: Path) -> bool:
 
 
 @contextmanager
-def open_katago_book(path: Path, tick: Tick = no_progress) -> Iterator["KatagoBook"]:
-    """`tick` is called for each node, as it is read and as it is visited."""
+def open_katago_book(path: Path) -> Iterator["KatagoBook"]:
     try:
         # With no name, SQLite keeps the database in a temporary file that does not outlive us.
         with closing(sqlite3.connect("")) as database:
-            yield KatagoBook(database, path, tick)
+            yield KatagoBook(database, path)
     except sqlite3.IntegrityError:
         raise RecordError("several KataGo books", f"{path}: import one at a time") from None
     except sqlite3.OperationalError as error:
@@ -74,8 +73,8 @@ def open_katago_book(path: Path, tick: Tick = no_progress) -> Iterator["KatagoBo
 class KatagoBook:
     """It reads the whole source when it is made, and can then be walked once."""
 
-    def __init__(self, database: sqlite3.Connection, path: Path, tick: Tick) -> None:
-        self._database, self._execute, self._tick = database, database.execute, tick
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self._execute = database, database.execute
         self._script = b""
         self._katabook: katago.Katabook | None = None
         database.executescript(_SCHEMA)
@@ -116,12 +115,12 @@ class KatagoBook:
             lines = iter(lambda: _bounded(content.readline, "line"), b"")
             self._katabook = katago.Katabook(next(lines))
             for entry in self._katabook.entries(lines):
-                self._tick()
+                tick()
                 row = entry.id, msgpack.encode(entry)
                 self._execute("INSERT INTO entries VALUES (?, ?, NULL)", row)
 
     def _store(self, key: int, node: katago.Node) -> None:
-        self._tick()
+        tick()
         self._execute("INSERT INTO nodes VALUES (?, ?)", (key, msgpack.encode(node)))
 
     def _node(self, key: int) -> katago.Node | None:
@@ -172,7 +171,7 @@ class KatagoBook:
             # history of ko. The one that it has searched most speaks for them.
             query = "SELECT arrival FROM arrivals WHERE rowid > ? AND rowid <= ?"
             for (packed,) in execute(f"{query} ORDER BY visits DESC, rowid", (done, last)):
-                self._tick()
+                tick()
                 arrival = _ARRIVAL.decode(packed)
                 if not self._is_new("visited", arrival.node):
                     yield FurtherLine(arrival.line)

@@ -20,7 +20,6 @@ from autobook.importing.accounts import KEPT_OCCASION, OLD_MATCH, UNSTATED, Know
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import Item, Skip, converted, read_items
 from autobook.importing.real_games import RECORD, name_key
-from autobook.store.folder import no_progress
 
 LISTED_NAMES = 10
 _FBOOK = RecordError("an fbook", "it holds no games")
@@ -189,7 +188,7 @@ def own_games(
     engine_names: Collection[str] = (),
     skip: Skip = lambda where, error: None,
 ) -> Iterator[OwnGame]:
-    items = read_items(paths, None, no_progress)
+    items = read_items(paths, None)
     for _, game in attributed(settings, items, names, engine_names, skip)[1]:
         yield OwnGame(
             game.moves, game.engine, None if game.engine is None else game.share(game.engine)

@@ -10,7 +10,6 @@ from autobook.options.declaring import takes
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.options.kinds import PATH
 from autobook.terminal.messages import counting, emit, emit_json, say
-from autobook.text import printable
 
 
 @click.command("import")
@@ -27,8 +26,8 @@ def import_(paths: tuple[Path, ...], bookdir: Path, options: ImportOptions, as_j
     """
     from autobook.learning.importing import import_records
 
-    with counting("importing", "records") as step:
-        outcome = import_records(paths, bookdir, options, say, step)
+    with counting("importing"):
+        outcome = import_records(paths, bookdir, options)
     for line in outcome.summary():
         say(line)
     if as_json:
@@ -51,9 +50,9 @@ def review(book: Path, sources: tuple[Path, ...], options: ReviewOptions, as_jso
     from autobook.learning.review import review_games
     from autobook.learning.review_text import TITLES, as_text
 
-    with counting("reviewing", "steps") as step:
-        report = review_games(book, sources, options, say, step)
+    with counting("reviewing"):
+        report = review_games(book, sources, options)
     if as_json:
         emit_json(report | {name: report[name][: options.limit] for name in TITLES})
     else:
-        emit(printable(as_text(report, options.text_limit)))
+        emit(as_text(report, options.text_limit))

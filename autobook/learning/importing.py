@@ -13,7 +13,7 @@ from autobook.book.analysis import Identity
 from autobook.book.records import Decision, Opinion, Played, Record, Role, Source, content_id
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.book.sources import Action
-from autobook.errors import AutobookError, RecordError, Warn
+from autobook.errors import AutobookError, RecordError
 from autobook.formats.charsets import CharsetDoubtError
 from autobook.formats.sgf_read import SgfGame
 from autobook.formats.sgf_values import read_rank
@@ -24,7 +24,8 @@ from autobook.importing.katago_books import KatagoBook, is_katago_book, open_kat
 from autobook.importing.own_games import Ours
 from autobook.importing.real_games import engine_source, name_key, opponent_name, with_sources
 from autobook.learning.options import ImportOptions
-from autobook.store.folder import Folder, Tick, no_progress
+from autobook.progress import logger
+from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.pack import is_pack
 from autobook.store.writer import Intake, intake
@@ -103,20 +104,17 @@ def import_records(
     paths: Sequence[Path],
     bookdir: Path,
     options: ImportOptions,
-    warn: Warn = lambda message: None,
-    tick: Tick = no_progress,
 ) -> Outcome:
-    """`tick` is called for each record read."""
-    items = read_items(paths, options.encoding, tick, trees=bool(options.variations))
+    items = read_items(paths, options.encoding, trees=bool(options.variations))
     _require_writable(options.report, inputs := [*paths, bookdir])
     if folder := Folder.find(bookdir):
         folder.require(options.settings)
     if path := next(filter(is_pack, paths), None):
         raise AutobookError(f"{path} is a pack; `autobook merge {path} {bookdir}` adds it")
     if not (path := next(filter(is_katago_book, paths), None)):
-        outcome = _import_items(items, _source_of(paths), bookdir, options, warn)
+        outcome = _import_items(items, _source_of(paths), bookdir, options)
     elif len(paths) == 1 and not (options.as_engine or options.variations):
-        outcome = _import_katago_book(path, bookdir, options, warn, tick)
+        outcome = _import_katago_book(path, bookdir, options)
     else:
         raise AutobookError(
             f"{path} is one of KataGo's books; import it alone, without --as-engine or --variations"
@@ -126,7 +124,7 @@ def import_records(
 
 
 def _import_items(
-    items: Iterator[Item], source: Source, bookdir: Path, options: ImportOptions, warn: Warn
+    items: Iterator[Item], source: Source, bookdir: Path, options: ImportOptions
 ) -> Outcome:
     outcome, ours = Outcome(), Ours(options.as_engine) if options.as_engine else None
     if ours:
@@ -150,18 +148,16 @@ def _import_items(
     # No book is made until there is something to put in it.
     if first := next(rest := records(), None):
         outcome.found_records = True
-        with intake(bookdir, outcome.settings, warn, no_progress) as book:
+        with intake(bookdir, outcome.settings) as book:
             _take(chain([first], rest), source, book, outcome)
     if ours and (complaint := ours.complaint()):
-        warn(f"warning: {complaint}")
+        logger.warning(f"{complaint}")
     return outcome
 
 
-def _import_katago_book(
-    path: Path, bookdir: Path, options: ImportOptions, warn: Warn, tick: Tick
-) -> Outcome:
+def _import_katago_book(path: Path, bookdir: Path, options: ImportOptions) -> Outcome:
     folder, offered, cut = Folder.find(bookdir), 0, 0
-    with open_katago_book(path, tick) as katago:
+    with open_katago_book(path) as katago:
         size, komi, rules, label = katago.header
         if komi is None and options.komi is None and not (folder and options.any_komi):
             said = f" (its label is {label!r})" if label else ""
@@ -170,9 +166,9 @@ def _import_katago_book(
         stated = {"size": size, "komi": komi, "rules": rules, "depth": MAX_DEPTH}
         given = {name: value for name, value in options.settings.items() if value is not None}
         settings = folder.settings if folder else Settings.choose(**stated | given)
-        _require_alike(path, katago, settings, options.any_komi, warn)
+        _require_alike(path, katago, settings, options.any_komi)
         source, records = katago.records(settings)
-        with intake(bookdir, settings, warn, tick) as book:
+        with intake(bookdir, settings) as book:
             # The book is backed up again when its advisors change, so that is done first.
             book.offer(source)
             book.offer(_appointment(book, source))
@@ -183,14 +179,14 @@ def _import_katago_book(
                     offered += 1
                     cut += len(record.moves) == settings.depth and bool(record.weights)
     if cut:
-        warn(f"warning: {cut:,} lines go on past the book's depth of {settings.depth}, and are cut")
+        logger.warning(
+            f"{cut:,} lines go on past the book's depth of {settings.depth}, and are cut"
+        )
     new = book.added[Opinion]
     return Outcome(settings, found_records=True, positions=new, duplicates=offered - new)
 
 
-def _require_alike(
-    path: Path, katago: KatagoBook, settings: Settings, any_komi: bool, warn: Warn
-) -> None:
+def _require_alike(path: Path, katago: KatagoBook, settings: Settings, any_komi: bool) -> None:
     header = katago.header
     settings.require("the book", str(path), size=header.size, handicap=0)
     if not settings.ruleset.counted:
@@ -198,10 +194,10 @@ def _require_alike(
     if mismatch := katago.mismatch(settings):
         if not any_komi:
             raise AutobookError(f"{path} is for {mismatch}; --any-komi takes it all the same")
-        warn(f"warning: {path} is for {mismatch}, so any other advisor's values will stand first")
+        logger.warning(f"{path} is for {mismatch}, so any other advisor's values will stand first")
     elif header.rules != settings.rules:
         theirs = f"the rules {header.label!r}" if header.label else "rules that it does not name"
-        warn(f"warning: {path} is for {theirs}, and this book is for {settings.rules} rules")
+        logger.warning(f"{path} is for {theirs}, and this book is for {settings.rules} rules")
 
 
 def _appointment(book: Intake, source: Source) -> Decision:

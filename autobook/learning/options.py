@@ -1,6 +1,5 @@
 """The options of `import` and `review`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,6 @@ def _rank(text: Any) -> str:
     return str(text)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RecordOptions(Options):
     any_komi: bool = flag("Take games and books whatever their komi.")
     encoding: str | None = option(
@@ -29,7 +27,6 @@ class RecordOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ImportOptions(RecordOptions, NewBookOptions):
     as_engine: tuple[str, ...] = option(
         (), str, "Take only this player's games, as the book's engine's own. May be repeated.",
@@ -60,7 +57,6 @@ class ImportOptions(RecordOptions, NewBookOptions):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReviewOptions(SafetyOptions, RecordOptions, GameOptions, ListOptions):
     as_engine: tuple[str, ...] = option(
         (), str, "Our player in the records; repeat it for more names.", metavar="NAME",

@@ -1,6 +1,5 @@
 """`review`: where real games left a book, and the gaps and lines that lost the most points."""
 
-import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 from autobook.book.records import Played, Role
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.book.sources import Sources
-from autobook.errors import AutobookError, RecordError, Warn
+from autobook.errors import AutobookError, RecordError
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS, PASS, Line
 from autobook.go.position import Key
@@ -19,9 +18,8 @@ from autobook.importing.own_games import attributed
 from autobook.importing.real_games import opponent_name
 from autobook.learning.options import ReviewOptions
 from autobook.learning.review_text import TITLES, skipped_lines
-from autobook.model.playing import Chooser
-from autobook.reading.books import is_fbook, load_one_size, reading, stated_settings
-from autobook.store.folder import Tick
+from autobook.progress import logger, tick
+from autobook.reading.books import any_book, reader_of, stated_settings
 
 
 class LeftBy(StrEnum):
@@ -72,14 +70,14 @@ class ExitFinder:
         game, followed = self._settings.game(), list[tuple[int, Key]]()
         for ply, move in enumerate(moves):
             if game.position.to_move == side:
-                if not (wanted := self._book_moves(game)):
+                if not (wanted := self._replies(game)):
                     return Exit(LeftBy.BOOK, moves[:ply], tuple(followed), move)
                 identify = game.position.identify
                 if not game.allows(move) or identify(move) not in map(identify, wanted):
                     return Exit(LeftBy.ENGINE, moves[:ply], tuple(followed), move, wanted[0])
                 game.play(move)
                 followed.append((ply, game.position.key))
-            elif game.allows(move) and self._book_moves(after := game.followed_by(move)):
+            elif game.allows(move) and self._replies(after := game.followed_by(move)):
                 game = after
             elif self._answers_any_reply(game):
                 return Exit(LeftBy.OPPONENT, moves[: ply + 1], tuple(followed), move)
@@ -88,10 +86,6 @@ class ExitFinder:
             else:
                 return Exit(LeftBy.BOOK, moves, tuple(followed))
         return Exit(None, moves, tuple(followed))
-
-    def _book_moves(self, game: Game) -> Line:
-        """As in `autobook gtp`, there are none after a pass."""
-        return () if game.position.passes else self._replies(game)
 
     def _answers_any_reply(self, game: Game) -> bool:
         key = game.position.key
@@ -176,33 +170,26 @@ def _losing(ranked: list[Finding]) -> list[Finding]:
     return sorted(losing, key=lambda finding: finding.results["wins"] - finding.results["losses"])
 
 
-def review_games(
-    path: Path, sources: Sequence[Path], options: ReviewOptions, warn: Warn, tick: Tick
-) -> dict[str, Any]:
+def review_games(path: Path, sources: Sequence[Path], options: ReviewOptions) -> dict[str, Any]:
     """The report as `--json` gives it. AutobookError if no game can be reviewed."""
     skipped, games, rows, any_komi = [], [], [], options.any_komi
 
     def skip(where: str, error: RecordError) -> None:
         skipped.append({"source": where, "kind": error.kind, "reason": str(error)})
 
-    with contextlib.ExitStack() as stack:
-        if is_fbook(path):
-            fbook = load_one_size(path, options.settings, warn)
-            settings, replies, names, depth = fbook.settings, fbook.replies, [], MAX_DEPTH
-            any_komi |= options.komi is None and "komi" not in stated_settings(path)
+    with any_book(path, options.settings, vary=options.vary, safety=options.safety) as book:
+        settings, names, depth = book.settings, [], MAX_DEPTH
+        if reader := reader_of(book):
+            names, depth = _names_of_engine(reader.weighting.sources), settings.depth
         else:
-            book = stack.enter_context(reading(path, warn, tick))
-            book.folder.require(options.settings)
-            replies = Chooser(book, vary=options.vary, safety=options.safety).replies
-            settings, depth = book.settings, book.settings.depth
-            names = _names_of_engine(book.weighting.sources)
-        items = read_items(sources, options.encoding, tick)
+            any_komi |= options.komi is None and "komi" not in stated_settings(path)
+        items = read_items(sources, options.encoding)
         ours, found = attributed(settings, items, options.as_engine, names, skip, any_komi)
         if found and (complaint := ours.complaint()):
             if not ours.present:
                 raise AutobookError(complaint)
-            warn(f"warning: {complaint}")
-        finder = ExitFinder(settings, replies)
+            logger.warning(f"{complaint}")
+        finder = ExitFinder(settings, book.replies)
         for where, game in found:
             tick()
             if (side := game.engine) is None:

@@ -8,24 +8,23 @@ import click
 
 from autobook.errors import AutobookError
 from autobook.matches.options import MatchOptions
+from autobook.options import kinds
 from autobook.options.declaring import takes
-from autobook.options.from_file import config_option, match_defaults
+from autobook.options.from_file import config_option
 from autobook.options.groups import json_option
 from autobook.terminal.messages import counting, emit, emit_json, progress, say
-from autobook.text import printable
 
 if TYPE_CHECKING:
-    from autobook.engines.spec import EngineSpec
     from autobook.options.config_file import Config
 
 
 @click.command()
 @click.argument("players", nargs=-1, metavar="A B [C...]")
-@config_option(match_defaults)
+@config_option(lambda config: {"referee": config.referee})
 @takes(MatchOptions)
 @json_option
 def match(
-    players: "tuple[str | EngineSpec, ...]",
+    players: tuple[kinds.EngineCommand, ...],
     options: MatchOptions,
     config: "Config | None",
     as_json: bool,
@@ -63,9 +62,9 @@ def match(
         update(now.played, "" if now.score is None else f"score {now.score:.1%}")
 
     with stop_on_signals() as stop, contextlib.ExitStack() as display:
-        step = display.enter_context(counting("reading the books", "steps"))
-        result = run_match(players, options, warn=say, on_step=step, on_progress=show, stop=stop)
+        display.enter_context(counting("reading the books"))
+        result = run_match(players, options, on_progress=show, stop=stop)
     if as_json:
         emit_json(result.as_json())
     else:
-        emit(printable(as_text(result, with_book=1 in options.book_paths)))
+        emit(as_text(result, with_book=1 in options.book_paths))

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import msgspec
 
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.matches.schedule import Matchup, Schedule
+from autobook.progress import logger
 from autobook.rating.scores import Sample, Trial, standard_difference
-from autobook.store.files import is_stray, move, write_durably
-from autobook.store.locks import Lock
+from autobook.store.files import move, write_durably
+from autobook.store.locks import claim_folder
 
 SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
 FORMAT = 2
@@ -101,24 +102,16 @@ def holds_match(path: Path) -> bool:
 
 
 class MatchFolder:
-    def __init__(
-        self, path: Path, setup: Mapping[str, object], engines: Mapping[str, str], warn: Warn
-    ) -> None:
+    def __init__(self, path: Path, setup: Mapping[str, object], engines: Mapping[str, str]) -> None:
         """Starts a match, or resumes one that has the same `setup`.
 
         `engines` identifies each engine, by its role. If one differs, the games are set aside.
         """
-        self.path, self._warn = path, warn
+        self.path = path
         self._writing = threading.Lock()
         #: How many games were set aside since it was opened.
         self.moved = 0
-        path.mkdir(parents=True, exist_ok=True)
-        others = [p for p in path.iterdir() if not is_stray(p.name) and p.name != "match.lock"]
-        if others and not holds_match(path):
-            raise AutobookError(f"{path} holds something other than a match")
-        self._lock = Lock(path / "match.lock")
-        if not self._lock.try_acquire():
-            raise AutobookError(f"another match is running in {path}")
+        self._lock = claim_folder(path, "match")
         try:
             self.results = self._read_results()
             if change := self._change_since_last_sitting(setup, engines):
@@ -181,7 +174,7 @@ class MatchFolder:
         self.results = [result for result in self.results if result not in moved]
         write_durably(self.path / RESULTS_FILE, _ENCODER.encode_lines(self.results))
         self.moved += len(moved)
-        self._warn(f"{reason}: {len(moved):,} earlier games no longer count, and are in {aside}")
+        logger.info(f"{reason}: {len(moved):,} earlier games no longer count, and are in {aside}")
 
     def save_game(self, sgf: str, result: GameResult) -> None:
         """The game counts once this returns."""

@@ -1,6 +1,5 @@
 """The options of `autobook match`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 _ELO = kinds.NumberRange(-800, 800)
 
 
-@dataclass(frozen=True, kw_only=True)
 class MatchOptions(SafetyOptions, GameOptions, RefereeOptions, PlayingOptions):
     #: It repeats only so that a second one is refused, and does not replace the first.
     book: tuple[Path, ...] = option((), kinds.PATH, "A's book: a BOOKDIR or an fbook.")
@@ -46,7 +44,7 @@ class MatchOptions(SafetyOptions, GameOptions, RefereeOptions, PlayingOptions):
         metavar="LEAD",
     )  # fmt: skip
     adjudicate_moves: int | None = option(
-        None, kinds.POSITIVE, "For this many moves in a row.", metavar="N", unset="6"
+        None, kinds.POSITIVE, "For this many moves in a row.", unset="6"
     )
     out: Path | None = option(None, kinds.PATH, "Folder for the games.", unset="./match-HASH")
 

@@ -14,7 +14,7 @@ from autobook.book.records import ON_TIME, Played, Voided, content_id, fresh_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.formats.sgf_write import game_text, prop, record_header
 from autobook.matches.folder import GameResult, MatchFolder, contradicted, holds_match, unmatched
 from autobook.matches.options import MatchOptions
@@ -30,7 +30,9 @@ from autobook.matches.setup import (
 )
 from autobook.play.adjudication import ADJUDICATION
 from autobook.play.backend import Failures, open_backend, run_workers
-from autobook.play.lineup import EngineSpecs, GameRunner, Outcome, Pairing
+from autobook.play.lineup import Outcome, Pairing
+from autobook.play.runner import Runner
+from autobook.progress import logger
 
 
 class MatchProgress(NamedTuple):
@@ -52,22 +54,20 @@ def run_match(
     options: MatchOptions,
     *,
     book: Repertoire | None = None,
-    warn: Warn = _ignore,
-    on_step: Callable[[], None] = _ignore,
     on_progress: Callable[[MatchProgress], None] = _ignore,
     stop: threading.Event | None = None,
 ) -> MatchResult:
     """Play the match, or what its folder still lacks of it.
 
     The options name the books. `book` is one for the first player that is loaded already.
-    `on_step` is called for each step of reading a book. `on_progress` is called in this thread:
+    `on_progress` is called in this thread:
     once before the first game, then a few times a second. Setting `stop` drops the games in hand
     and returns the result so far; while the engines are still starting it raises StoppedError.
     """
     options.check_players(len(players), has_book=book is not None)
     if book is not None and not book:
         raise AutobookError("the book has no moves to play")
-    loaded = load_books(options, warn, on_step) | ({1: book} if book else {})
+    loaded = load_books(options) | ({1: book} if book else {})
     books = tuple(loaded.get(number) for number in range(1, len(players) + 1))
     suite = read_suite(options.openings) if options.openings else []
     settings = choose_settings(options, books, suite)
@@ -77,11 +77,7 @@ def run_match(
         settings, len(players), games,
         baseline=options.baseline, time_baseline=options.time_baseline, openings=openings,
     )  # fmt: skip
-    specs = EngineSpecs(
-        settings, tuple(players), options.move_timeout, referee=options.referee, books=books,
-        vary_book=options.vary, adjudication=options.adjudication, gtp_log=options.gtp_log,
-        clock=options.clock,
-    )  # fmt: skip
+    specs = options.specs(settings, players, books=books, adjudication=options.adjudication)
     setup = describe_setup(specs, options, openings)
     path = options.out or default_folder(specs, setup)
     if not holds_match(path) and settings.komi not in {b.settings.komi for b in books if b}:
@@ -90,9 +86,9 @@ def run_match(
 
     stop = stop or threading.Event()
     with contextlib.ExitStack() as stack:
-        backend = open_backend(specs, options.placement, stop, warn)
-        roster = stack.enter_context(contextlib.closing(backend)).open()
-        folder = MatchFolder(path, setup, describe_engines(roster), warn)
+        backend = stack.enter_context(open_backend(specs, stop))
+        roster = backend.roster
+        folder = MatchFolder(path, setup, describe_engines(roster))
         stack.callback(folder.close)
         reason = "a gain compares only games that were played in one sitting"
         folder.set_aside(unmatched(schedule, folder.results), reason)
@@ -106,7 +102,7 @@ def run_match(
             on_progress(MatchProgress(path, settings, result.played, result.planned, score))
 
         while True:
-            match = _Match(names, settings, schedule, folder, options, warn)
+            match = _Match(names, settings, schedule, folder, options)
             report()
             if not stop.is_set():
                 run_workers(backend, match.play_one, stop, report)
@@ -125,14 +121,13 @@ class _Match:
         schedule: Schedule,
         folder: MatchFolder,
         options: MatchOptions,
-        warn: Warn,
     ) -> None:
         self._settings, self._schedule, self._folder = settings, schedule, folder
-        self._names, self._options, self._warn = names, options, warn
-        self._failures = Failures(warn)
+        self._names, self._options = names, options
+        self._failures = Failures()
         done = {(result.matchup, result.number) for result in folder.results}
         self._to_play = (game for game in schedule if game not in done)
-        self._processes: dict[GameRunner, str] = defaultdict(lambda: fresh_id()[:8])
+        self._processes: dict[Runner, str] = defaultdict(lambda: fresh_id()[:8])
         self._lock = threading.Lock()
         self._test: SequentialTest | None = None
 
@@ -154,7 +149,7 @@ class _Match:
         if self._options.sprt and not (self._test and self._test.decision):
             self._test = self.so_far().sequential_test(self._options.elo0, self._options.elo1)
 
-    def play_one(self, runner: GameRunner) -> bool:
+    def play_one(self, runner: Runner) -> bool:
         """False if no game is left."""
         with self._lock:
             self._update_test()
@@ -163,7 +158,7 @@ class _Match:
             return False
         matchup, number = game
         if number and game == (self._schedule.matchups[0], 2 * len(self._schedule.openings)):
-            self._warn("every opening has been played; using them again adds less evidence")
+            logger.info("every opening has been played; using them again adds less evidence")
         seed = self._options.seed
         rng = Random(None if seed is None else f"{seed} {matchup.key} {number}")
         while True:

@@ -9,16 +9,15 @@ from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.formats import charsets
 from autobook.formats.openings import Opening, read_sgf, read_text
 from autobook.go.grid import Line
 from autobook.go.rules import RULES
 from autobook.matches.options import MatchOptions
 from autobook.play.lineup import EngineSpecs, Roster
-from autobook.reading.books import is_fbook, load_repertoires
-from autobook.store.files import is_stray
-from autobook.store.folder import Tick
+from autobook.reading.books import any_book, exported, is_fbook
+from autobook.store.files import is_stray, read_input
 
 MAX_BYTES = 64 << 20
 SGF_SUFFIXES = (".sgf", ".sgfs")
@@ -46,25 +45,21 @@ def _is_sgf(path: Path) -> bool:
 
 
 def _read_file(path: Path) -> Iterator[Opening]:
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise AutobookError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    data = read_input(path, MAX_BYTES)
     text = data.decode(charsets.of_file(data), errors="replace").replace("\ufeff", "")
     if _is_sgf(path) or text.lstrip().startswith("("):
         return read_sgf(str(path), io.BytesIO(data))
     return read_text(str(path), text)
 
 
-def load_books(options: MatchOptions, warn: Warn, tick: Tick) -> dict[int, Repertoire]:
+def load_books(options: MatchOptions) -> dict[int, Repertoire]:
     """An fbook that states no komi gets the match's. Other books go first to set that."""
     wanted, paths = options.settings, options.book_paths
     komi, books = wanted.pop("komi"), {}
     for number, path in sorted(paths.items(), key=lambda each: (is_fbook(each[1]), each[0])):
         asked = wanted | {"komi": komi} if is_fbook(path) else wanted
-        book, *_ = load_repertoires(
-            path, asked, warn, tick, vary=options.vary, safety=options.safety
-        )
+        with any_book(path, asked, vary=options.vary, safety=options.safety) as opened:
+            book = exported(opened)
         if not book:
             raise AutobookError(f"{path} has no moves to play; `autobook export` says why")
         if komi is None:

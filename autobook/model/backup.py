@@ -53,22 +53,29 @@ def doubt(weighting: Weighting, support: float, length: float = 0.0) -> float:
     return DOUBT * weighting.scale * (1 - math.sqrt(support)) / (1 + length)
 
 
+def rarity(support: float) -> float:
+    return -math.log(support if support > LEAST_SUPPORT else LEAST_SUPPORT)
+
+
+def thinking_loss(weighting: Weighting) -> float:
+    """On its own the engine loses as much as the opponents do with a move."""
+    return doubt(weighting, OWN_SUPPORT) + weighting.calibration.mean_loss
+
+
 def _unanalysed_loss(weighting: Weighting, support: float) -> float:
     """Beside the advisor's first move."""
-    rarity = -math.log(support if support > LEAST_SUPPORT else LEAST_SUPPORT)
-    return weighting.calibration.losses[1] * rarity
+    return weighting.calibration.losses[1] * rarity(support)
 
 
 def prospects(
     stats: PositionStats, advice: Advice | None, weighting: Weighting, supports: Weights
-) -> list[Prospect]:
-    """For each of these moves when the engine is to move, and last for leaving the book."""
+) -> tuple[list[Prospect], Prospect]:
+    """For each of these moves when the engine is to move, and for leaving the book."""
     side, edges, mean_loss = stats.to_move, stats.edges, weighting.calibration.mean_loss
     own_loss, guess, best_guess = doubt(weighting, OWN_SUPPORT), 0.0, 0.0
     if (lead := advice.lead if advice else None) is not None:
         assert advice
-        # On its own the engine loses as much as the opponents do with a move.
-        own_loss, guess, best_guess = own_loss + mean_loss, lead, lead - mean_loss
+        own_loss, guess, best_guess = thinking_loss(weighting), lead, lead - mean_loss
         # No move, the engine's own included, beats the advisor's first until it has been analysed.
         if edges and (first := stats.after(next(iter(advice.weights), PASS))).lead is not None:
             outlook = first.outlooks[side]
@@ -86,7 +93,7 @@ def prospects(
             found.append((outlook.expected - loss, outlook.best_play - loss, length))
     if advice and advice.rates:
         found = _by_rates(advice.rates, weighting, dict(zip(supports, found, strict=True)))
-    return [*found, (guess - own_loss, best_guess - own_loss, -1.0)]
+    return found, (guess - own_loss, best_guess - own_loss, -1.0)
 
 
 def _by_rates(rates: Weights, weighting: Weighting, found: dict[int, Prospect]) -> list[Prospect]:
@@ -140,9 +147,10 @@ def _engine_turn(stats: PositionStats, advice: Advice, weighting: Weighting) -> 
                 moves.append(move)
                 break
     top = next(iter(weights.values()), 1.0)
-    options = prospects(stats, advice, weighting, {m: weights.get(m, 0.0) / top for m in moves})
-    if pinned is not None:
-        options.pop()
+    supports = {move: weights.get(move, 0.0) / top for move in moves}
+    options, thinking = prospects(stats, advice, weighting, supports)
+    if pinned is None:
+        options.append(thinking)
     expected, _, length = max(options)
     return expected, max([each[1] for each in options]), 1 + length
 

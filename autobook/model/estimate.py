@@ -134,7 +134,7 @@ def estimate(stats: PositionStats, weighting: Weighting, others: Iterable[int] =
             supports[move] = weights.get(move, 0.0) / top
 
     offset, imported = fit.offsets[stats.to_move], stats.suggestions.get(FBOOK, ())
-    *options, own = prospects(stats, advice, weighting, supports)
+    options, own = prospects(stats, advice, weighting, supports)
     moves = []
     for (move, support), (expected, best_play, length) in zip(
         supports.items(), options, strict=True

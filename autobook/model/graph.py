@@ -75,10 +75,12 @@ class PositionGraph:
         self._linked: dict[Line, Oriented] = {}
         self._weigh()
 
-    def _weigh(self) -> None:
+    def _start(self) -> Summary:
         row = self._row(self.settings.start.key)
-        start = row.summary if isinstance(row, PositionStats) else BLANK
-        self.weighting = Weighting(self.settings, self.overview, start)
+        return row.summary if isinstance(row, PositionStats) else BLANK
+
+    def _weigh(self) -> None:
+        self.weighting = Weighting(self.settings, self.overview, self._start())
 
     def _row(self, key: Key) -> Row | None:
         row = self.rows.get(key)
@@ -124,7 +126,11 @@ class PositionGraph:
 
     def add(self, records: Sequence[Record], tick: Callable[[], None] = lambda: None) -> None:
         """After RecountError, start a new graph and `declare` all the records to it first."""
-        basis = self.weighting.basis
+        basis, games, sources = (
+            self.weighting.basis,
+            self.overview.games,
+            len(self.overview.sources),
+        )
         self.declare(records)
         for record in records:
             tick()
@@ -142,14 +148,15 @@ class PositionGraph:
                 for order in self.overview.orders.values():
                     for ply in range(len(order.moves)):
                         self._link_line(order.moves[:ply])
-        self._weigh()
+        if (self.overview.games, len(self.overview.sources)) != (games, sources):
+            self._weigh()
         self._back_up(tick)
         if self.weighting.basis != basis:
             for keys in self._storage.analysed():
                 for key in keys:
                     self._mark_stale(key)
                 self._back_up(tick)
-        self._weigh()
+        self.weighting = self.weighting.starting_from(self._start())
 
     def _is_former(self, game: Played | Counts) -> bool:
         if isinstance(game, Counts) or game.engine is None:

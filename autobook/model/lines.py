@@ -157,6 +157,7 @@ def entries(
     """
     settings = chooser.settings
     found = Repertoire(settings)
+    found.vary = chooser.vary
     for line, here, _, colour, _, choice in walk(chooser, depth, ends=False):
         if choice and side in (None, colour):
             found.add(here.key, _entry(chooser, line, choice))

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from operator import attrgetter
-from random import Random
 from typing import NamedTuple
 
+from autobook.book.analysis import Weights
 from autobook.book.paths import Oriented
 from autobook.book.records import FBOOK
-from autobook.book.repertoire import draw
+from autobook.book.repertoire import Playable
 from autobook.book.settings import Settings
 from autobook.go.game import Game
 from autobook.go.grid import PASS, Line, preimage
 from autobook.go.position import Position
 from autobook.go.solver import MAX_REACH, Solver
 from autobook.model import DEFAULT_SAFETY
-from autobook.model.backup import OWN_SUPPORT, doubt
+from autobook.model.backup import thinking_loss
 from autobook.model.estimate import Estimate, MoveEstimate, estimate
 from autobook.model.graph import BookReader
 from autobook.model.stats import PositionStats
@@ -94,8 +94,8 @@ def variety(
     length = max(found.moves, key=_PRIOR).length if stats.edges else 1.0
     fall = GIFT_WEIGHT * (lead - level) / weighting.scale
     fall += LENGTH_WEIGHT * (1 - safety) * length / whole
-    think, own_loss = found.think.prior, fit.mean_loss + doubt(weighting, OWN_SUPPORT)
-    slack = (SLACK - safety) * own_loss / fit.scale * think * (1 - think)
+    think = found.think.prior
+    slack = (SLACK - safety) * thinking_loss(weighting) / fit.scale * think * (1 - think)
     return safety * VARIETY * math.exp(-max(-10.0, fall)), slack
 
 
@@ -215,7 +215,7 @@ def _most_played(stats: PositionStats, weighting: Weighting, least: int) -> Choi
 
 
 @dataclass
-class Chooser:
+class Chooser(Playable):
     """Everything that plays, exports or shows a book asks one of these, so they all agree."""
 
     book: BookReader
@@ -287,9 +287,9 @@ class Chooser:
         legal = {move: share for move, share in choice.shares.items() if game.allows(move)}
         return Choice(tuple(legal), choice.reason, tuple(legal.values()))
 
-    def replies(self, game: Game) -> Line:
-        """The book's legal moves in the game's position, best first."""
-        return self.in_game(game).moves
+    def weights(self, game: Game) -> Weights:
+        choice = self.in_game(game)
+        return dict(zip(choice.moves, choice.weights, strict=False))
 
     def _is_won(self, game: Game) -> bool:
         """Whether the last proof on the way here is a win for the player to move."""
@@ -303,12 +303,3 @@ class Chooser:
                 break
             position = game.rules.play(position, move)
         return proof == game.position.to_move
-
-    def reply(self, game: Game, rng: Random, *, vary: bool = False) -> int | None:
-        """As `Repertoire.reply`, but looked up as it is needed."""
-        moves, _, weights = self.in_game(game)
-        if not moves:
-            return None
-        here, move = Oriented.of(game.position), draw(moves, weights, rng, vary=vary)
-        image = preimage(rng.choice(here.onto), here.canonical(move))
-        return image if game.allows(image) else move

@@ -1,5 +1,6 @@
 """How a book's evidence is read: whose counts, how leads become chances, and the user's orders."""
 
+import copy
 from collections.abc import Set
 
 from msgspec.structs import replace
@@ -30,6 +31,12 @@ class Weighting:
             each: (not (each in sources.known and sources.known[each].carried_from), -rank)
             for rank, each in enumerate(sources.advisors)
         }
+
+    def starting_from(self, start: Summary) -> "Weighting":
+        """A copy, which spares fitting the games again."""
+        weighting = copy.copy(self)
+        weighting.start = start
+        return weighting
 
     @property
     def basis(self) -> tuple[object, ...]:

@@ -23,20 +23,17 @@ def openings(bookdir: Path, options: OpeningsOptions) -> None:
     """
     from autobook.formats.openings import as_sgf_files
     from autobook.openings.suites import make_suite, suite_text
-    from autobook.store.files import is_stray
+    from autobook.store.files import names_in
     from autobook.terminal.signals import stop_on_signals
 
     folder = options.output if options.format == "sgf" else None
     require_free(options.output, [bookdir])
     # gogui-twogtp would play whatever else is there as openings too.
-    is_taken = folder and folder.exists()
-    if folder and folder.is_dir():
-        is_taken = not all(is_stray(entry.name) for entry in folder.iterdir())
-    if is_taken:
+    if folder and folder.exists() and (not folder.is_dir() or names_in(folder)):
         raise AutobookError(f"cannot write the SGF files to {folder}: it is not an empty folder")
     with stop_on_signals() as stop, progress(options.count, None, "openings") as update:
         suite = make_suite(
-            bookdir, options, say, stop,
+            bookdir, options, stop,
             lambda found, asked: update(found, f"{asked:,} values" if asked else ""),
         )  # fmt: skip
     if folder:

@@ -1,8 +1,7 @@
 """The options of `autobook openings`."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +10,7 @@ from autobook.options import kinds
 from autobook.options.declaring import option
 from autobook.options.groups import EngineOptions, GameOptions
 
-if TYPE_CHECKING:
-    from autobook.engines.spec import EngineSpec
 
-
-@dataclass(frozen=True, kw_only=True)
 class OpeningsOptions(GameOptions, EngineOptions):
     count: int = option(MISSING, kinds.POSITIVE, "How many openings.")
     length: int = option(6, click.IntRange(1, 100), "Moves in each.")
@@ -23,8 +18,8 @@ class OpeningsOptions(GameOptions, EngineOptions):
         1.0, kinds.NumberRange(0), "The largest lead that is still even.", metavar="POINTS"
     )
     seed: int = option(0, int, "Another seed gives another suite.")
-    advisor: "str | EngineSpec | None" = option(
-        None, kinds.ENGINE, "Search with this engine, which must give values.", metavar="CMD"
+    advisor: kinds.MaybeEngine = option(
+        None, kinds.ENGINE, "Search with this engine, which must give values."
     )
     format: str = option(
         "text", click.Choice(["text", "sgf"], case_sensitive=False),

@@ -1,37 +1,33 @@
 """`openings`: a suite from a book's own evidence, or from an advisor's answers."""
 
-import contextlib
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from autobook.book.analysis import Analysis, Identity
+from autobook.book.analysis import Identity
 from autobook.book.opinions import opinion_of
 from autobook.book.paths import Oriented
 from autobook.book.records import OPENINGS, Opinion, Role, Source
 from autobook.book.settings import Settings
-from autobook.errors import AutobookError, EngineError, StoppedError, Warn
+from autobook.errors import AutobookError, EngineError, raise_if_set
 from autobook.formats import openings as formats
 from autobook.go.game import Game
 from autobook.go.grid import Line
 from autobook.openings.assessment import Assessment, Assessor
 from autobook.openings.choosing import openings
 from autobook.openings.options import OpeningsOptions
-from autobook.play.advisor import Advisor
-from autobook.play.backend import Placement, open_backend
+from autobook.play.advisor import BATCH_SECONDS, Advisor, Pace
+from autobook.play.backend import open_backend
 from autobook.play.enrolment import bind, declare, require_active
-from autobook.play.lineup import EngineSpecs
+from autobook.progress import on_tick
 from autobook.reading.books import reading, settings_at
 from autobook.store.folder import Folder
 from autobook.store.writer import Writer
 
 #: The search gives up after this many questions in a row that bring no opening.
 PATIENCE = 1000
-#: Each save costs a sync, and a kill loses the answers since the last.
-SAVE_SECONDS = 2.0
-RETRIES = 2
 
 #: Called with the openings found so far, and the questions asked.
 Progress = Callable[[int, int], None]
@@ -48,8 +44,8 @@ class Suite(NamedTuple):
 class Questioner:
     """Assesses by one advisor, which is asked only what the book does not hold from it."""
 
-    def __init__(self, writer: Writer, advisor: Advisor, identity: Identity, warn: Warn) -> None:
-        self._writer, self._advisor, self._warn = writer, advisor, warn
+    def __init__(self, writer: Writer, advisor: Advisor, identity: Identity) -> None:
+        self._writer, self._advisor = writer, advisor
         # In a role of its own, it neither becomes the book's advisor nor changes the book's moves.
         source = Source.of(Role.OPENINGS, identity)
         require_active(writer.book, [source])
@@ -57,28 +53,25 @@ class Questioner:
         self._source, self._as_advisor = source.id, Source.of(Role.ADVISOR, identity).id
         self._assessor = Assessor(writer.book, writer.book.opinions(OPENINGS))
         self._unsaved: list[Opinion] = []
-        self._saved_at = time.monotonic()
+        self._saved_at, self._pace = time.monotonic(), Pace()
         self.asked = 0
 
     def assess(self, game: Game) -> Assessment:
         position, line = game.position, tuple(game.moves)
         while (known := self._assessor.by_one(position, self._source, self._as_advisor)) is None:
-            here = Oriented.of(position)
-            answer = opinion_of(self._analyse(line), line, here, OPENINGS, self._source)
+            try:
+                [analysis] = self._advisor.analyse([(line, 1)])
+            except EngineError as error:
+                self._pace.note_failure(error, 1)
+                continue
+            self._pace.note(1, 0.0)
+            answer = opinion_of(analysis, line, Oriented.of(position), OPENINGS, self._source)
             self.asked += 1
             self._assessor.add(answer)
             self._unsaved.append(answer)
-            if time.monotonic() - self._saved_at > SAVE_SECONDS:
+            if time.monotonic() - self._saved_at > BATCH_SECONDS:
                 self.save()
         return known
-
-    def _analyse(self, line: Line) -> Analysis:
-        for _ in range(RETRIES):
-            try:
-                return self._advisor.analyse([(line, 1)])[0]
-            except EngineError as error:
-                self._warn(f"question failed: {error}\n{error.stderr}".rstrip())
-        return self._advisor.analyse([(line, 1)])[0]
 
     def save(self) -> None:
         answers, self._unsaved = self._unsaved, []
@@ -88,32 +81,28 @@ class Questioner:
 
 
 def make_suite(
-    path: Path, options: OpeningsOptions, warn: Warn, stop: threading.Event, on_progress: Progress
+    path: Path, options: OpeningsOptions, stop: threading.Event, on_progress: Progress
 ) -> Suite:
     """Exactly `count` openings, or an error. Only with an advisor is the book written to."""
 
     def report(found: int, asked: int) -> None:
-        if stop.is_set():
-            raise StoppedError
+        raise_if_set(stop)
         on_progress(found, asked)
 
     if options.advisor is None:
-        return _from_book(path, options, warn, report)
+        return _from_book(path, options, report)
     settings = settings_at(path, options.settings)
-    specs = EngineSpecs(
-        settings, (), options.move_timeout, advisor=options.advisor, gtp_log=options.gtp_log
-    )
-    with contextlib.closing(open_backend(specs, Placement(), stop, warn)) as backend:
-        roster = backend.open()
+    with open_backend(options.specs(settings, ()), stop) as backend:
+        roster = backend.roster
         assert roster.advisor
         name = roster.advisor.title
         if not roster.advisor.gives_values:
             raise AutobookError(
                 f"{name} gives no values, so it cannot tell which openings are even"
             )
-        with Writer(path, settings, warn) as writer:
-            known = bind(writer, roster, warn).advisor or roster.advisor
-            questioner = Questioner(writer, backend.advisor(), known, warn)
+        with Writer(path, settings) as writer:
+            known = bind(writer, roster).advisor or roster.advisor
+            questioner = Questioner(writer, backend.advisor, known)
             try:
                 lines = _search(settings, questioner, options, report)
             finally:
@@ -121,11 +110,11 @@ def make_suite(
     return Suite(settings, lines, name, questioner.asked)
 
 
-def _from_book(path: Path, options: OpeningsOptions, warn: Warn, report: Progress) -> Suite:
+def _from_book(path: Path, options: OpeningsOptions, report: Progress) -> Suite:
     if not Folder.find(path):
         raise AutobookError(f"there is no book at {path}; with --advisor CMD a new one is made")
     lines: list[Line] = []
-    with reading(path, warn, lambda: report(0, 0)) as book:
+    with on_tick(lambda: report(0, 0)), reading(path) as book:
         book.folder.require(options.settings)
         assessor = Assessor(book, book.opinions(OPENINGS))
 

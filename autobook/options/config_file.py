@@ -19,6 +19,7 @@ from autobook.errors import AutobookError
 from autobook.formats import charsets
 from autobook.options.declaring import Declaration
 from autobook.options.groups import GrowthOptions
+from autobook.store.files import read_input
 
 MAX_BYTES = 1 << 20
 
@@ -87,12 +88,9 @@ class Config:
 def read_config(path: Path) -> Config:
     """Paths in the file, those in commands included, start at the file's folder."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+        data = read_input(path, MAX_BYTES)
     except FileNotFoundError:
         raise AutobookError(f"there is no {path}; `autobook init` writes one") from None
-    if len(data) > MAX_BYTES:
-        raise AutobookError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
     try:
         text = data.decode(charsets.of_file(data))
         _check_backslashes(text)

@@ -5,9 +5,10 @@ that field, so they share its default and its check.
 """
 
 import functools
+import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, NamedTuple
+from dataclasses import MISSING, Field, dataclass, field, fields
+from typing import Any, ClassVar, NamedTuple, dataclass_transform
 
 import click
 
@@ -85,9 +86,14 @@ def flag(help: str, *flags: str) -> Any:
     return option(False, click.BOOL, help, *flags)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True)
 class Options:
     """Making one converts and checks every value. A wrong one is an AutobookError."""
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
         for each in self.declarations():
@@ -95,17 +101,19 @@ class Options:
                 object.__setattr__(self, each.name, each.convert(getattr(self, each.name)))
             except AutobookError as error:
                 raise AutobookError(f"{each.name}: {error}") from None
-        self.check()
+        for kind in reversed(type(self).__mro__):
+            if "check" in vars(kind):
+                vars(kind)["check"](self)
 
     def check(self) -> None:
-        """Refuse options that do not go together."""
+        """Refuse options that do not go together. Each class that has this method is asked."""
 
     @classmethod
     def declarations(cls) -> Iterator[Declaration]:
         """The class's own come first, and then those that it inherits."""
         by_name = {each.name: each for each in fields(cls)}
-        names = (name for base in cls.__mro__ for name in vars(base).get("__annotations__", ()))
-        for name in dict.fromkeys(names):
+        names = (name for base in cls.__mro__ for name in inspect.get_annotations(base))
+        for name in filter(by_name.__contains__, dict.fromkeys(names)):
             kind, text, flags, metavar, unset = by_name[name].metadata["declared"]
             flags = flags or (f"--{name.replace('_', '-')}",)
             yield Declaration(name, by_name[name].default, kind, text, flags, metavar, unset)

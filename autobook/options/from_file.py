@@ -41,17 +41,3 @@ config_argument = click.argument(
     "config", type=kinds.PATH, default="autobook.toml", metavar="[FILE]", is_eager=True,
     callback=_loader(lambda _: {}),
 )  # fmt: skip
-
-
-def build_defaults(config: "Config") -> dict[str, Any]:
-    players = {"engine": config.engine, "opponent": config.opponents[0]}
-    return players | {"bookdir": config.book, "advisor": config.advisor, "referee": config.referee}
-
-
-def extend_defaults(config: "Config") -> dict[str, Any]:
-    advisor = config.advisor or config.engine
-    return {"bookdir": config.book, "advisor": advisor, "opponents": config.opponents}
-
-
-def match_defaults(config: "Config") -> dict[str, Any]:
-    return {"referee": config.referee}

@@ -1,25 +1,25 @@
 """The options that several commands share. A command's own class inherits those that it takes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from autobook.errors import AutobookError
 from autobook.model import DEFAULT_SAFETY
 from autobook.options import kinds
 from autobook.options.declaring import Options, option
 
 if TYPE_CHECKING:
-    from autobook.engines.spec import EngineSpec
+    from autobook.book.settings import Settings
     from autobook.go.time_control import TimeControl
-    from autobook.play.backend import Placement
+    from autobook.play.lineup import EngineSpecs
 
 bookdir_argument = click.argument("bookdir", type=kinds.PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class GameOptions(Options):
     """Left out, each is None, so that a book's own setting can stand."""
 
@@ -38,7 +38,6 @@ class GameOptions(Options):
         return {name: getattr(self, name) for name in ("size", "komi", "rules", "handicap")}
 
 
-@dataclass(frozen=True, kw_only=True)
 class NewBookOptions(GameOptions):
     """For commands that may start a book."""
 
@@ -49,21 +48,29 @@ class NewBookOptions(GameOptions):
         return super().settings | {"depth": self.depth}
 
 
-@dataclass(frozen=True, kw_only=True)
 class TrafficOptions(Options):
     gtp_log: Path | None = option(
         None, kinds.OUTPUT_FOLDER, "Keep each engine's traffic and stderr here.", metavar="DIR"
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class EngineOptions(TrafficOptions):
     move_timeout: float = option(
         300, kinds.DURATION, "An engine that takes longer has failed.", metavar="SECONDS"
     )
 
+    def specs(
+        self, settings: "Settings", players: Sequence[kinds.EngineCommand], **more: Any
+    ) -> "EngineSpecs":
+        """Its fields that have an option's name take that option, unless `more` gives them."""
+        from autobook.play.lineup import EngineSpecs
 
-@dataclass(frozen=True, kw_only=True)
+        named = {
+            name: each for name, each in vars(self).items() if name in EngineSpecs.__annotations__
+        }
+        return EngineSpecs(settings, tuple(players), **named | more)
+
+
 class PlayingOptions(EngineOptions):
     workers: int | None = option(None, kinds.POSITIVE, "Games at once.", unset="1")
     clock: "TimeControl | None" = option(
@@ -76,25 +83,23 @@ class PlayingOptions(EngineOptions):
     tls_cert: str | None = option(None, kinds.EXISTING_FILE, "Our certificate for Dask.")
     tls_key: str | None = option(None, kinds.EXISTING_FILE, "Its private key.")
 
-    @property
-    def placement(self) -> "Placement":
-        from autobook.play.backend import Placement
+    def check(self) -> None:
+        if self.tls_ca_file or self.tls_cert or self.tls_key:
+            if not self.scheduler:
+                raise AutobookError("the --tls options need --scheduler")
+            if not (self.tls_ca_file and self.tls_cert):
+                raise AutobookError("TLS needs both --tls-ca-file and --tls-cert")
 
-        tls = self.tls_ca_file, self.tls_cert, self.tls_key
-        return Placement(self.workers, self.scheduler, tls)
 
-
-@dataclass(frozen=True, kw_only=True)
 class RefereeOptions(Options):
-    referee: "str | EngineSpec | None" = option(
-        None, kinds.ENGINE, "An engine whose final_score decides games.", metavar="CMD"
+    referee: kinds.MaybeEngine = option(
+        None, kinds.ENGINE, "An engine whose final_score decides games."
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ListOptions(Options):
     limit: int | None = option(
-        None, kinds.POSITIVE, "The length of each ranked list.", metavar="N",
+        None, kinds.POSITIVE, "The length of each ranked list.",
         unset="10, or all with --json",
     )  # fmt: skip
 
@@ -103,7 +108,6 @@ class ListOptions(Options):
         return self.limit or 10
 
 
-@dataclass(frozen=True, kw_only=True)
 class SafetyOptions(Options):
     safety: float = option(
         DEFAULT_SAFETY, kinds.SHARE,
@@ -112,7 +116,6 @@ class SafetyOptions(Options):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class GrowthOptions(SafetyOptions, NewBookOptions, PlayingOptions):
     """What `build`, `extend` and `run` all take. These are also the keys of `autobook.toml`."""
 
@@ -121,9 +124,4 @@ class GrowthOptions(SafetyOptions, NewBookOptions, PlayingOptions):
     )
     advisors: int = option(
         1, kinds.POSITIVE, "Copies of the advisor, for one that keeps only one core busy.",
-        metavar="N",
     )  # fmt: skip
-
-    @property
-    def placement(self) -> "Placement":
-        return super().placement._replace(advisors=self.advisors)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
@@ -12,6 +12,13 @@ from autobook.errors import AutobookError
 from autobook.go.rules import RULES as RULE_SETS
 from autobook.options.durations import parse_clock, parse_duration
 from autobook.terminal.outputs import require_free
+
+if TYPE_CHECKING:
+    from autobook.engines.spec import EngineSpec
+
+#: A command, or the EngineSpec that `autobook.toml` gives in its place.
+EngineCommand: TypeAlias = "str | EngineSpec"
+MaybeEngine: TypeAlias = "str | EngineSpec | None"
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -60,5 +67,4 @@ RULES = click.Choice(list(RULE_SETS), case_sensitive=False)
 #: Seconds, or units: 90, 90s, 20m, 1h30m, 2d.
 DURATION = Parsed("duration", parse_duration)
 CLOCK = Parsed("clock", parse_clock)
-#: A command, or the EngineSpec that `autobook.toml` gives in its place.
-ENGINE = Parsed("command", lambda engine: engine)
+ENGINE = Parsed("cmd", lambda engine: engine)

@@ -1,122 +1,93 @@
 """Threads that each keep one runner busy. The engines are processes, so threads are enough."""
 
+import contextlib
 import threading
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator
 
-from autobook.errors import AutobookError, EngineError, StoppedError, Warn
-from autobook.play.advisor import Advisor, LocalAdvisor
-from autobook.play.lineup import EngineSpecs, GameRunner, Roster
-from autobook.play.runner import LocalRunner
+from autobook.errors import EngineError, StoppedError
+from autobook.play.advisor import Advisor
+from autobook.play.lineup import MAX_FAILURES, EngineSpecs, Roster, giving_up
+from autobook.play.runner import Runner
+from autobook.progress import logger
 
-MAX_FAILURES = 8
 TICK_SECONDS = 0.2
 SLOW_START_SECONDS = 15
 STDERR_LINES = 10
 
 
-class Placement(NamedTuple):
-    """Where the engines run, and how many sets of them."""
+class Backend:
+    """A job's engines, on this machine."""
 
-    #: None is one here, or as many as the cluster has threads.
-    workers: int | None = None
-    #: The address of a Dask scheduler.
-    scheduler: str | None = None
-    #: The certificate authority, our certificate and its key.
-    tls: tuple[str | None, str | None, str | None] = (None, None, None)
-    #: Copies of the advisor. Each serves the calls of other threads.
-    advisors: int = 1
+    roster: Roster
 
+    def __init__(self, specs: EngineSpecs, stop: threading.Event) -> None:
+        self.specs, self._stop, self._idle = specs, stop, list[Runner]()
+        #: With no advisor named, it is a copy of the first player.
+        self.advisor = Advisor(specs, stop.is_set)
 
-class Backend(ABC):
-    """Where engines run."""
-
-    def __init__(self, specs: EngineSpecs, stop: threading.Event, warn: Warn) -> None:
-        self._specs, self._stop, self._warn = specs, stop, warn
-        self._idle: list[GameRunner] = []
-
-    @abstractmethod
     def slots(self) -> int:
         """How many games can be played at once, for now."""
+        return self.specs.workers or 1
 
-    @abstractmethod
-    def advisor(self) -> Advisor:
-        """The same for every caller. With no advisor named, it is a copy of the first player."""
-
-    @abstractmethod
-    def _new_runner(self) -> GameRunner: ...
-
-    def runner(self) -> GameRunner:
+    def runner(self) -> Runner:
         """The caller closes it."""
-        return self._idle.pop() if self._idle else self._new_runner()
+        return self._idle.pop() if self._idle else Runner(self.specs, self._stop.is_set)
 
-    def open(self) -> Roster:
+    def start(self) -> None:
         """Check that every engine starts, and pass on their warnings."""
-        # The first worker gets this runner, so that no engine starts twice.
-        self._idle.append(runner := self.runner())
-        roster = runner.start()
-        advisor, warnings = self.advisor().start() if self._specs.advisor else (None, [])
+        hint = "still waiting for the engines to start; do their commands select GTP mode?"
+        timer = threading.Timer(SLOW_START_SECONDS, logger.info, [hint])
+        timer.start()
+        try:
+            # The first worker gets this runner, so that no engine starts twice.
+            self._idle.append(runner := self.runner())
+            roster = runner.start()
+            advisor, warnings = self.advisor.start() if self.specs.advisor else (None, [])
+        finally:
+            timer.cancel()
         warnings = list(dict.fromkeys(roster.warnings + warnings))
+        self.roster = roster._replace(advisor=advisor, warnings=warnings)
         for warning in warnings:
-            self._warn(f"warning: {warning}")
-        return roster._replace(advisor=advisor, warnings=warnings)
+            logger.warning(warning)
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+        self.advisor.close()
 
 
-class LocalBackend(Backend):
-    def __init__(
-        self, specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
-    ) -> None:
-        super().__init__(specs, stop, warn)
-        self._workers = placement.workers or 1
-        self._advisor = LocalAdvisor(specs, stop.is_set, placement.advisors)
+@contextlib.contextmanager
+def open_backend(specs: EngineSpecs, stop: threading.Event) -> Iterator[Backend]:
+    """With its engines started."""
+    kind = Backend
+    if specs.scheduler:
+        from autobook.play.cluster import ClusterBackend
 
-    def open(self) -> Roster:
-        hint = "still waiting for the engines to start; do their commands select GTP mode?"
-        timer = threading.Timer(SLOW_START_SECONDS, self._warn, [hint])
-        timer.start()
-        try:
-            return super().open()
-        finally:
-            timer.cancel()
-
-    def slots(self) -> int:
-        return self._workers
-
-    def advisor(self) -> Advisor:
-        return self._advisor
-
-    def _new_runner(self) -> LocalRunner:
-        return LocalRunner(self._specs, self._stop.is_set)
-
-    def close(self) -> None:
-        super().close()
-        self._advisor.close()
+        kind = ClusterBackend
+    with contextlib.closing(kind(specs, stop)) as backend:
+        backend.start()
+        yield backend
 
 
-def open_backend(
-    specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
-) -> Backend:
-    """No engine runs until the backend's `open`. The caller closes it."""
-    if not placement.scheduler:
-        if any(placement.tls):
-            raise AutobookError("the --tls options need --scheduler")
-        return LocalBackend(specs, placement, stop, warn)
-    from autobook.play.cluster import ClusterBackend
+class Stop(threading.Event):
+    """Ends one part of the work. It also counts as set whenever `is_due` says so."""
 
-    return ClusterBackend(specs, placement, stop, warn)
+    def __init__(self, is_due: Callable[[], bool]) -> None:
+        super().__init__()
+        self._is_due = is_due
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._is_due()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return super().wait(timeout) or self._is_due()
 
 
 class Failures:
     """Tells a stray crash from an engine that cannot play."""
 
-    def __init__(self, warn: Warn) -> None:
-        self._warn = warn
+    def __init__(self) -> None:
         self._in_a_row: Counter[Hashable] = Counter()
 
     def note(self, pairing: Hashable, failure: EngineError | None) -> None:
@@ -125,26 +96,22 @@ class Failures:
             return
         self._in_a_row[pairing] += 1
         if self._in_a_row[pairing] >= MAX_FAILURES:
-            stderr = f"The end of its stderr:\n{failure.stderr}" if failure.stderr else ""
-            raise AutobookError(
-                f"{MAX_FAILURES} games in a row were voided. In the last, {failure}.\n"
-                + (stderr or "It wrote nothing to stderr.")
-            )
+            raise giving_up(f"{MAX_FAILURES} games in a row were voided", failure)
         stderr = "".join(f"\n  {line}" for line in failure.stderr.splitlines()[-STDERR_LINES:])
-        self._warn(f"game voided: {failure}{stderr}")
+        logger.info(f"game voided: {failure}{stderr}")
 
 
 def run_workers(
     backend: Backend,
-    job: Callable[[GameRunner], bool],
+    job: Callable[[Runner], bool],
     stop: threading.Event,
-    tick: Callable[[], None],
+    report: Callable[[], None],
 ) -> None:
     """Repeat `job` at every runner until it returns False. The first error stops them all."""
     errors: list[BaseException] = []
     exhausted = threading.Event()
 
-    def work(runner: GameRunner) -> None:
+    def work(runner: Runner) -> None:
         try:
             while not stop.is_set() and job(runner):
                 pass
@@ -167,7 +134,7 @@ def run_workers(
                 busy[0].join(TICK_SECONDS)
             elif exhausted.is_set() or stop.wait(TICK_SECONDS):
                 break
-            tick()
+            report()
     except BaseException:
         stop.set()
         raise

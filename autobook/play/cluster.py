@@ -7,21 +7,21 @@ import pickle
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from dataclasses import replace
-from functools import partialmethod
+from functools import partial
 from typing import Any, cast
 
 from autobook import __version__
-from autobook.book.analysis import Analysis, Identity
 from autobook.book.records import fresh_id
-from autobook.errors import AutobookError, StoppedError, Warn
-from autobook.go.grid import Line
+from autobook.errors import AutobookError, raise_if_set
 from autobook.play import remote
-from autobook.play.advisor import Copies
-from autobook.play.backend import TICK_SECONDS, Backend, Placement
-from autobook.play.lineup import EngineSpecs, GameRunner, Roster
+from autobook.play.advisor import Advisor, Copies
+from autobook.play.backend import TICK_SECONDS, Backend
+from autobook.play.lineup import EngineSpecs
+from autobook.play.runner import Runner
+from autobook.progress import logger
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 1.0
@@ -31,27 +31,24 @@ _VERSIONS = "the scheduler and every worker need this version of autobook"
 
 
 class ClusterBackend(Backend):
-    def __init__(
-        self, specs: EngineSpecs, placement: Placement, stop: threading.Event, warn: Warn
-    ) -> None:
-        address, tls = placement.scheduler, placement.tls
+    def __init__(self, specs: EngineSpecs, stop: threading.Event) -> None:
+        address = specs.scheduler
         try:
             import distributed
         except ImportError:
             raise AutobookError("--scheduler needs Dask: install autobook[cluster]") from None
-        super().__init__(specs, stop, warn)
-        self._address, self._most = address, placement.workers
+        super().__init__(specs, stop)
+        self._address, self._most = address, specs.workers
         self._killed = distributed.KilledWorker
         # We explain its failures ourselves, without its tracebacks.
-        logging.disable(logging.CRITICAL)
-        if any(tls) and not (tls[0] and tls[1]):
-            raise AutobookError("TLS needs both --tls-ca-file and --tls-cert")
+        for library in ("distributed", "tornado", "asyncio"):
+            logging.getLogger(library).setLevel(logging.CRITICAL + 1)
         problem = ""
         try:
-            security = any(tls) and distributed.Security(
-                tls_ca_file=tls[0],
-                tls_client_cert=tls[1],
-                tls_client_key=tls[2],
+            security = specs.tls_cert and distributed.Security(
+                tls_ca_file=specs.tls_ca_file,
+                tls_client_cert=specs.tls_cert,
+                tls_client_key=specs.tls_key,
                 require_encryption=True,
             )
             self._client = distributed.Client(
@@ -67,8 +64,9 @@ class ClusterBackend(Backend):
         # A book may be large, so it travels once, as a task that Dask can repeat if it is lost.
         playing = pickle.dumps(specs)
         self._playing = self._client.submit(bytes, playing, key=f"specs-{self._token}")
-        self._advising = pickle.dumps(replace(specs, books=()))
-        self._advisor = RemoteAdvisor(self, placement.advisors)
+        self._advising = pickle.dumps(replace(specs, books=(), advisors=1))
+        self.advisor = cast(Advisor, _Remote(self._advise))
+        self._copies = Copies(specs.advisors)
         #: The worker of each copy of the advisor.
         self._hosts: dict[int, str] = {}
         self._lock = threading.Lock()
@@ -88,24 +86,28 @@ class ClusterBackend(Backend):
                 raise self._lost() from None
             self._counted = time.monotonic()
             if had and not self._threads:
-                self._warn(f"waiting for workers to join {self._address}")
+                logger.info(f"waiting for workers to join {self._address}")
         total = sum(self._threads.values())
         return min(total, self._most or total)
 
     def _pause(self, seconds: float) -> None:
-        if self._stop.wait(seconds):
-            raise StoppedError("stopped")
+        self._stop.wait(seconds)
+        raise_if_set(self._stop)
 
-    def open(self) -> Roster:
+    def start(self) -> None:
         while not self.slots():
             self._pause(RECOUNT_SECONDS)
-        return super().open()
+        super().start()
 
-    def _new_runner(self) -> "RemoteRunner":
-        return RemoteRunner(self)
+    def runner(self) -> Runner:
+        caller, worker = fresh_id(), ""
 
-    def advisor(self) -> "RemoteAdvisor":
-        return self._advisor
+        def call(method: str, *arguments: object) -> Any:
+            nonlocal worker
+            worker, answer = self._run(worker, caller, method, arguments)
+            return answer
+
+        return cast(Runner, _Remote(call))
 
     def _host(self, copy: int) -> str:
         """A copy stays on its worker for as long as that lives."""
@@ -118,7 +120,11 @@ class ClusterBackend(Backend):
                     return self._hosts[copy]
             self._pause(RECOUNT_SECONDS)
 
-    def advise(self, copy: int, method: str, *arguments: object) -> Any:
+    def _advise(self, method: str, *arguments: object) -> Any:
+        with self._copies.least_busy() as copy:
+            return self._ask_copy(copy, method, arguments)
+
+    def _ask_copy(self, copy: int, method: str, arguments: tuple[object, ...]) -> Any:
         """This is no task, since a task would wait for a thread that a long game holds."""
         request = __version__, self._token, self._advising, pickle.dumps((copy, method, arguments))
         problem: object = None
@@ -141,7 +147,7 @@ class ClusterBackend(Backend):
         except BaseException as error:
             call.set_exception(error)
 
-    def run(self, preferred: str, *request: object) -> tuple[str, Any]:
+    def _run(self, preferred: str, *request: object) -> tuple[str, Any]:
         """Dask cannot tell a long game from a short question, so we hint at an idle worker."""
         with self._lock:
             threads = self._threads
@@ -196,32 +202,14 @@ class ClusterBackend(Backend):
             self._client.close(timeout=2)
 
 
-class RemoteAdvisor:
-    def __init__(self, backend: ClusterBackend, copies: int) -> None:
-        self._backend, self._copies = backend, Copies(copies)
+class _Remote:
+    """Stands for a runner or an advisor on a worker. `call` takes a method's name and arguments."""
 
-    def start(self) -> tuple[Identity, list[str]]:
-        return cast("tuple[Identity, list[str]]", self._backend.advise(0, "start"))
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self._call = call
 
-    def analyse(self, requests: Sequence[tuple[Line, int]]) -> list[Analysis]:
-        with self._copies.least_busy() as copy:
-            return cast("list[Analysis]", self._backend.advise(copy, "analyse", list(requests)))
-
-
-class RemoteRunner(GameRunner):
-    def __init__(self, backend: ClusterBackend) -> None:
-        super().__init__()
-        self._backend, self._worker, self._id = backend, "", fresh_id()
-
-    def _call(self, method: str, *arguments: object) -> Any:
-        self._worker, answer = self._backend.run(self._worker, self._id, method, arguments)
-        return answer
-
-    start: Any = partialmethod(_call, "start")
-    replies: Any = partialmethod(_call, "replies")
-    evaluate: Any = partialmethod(_call, "evaluate")
-    timed_reply: Any = partialmethod(_call, "timed_reply")
-    timed_finish: Any = partialmethod(_call, "timed_finish")
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return partial(self._call, method)
 
     def close(self) -> None:
-        pass
+        """The worker keeps the engines until the backend closes."""

@@ -7,8 +7,9 @@ from autobook.book.analysis import Identity
 from autobook.book.records import Decision, Role, Source, fresh_id
 from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources
 from autobook.engines.spec import LABEL_DIGITS
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.play.lineup import Roster
+from autobook.progress import logger
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 
@@ -75,7 +76,7 @@ def known_as(book: Reader, identity: Identity) -> Identity:
     return identity
 
 
-def bind(writer: Writer, roster: Roster, warn: Warn) -> Roster:
+def bind(writer: Writer, roster: Roster) -> Roster:
     """The roster as `known_as` gives it. From now on, a change to an engine's files shows."""
     book = writer.book
     for identity in filter(None, [*roster.players, roster.advisor]):
@@ -83,7 +84,7 @@ def bind(writer: Writer, roster: Roster, warn: Warn) -> Roster:
         if earlier and not _bindings(book, earlier):
             action = _RUNS + identity.fingerprint
             writer.add([Decision(fresh_id(), source.id, action, 0) for source in earlier])
-            warn(
+            logger.info(
                 f"the book knew {describe(earlier[0])} by its command alone, and takes this to be "
                 "the same engine; from now on a change to its files makes it another"
             )
@@ -93,9 +94,9 @@ def bind(writer: Writer, roster: Roster, warn: Warn) -> Roster:
     )
 
 
-def enrol(writer: Writer, roster: Roster, warn: Warn, own: bool) -> Participants:
+def enrol(writer: Writer, roster: Roster, own: bool) -> Participants:
     """With `own`, an engine that gives values advises itself, unless the book has an advisor."""
-    roster = bind(writer, roster, warn)
+    roster = bind(writer, roster)
     book, sources = writer.book, writer.book.weighting.sources
     engine = Source.of(Role.ENGINE, roster.players[0])
     players = [engine, *(Source.of(Role.OPPONENT, each) for each in roster.players[1:])]
@@ -107,35 +108,32 @@ def enrol(writer: Writer, roster: Roster, warn: Warn, own: bool) -> Participants
     if sources.engine != engine:
         actions.append((Action.APPOINT, engine.id))
         if change := _engine_change(book, players):
-            warn(f"warning: {change}")
-    actions += _appointment(book, advisor, warn) if advisor else []
+            logger.warning(f"{change}")
+    actions += _appointment(book, advisor) if advisor else []
     declare(writer, everyone, actions)
     return Participants(players, advisor, bool(identity and identity.gives_values))
 
 
-def enrol_advisor(
-    writer: Writer, roster: Roster, warn: Warn, *, vouch: bool
-) -> tuple[Source, list[Source]]:
-    """For a run with no games, all of whose players are opponents."""
-    roster, book = bind(writer, roster, warn), writer.book
-    assert roster.advisor
-    advisor = Source.of(Role.ADVISOR, roster.advisor)
+def enrol_advisor(writer: Writer, roster: Roster, *, vouch: bool) -> tuple[Source, list[Source]]:
+    """For a run with no games, all of whose players are opponents. The first may also advise."""
+    roster, book = bind(writer, roster), writer.book
+    advisor = Source.of(Role.ADVISOR, roster.advisor or roster.players[0])
     opponents = [Source.of(Role.OPPONENT, each) for each in roster.players]
     require_active(book, [advisor, *opponents])
-    actions = _appointment(book, advisor, warn)
+    actions = _appointment(book, advisor)
     if vouch and advisor.id not in book.weighting.sources.vouched:
         actions.append((Action.VOUCH, advisor.id))
     declare(writer, [advisor, *opponents], actions)
     return advisor, opponents
 
 
-def _appointment(book: Reader, advisor: Source, warn: Warn) -> list[tuple[Action, str]]:
+def _appointment(book: Reader, advisor: Source) -> list[tuple[Action, str]]:
     earlier = book.weighting.sources.known.get(book.weighting.advisor or "")
     if earlier == advisor:
         return []
     if earlier and earlier != FORMAT_1_ADVISOR and not earlier.carried_from:
-        warn(
-            f"warning: the book's advisor was {describe(earlier)}, and is now "
+        logger.warning(
+            f"the book's advisor was {describe(earlier)}, and is now "
             f"{describe(advisor)}; in each position the analysis with more visits stands, unless "
             f"you run `autobook sources {book.folder.path} --retire {earlier.id}`"
         )

@@ -29,11 +29,11 @@ class LiveGame:
         pairing: Pairing,
         players: Sequence[Engine],
         moves: Line,
-        times: ThinkingTimes,
+        times: ThinkingTimes | None,
     ) -> None:
         """`players` is Black, then White."""
         self._specs, self._pairing, self.players = specs, pairing, players
-        self.game, self.times = specs.settings.game(moves), dict(times)
+        self.game, self.times = specs.settings.game(moves), dict(times or {})
         self._first_ply, self._rng = len(moves), Random(pairing.seed)
         self._book_moves: list[int] = []
         self._charged_seconds = 0.0
@@ -61,8 +61,8 @@ class LiveGame:
     def _choose(self) -> int:
         specs, pairing, ply = self._specs, self._pairing, len(self.game.moves)
         index = pairing.players[self.game.position.to_move]
-        book = specs.books[index] if specs.books and (index or pairing.use_book) else None
-        if not book or (move := book.reply(self.game, self._rng, vary=specs.vary_book)) is None:
+        book = specs.book_of(index) if index or pairing.use_book else None
+        if not book or (move := book.reply(self.game, self._rng)) is None:
             return self.search()
         if index == 0 and pairing.charge_book:
             self.search()

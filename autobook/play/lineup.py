@@ -1,13 +1,12 @@
 """Which engines a job runs, and what it can ask of them."""
 
 import contextlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from autobook.book.analysis import Identity, Weights
+from autobook.book.analysis import Identity
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
 from autobook.engines.katago_json import is_json_engine
@@ -19,33 +18,51 @@ from autobook.go.time_control import TimeControl
 from autobook.play.adjudication import Adjudication
 from autobook.play.scoring import Verdict
 
-#: The seconds that each searched move took, by ply. Any other move took none.
+#: So many failures in a row show that an engine cannot do its job.
+MAX_FAILURES = 8
+
+#: The seconds that each searched move took, by ply. Any other move took none. They travel with
+#: each question, because the next may reach another machine.
 ThinkingTimes = Mapping[int, float]
 
 
 @dataclass(frozen=True)
 class EngineSpecs:
-    """Everything that a runner needs, so that another machine can set one up."""
+    """Everything that a runner needs, so that another machine can set one up.
+
+    A field with the name of an option takes its value in `EngineOptions.specs`.
+    """
 
     settings: Settings
     #: In a build the first is the book's engine.
     players: tuple[str | EngineSpec, ...]
-    timeout: float
+    move_timeout: float
     referee: str | EngineSpec | None = None
     advisor: str | EngineSpec | None = None
     twogtp: str | None = None
-    #: In a match, each player's book.
+    #: Each player's book.
     books: tuple[Repertoire | None, ...] = ()
-    vary_book: bool = False
     adjudication: Adjudication | None = None
     #: The folder for each process's traffic, on the machine that runs it.
     gtp_log: Path | None = None
     #: For each player. The referee and the advisor have none.
     clock: TimeControl | None = None
+    #: Sets of engines. None is one here, or as many as the cluster has threads.
+    workers: int | None = None
+    #: Copies of the advisor. Each serves the calls of other threads.
+    advisors: int = 1
+    #: The address of a Dask scheduler.
+    scheduler: str | None = None
+    tls_ca_file: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
 
     def __post_init__(self) -> None:
         if self.clock and self.twogtp:
             raise AutobookError("gogui-twogtp cannot keep our clocks; give --clock or --twogtp")
+
+    def book_of(self, player: int) -> Repertoire | None:
+        return self.books[player] if self.books else None
 
     def engine(
         self,
@@ -58,7 +75,7 @@ class EngineSpecs:
             raise EngineStartError(
                 f"{spec.command!r} can only be an advisor; to play, use `katago gtp`"
             )
-        return Engine(spec, self.settings, self.timeout, stopped, self.gtp_log, clock)
+        return Engine(spec, self.settings, self.move_timeout, stopped, self.gtp_log, clock)
 
 
 class Roster(NamedTuple):
@@ -77,6 +94,13 @@ def starting() -> Iterator[None]:
         raise EngineStartError(str(refusal)) from None
     except EngineError as error:
         raise EngineStartError("\n  ".join([str(error), *error.stderr.splitlines()])) from None
+
+
+def giving_up(problem: str, last: EngineError) -> AutobookError:
+    stderr = (
+        f"The end of its stderr:\n{last.stderr}" if last.stderr else "It wrote nothing to stderr."
+    )
+    return AutobookError(f"{problem}. In the last, {last}.\n{stderr}")
 
 
 class Pairing(NamedTuple):
@@ -105,55 +129,3 @@ class Outcome(NamedTuple):
     #: Each colour's thinking time, and the part of the first player's that went on book moves.
     seconds: tuple[float, ...] = (0.0, 0.0)
     charged_seconds: float = 0.0
-
-
-class GameRunner(ABC):
-    """One worker's engines, here or on a cluster. Any question may come at any time.
-
-    A game's thinking times travel with each question, because the next may reach another machine.
-    """
-
-    def __init__(self) -> None:
-        self._timed: Pairing | None = None
-        self._times: dict[int, float] = {}
-
-    def _times_before(self, pairing: Pairing, ply: int) -> dict[int, float]:
-        earlier = self._times if pairing == self._timed else {}
-        return {each: seconds for each, seconds in earlier.items() if each < ply}
-
-    def reply(self, pairing: Pairing, moves: Line) -> int:
-        """RESIGN if the mover resigns or runs out of time. `finish` tells which."""
-        times = self._times_before(pairing, len(moves))
-        move, times[len(moves)] = self.timed_reply(pairing, moves, times)
-        self._timed, self._times = pairing, times
-        return move
-
-    def finish(self, pairing: Pairing, moves: Line, resigned: bool = False) -> Outcome:
-        """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
-        times = self._times_before(pairing, len(moves) + 1 if resigned else len(moves))
-        self._timed = None
-        return self.timed_finish(pairing, moves, resigned, times)
-
-    @abstractmethod
-    def start(self) -> Roster:
-        """Start every engine now, so that a wrong command shows at once."""
-
-    @abstractmethod
-    def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
-        """Each player's move after its line, or RESIGN, asked in a random orientation."""
-
-    @abstractmethod
-    def evaluate(self, pairing: Pairing, moves: Line, kind: str) -> Weights:
-        """The first player's opinion of that kind."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    @abstractmethod
-    def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
-        """The move, and the seconds that it took."""
-
-    @abstractmethod
-    def timed_finish(
-        self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
-    ) -> Outcome: ...

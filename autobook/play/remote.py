@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from autobook import __version__
 from autobook.errors import AutobookError, EngineStartError
-from autobook.play.advisor import LocalAdvisor
-from autobook.play.runner import LocalRunner
+from autobook.play.advisor import Advisor
+from autobook.play.runner import Runner
 
 #: A coordinator that was killed cannot release its runners.
 IDLE_SECONDS = 120.0
@@ -21,7 +21,7 @@ class _Kept:
     token: str
     #: The last caller of a runner, or the number of a copy of the advisor.
     caller: str | int
-    engines: LocalRunner | LocalAdvisor
+    engines: Runner | Advisor
     users: int = 0
     since: float = 0.0
 
@@ -43,7 +43,7 @@ def _take(token: str, caller: str | int, specs: bytes) -> _Kept:
             ours = [each for each in ours if isinstance(each.caller, str) and not each.users]
         best = min(ours, key=lambda each: (each.caller != caller, each.since), default=None)
         if best is None:
-            kind = LocalAdvisor if isinstance(caller, int) else LocalRunner
+            kind = Advisor if isinstance(caller, int) else Runner
             best = _Kept(token, caller, kind(pickle.loads(specs), lambda: token in _released))
             _kept.append(best)
         best.caller, best.users = caller, best.users + 1

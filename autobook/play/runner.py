@@ -14,15 +14,7 @@ from autobook.errors import EngineError
 from autobook.go.grid import Line
 from autobook.play.advisor import Games
 from autobook.play.game import LiveGame
-from autobook.play.lineup import (
-    EngineSpecs,
-    GameRunner,
-    Outcome,
-    Pairing,
-    Roster,
-    ThinkingTimes,
-    starting,
-)
+from autobook.play.lineup import EngineSpecs, Outcome, Pairing, Roster, ThinkingTimes, starting
 from autobook.play.scoring import UNDECIDED, Scorer, resignation
 from autobook.play.twogtp import play_with_twogtp
 
@@ -42,9 +34,10 @@ def _announce(players: Sequence[Engine], result: str) -> None:
                 player.ask(f"cgos-gameover {result}")
 
 
-class LocalRunner(GameRunner):
+class Runner:
+    """One worker's engines. Any question may come at any time."""
+
     def __init__(self, specs: EngineSpecs, stopped: Callable[[], bool] = bool) -> None:
-        super().__init__()
         self._specs, self._stopped = specs, stopped
         self._players = [specs.engine(player, stopped, specs.clock) for player in specs.players]
         referee = specs.engine(specs.referee, stopped) if specs.referee else None
@@ -55,6 +48,7 @@ class LocalRunner(GameRunner):
         self._pairing: Pairing | None = None
 
     def start(self) -> Roster:
+        """Start every engine now, so that a wrong command shows at once."""
         if self._specs.twogtp:
             EngineSpec(self._specs.twogtp).arguments()
         with starting():
@@ -83,25 +77,36 @@ class LocalRunner(GameRunner):
         return [self._players[index] for index in pairing.players]
 
     def replies(self, requests: Sequence[tuple[int, Line]], seed: int) -> list[int]:
-        settings, rng = self._specs.settings, Random(seed)
-        moves = []
+        """Each player's move after its line, or RESIGN, asked in a random orientation."""
+        specs, rng, moves = self._specs, Random(seed), []
         for index, line in requests:
-            player = self._players[index]
-            player.new_game(_engine_seed(rng))
-            moves.append(player.genmove(self._games.after(line), rng.choice(settings.symmetries)))
+            player, book, game = self._players[index], specs.book_of(index), self._games.after(line)
+            if not book or (move := book.reply(game, rng)) is None:
+                player.new_game(_engine_seed(rng))
+                move = player.genmove(game, rng.choice(specs.settings.symmetries))
+            moves.append(move)
         return moves
 
-    def timed_reply(self, pairing: Pairing, moves: Line, times: ThinkingTimes) -> tuple[int, float]:
+    def reply(
+        self, pairing: Pairing, moves: Line, times: ThinkingTimes | None = None
+    ) -> tuple[int, float]:
+        """The move and its seconds. RESIGN may mean that time ran out, and `finish` tells which."""
         live = LiveGame(self._specs, pairing, self._pair(pairing), moves, times)
         return live.search(), live.times[len(moves)]
 
     def evaluate(self, pairing: Pairing, moves: Line, kind: str) -> Weights:
+        """The first player's opinion of that kind."""
         self._pair(pairing)
         return _QUESTIONS[kind](self._players[0], self._specs.settings.game(moves))
 
-    def timed_finish(
-        self, pairing: Pairing, moves: Line, resigned: bool, times: ThinkingTimes
+    def finish(
+        self,
+        pairing: Pairing,
+        moves: Line,
+        resigned: bool = False,
+        times: ThinkingTimes | None = None,
     ) -> Outcome:
+        """Play on from `moves`. An engine's failure comes back in the outcome, with the game."""
         specs, players = self._specs, self._pair(pairing)
         live, verdict, failure = LiveGame(specs, pairing, players, moves, times), None, None
         try:

@@ -65,7 +65,7 @@ def play_with_twogtp(
         process = Process(command, stopped, log_folder=specs.gtp_log)
         process.command = program
         try:
-            status = process.run(start_timeout(specs.timeout))
+            status = process.run(start_timeout(specs.move_timeout))
         finally:
             process.close(politely=False)
         try:

@@ -11,18 +11,22 @@ from autobook.book.records import FBOOK
 from autobook.book.repertoire import Repertoire
 from autobook.book.replay import Replayer
 from autobook.book.settings import Settings
-from autobook.errors import AutobookError, IllegalMoveError, Warn
+from autobook.errors import AutobookError, IllegalMoveError
 from autobook.formats import fbook
 from autobook.go.grid import Line
 from autobook.model import DEFAULT_SAFETY
 from autobook.model.lines import entries
 from autobook.model.playing import Chooser
-from autobook.store.folder import Folder, Tick, no_progress
+from autobook.progress import logger
+from autobook.store.folder import Folder
 from autobook.store.pack import Pack, is_pack
 from autobook.store.reader import Reader, Sweep
 
 #: Our own exports state their settings on the first line.
 _HEAD_BYTES = 512
+
+#: An fbook's moves, or a BOOKDIR or a pack with its figures.
+AnyBook = Repertoire | Chooser
 
 
 def stated_settings(path: Path) -> dict[str, Any]:
@@ -31,7 +35,7 @@ def stated_settings(path: Path) -> dict[str, Any]:
         return fbook.Fbook(str(path), file.read(_HEAD_BYTES)).stated()
 
 
-def load_fbook(path: Path, wanted: Mapping[str, Any]) -> list[Repertoire]:
+def load_fbook(path: Path, wanted: Mapping[str, Any], *, vary: bool = False) -> list[Repertoire]:
     """A repertoire for the wanted size, or for each size: the default one, then the commonest.
 
     `wanted` holds arguments of `Settings.choose`, for what the file does not state itself.
@@ -56,6 +60,7 @@ def load_fbook(path: Path, wanted: Mapping[str, Any]) -> list[Repertoire]:
             except AutobookError as error:
                 raise AutobookError(f"{path} line {row.number}: {error}") from None
             by_size[row.size] = Repertoire(sized), Replayer(sized)
+            by_size[row.size][0].vary = vary
         repertoire, replayer = by_size[row.size]
         repertoire.add(*book.entry(replayer, row))
     if not lines:
@@ -71,74 +76,65 @@ def is_fbook(path: Path) -> bool:
     return path.exists() and not path.is_dir() and not is_pack(path)
 
 
-def open_reader(path: Path, warn: Warn, tick: Tick = no_progress) -> Reader:
-    """A BOOKDIR or a pack. The caller closes it. `tick` is called for each step of long work."""
+def open_reader(path: Path) -> Reader:
+    """A BOOKDIR or a pack. The caller closes it."""
     if is_fbook(path):
         raise AutobookError(
             f"{path} is not a folder or a pack; if it is an fbook, `autobook import` takes it in"
         )
-    reader = Pack(path, tick) if is_pack(path) else Reader(Folder.open(path), tick)
+    reader = Pack(path) if is_pack(path) else Reader(Folder.open(path))
     for warning in reader.warnings():
-        warn(f"warning: {warning}")
+        logger.warning(f"{warning}")
     return reader
 
 
 @contextlib.contextmanager
-def reading(path: Path, warn: Warn, tick: Tick = no_progress) -> Iterator[Reader]:
-    with contextlib.closing(open_reader(path, warn, tick)) as reader:
+def reading(path: Path) -> Iterator[Reader]:
+    with contextlib.closing(open_reader(path)) as reader:
         yield reader
-
-
-def chosen_entries(
-    book: Reader,
-    chooser: Chooser,
-    depth: int | None = None,
-    most: int | None = None,
-    side: int | None = None,
-    tick: Tick = no_progress,
-) -> Repertoire:
-    imported = () if chooser.min_games else (opinion.moves for opinion in book.opinions(FBOOK))
-    with contextlib.closing(Sweep(book, tick)) as sweep:
-        return entries(replace(chooser, book=sweep), depth, most=most, imported=imported, side=side)
-
-
-def load_repertoires(
-    path: Path,
-    wanted: Mapping[str, Any],
-    warn: Warn,
-    tick: Tick = no_progress,
-    *,
-    vary: bool = False,
-    safety: float = DEFAULT_SAFETY,
-) -> list[Repertoire]:
-    """The export of a BOOKDIR or a pack, or each size of an fbook: the wanted size first."""
-    if is_fbook(path):
-        return load_fbook(path, wanted)
-    with reading(path, warn, tick) as book:
-        book.folder.require(wanted)
-        return [chosen_entries(book, Chooser(book, vary=vary, safety=safety), tick=tick)]
-
-
-def load_one_size(path: Path, wanted: Mapping[str, Any], warn: Warn) -> Repertoire:
-    """An fbook's lines for the wanted size, or else for its first."""
-    first, *others = load_repertoires(path, wanted, warn)
-    if others:
-        sizes = ", ".join(str(other.settings.size) for other in others)
-        warn(f"reading size {first.settings.size} of {path}; --size chooses another: {sizes}")
-    return first
 
 
 @contextlib.contextmanager
 def any_book(
-    path: Path, wanted: Mapping[str, Any], warn: Warn, tick: Tick = no_progress
-) -> Iterator[Reader | Repertoire]:
+    path: Path, wanted: Mapping[str, Any], *, vary: bool = False, safety: float = DEFAULT_SAFETY
+) -> Iterator[AnyBook]:
     """A BOOKDIR or a pack, which must have the wanted settings, or one size of an fbook."""
     if is_fbook(path):
-        yield load_one_size(path, wanted, warn)
+        first, *others = load_fbook(path, wanted, vary=vary)
+        if sizes := ", ".join(str(other.settings.size) for other in others):
+            logger.info(
+                f"reading size {first.settings.size} of {path}; --size chooses another: {sizes}"
+            )
+        yield first
         return
-    with reading(path, warn, tick) as book:
+    with reading(path) as book:
         book.folder.require(wanted)
-        yield book
+        yield Chooser(book, vary=vary, safety=safety)
+
+
+def reader_of(book: AnyBook) -> Reader | None:
+    """None for an fbook."""
+    return book.book if isinstance(book, Chooser) and isinstance(book.book, Reader) else None
+
+
+def imported_lines(book: AnyBook) -> Iterator[Line]:
+    """The lines of its fbooks, which may have gaps that no walk from the start crosses."""
+    if isinstance(book, Repertoire):
+        yield from (entry.line for entry in book)
+    elif not book.min_games and (reader := reader_of(book)):
+        yield from (opinion.moves for opinion in reader.opinions(FBOOK))
+
+
+def exported(
+    book: AnyBook, depth: int | None = None, most: int | None = None, side: int | None = None
+) -> Repertoire:
+    """The moves of a BOOKDIR or a pack, within the limits of `entries`. An fbook stays whole."""
+    if isinstance(book, Repertoire):
+        return book
+    reader, imported = reader_of(book), imported_lines(book)
+    assert reader
+    with contextlib.closing(Sweep(reader)) as sweep:
+        return entries(replace(book, book=sweep), depth, most=most, imported=imported, side=side)
 
 
 def settings_at(path: Path, wanted: Mapping[str, Any]) -> Settings:

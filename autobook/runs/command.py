@@ -13,7 +13,6 @@ from autobook.options.from_file import config_argument
 from autobook.options.groups import json_option
 from autobook.runs.options import RunOptions
 from autobook.terminal.messages import emit, emit_json, progress, say
-from autobook.text import printable
 
 if TYPE_CHECKING:
     from autobook.options.config_file import Config
@@ -54,7 +53,7 @@ def run(config: "Config", options: RunOptions, as_json: bool) -> None:
 
     with stop_on_signals() as stop, contextlib.ExitStack() as stack:
         try:
-            result = job.run(config, options, job.Listener(say, show), stop)
+            result = job.run(config, options, stop, show)
         except StoppedError:
             if not options.dry_run:
                 say("stopped; the same command resumes")
@@ -63,4 +62,4 @@ def run(config: "Config", options: RunOptions, as_json: bool) -> None:
         emit_json(result.as_json())
     else:
         text = view.tryout_text(result) if isinstance(result, Tryout) else view.result_text(result)
-        emit(printable(text) + "\n")
+        emit(text + "\n")

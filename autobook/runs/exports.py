@@ -20,7 +20,7 @@ from autobook.model import DEFAULT_SAFETY
 from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
 from autobook.play.enrolment import known_as
-from autobook.reading.books import chosen_entries
+from autobook.reading.books import exported
 from autobook.reading.status import Status
 from autobook.runs.rival import cost_of_safety
 from autobook.runs.state import EXPLORER, FBOOK, RunFolder
@@ -81,9 +81,7 @@ def write_exports(
         fbook = None
     else:
         fbook = write(FBOOK, "fuego" if engine_name == "fuego" else "pachi")
-    lines = _main_lines(
-        list(chosen_entries(book, Chooser(book, safety=safety), most=LIKELY_POSITIONS))
-    )
+    lines = _main_lines(list(exported(Chooser(book, safety=safety), most=LIKELY_POSITIONS)))
     return Exports(
         met=[Source.of(Role.OPPONENT, known_as(book, each)).id in known for each in players[1:]],
         games=status.games,

@@ -1,13 +1,10 @@
 """The options of `run`."""
 
-from dataclasses import dataclass
-
 from autobook.options import kinds
 from autobook.options.declaring import flag, option
 from autobook.options.groups import GrowthOptions
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(GrowthOptions):
     seconds: float = option(
         "1h", kinds.DURATION, "For the whole run, earlier sittings included: 20m, 8h.", "--time"

@@ -7,7 +7,6 @@ from pathlib import Path
 from autobook.auditing.rival import play_rival, prepare_counter_book
 from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
-from autobook.errors import Warn
 from autobook.model.estimate import estimate
 from autobook.model.lines import walk
 from autobook.model.playing import Chooser
@@ -51,7 +50,6 @@ def face_rival(
     watch: Stopwatch,
     deadline: float,
     *,
-    warn: Warn,
     tick: Callable[[], None],
 ) -> list[RivalGames]:
     """The control, and then each book, by its safety. Every step has an equal share of the time."""
@@ -71,7 +69,7 @@ def face_rival(
         with watch.until(end_of_step(2 if wanted else 1)) as stop:
             size = prepare_counter_book(
                 paths[safety], specs, options, book, wanted,
-                warn=warn, stop=stop, on_progress=lambda _: tick(),
+                stop=stop, on_progress=lambda _: tick(),
             )  # fmt: skip
             if size >= EQUAL_SIZE * (wanted or 1):
                 sizes[safety] = size
@@ -82,7 +80,7 @@ def face_rival(
         with watch.until(end_of_step()) as stop:
             performance = play_rival(
                 paths[safety], specs, options, targets[safety], MOST_RIVAL_GAMES,
-                warn=warn, stop=stop, on_progress=lambda _: tick(),
+                stop=stop, on_progress=lambda _: tick(),
             )  # fmt: skip
             found.append(RivalGames(safety, size, performance))
     return found

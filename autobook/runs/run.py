@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from autobook.book.analysis import Identity
 from autobook.book.records import content_id, fresh_id
@@ -16,7 +16,7 @@ from autobook.book.repertoire import Repertoire
 from autobook.building.build import BuildResult, run_build
 from autobook.building.options import BuildOptions
 from autobook.engines.spec import EngineSpec
-from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.errors import AutobookError, StoppedError
 from autobook.matches.options import MatchOptions
 from autobook.matches.running import MatchProgress, run_match
 from autobook.model.playing import Chooser
@@ -24,7 +24,8 @@ from autobook.options.config_file import Config
 from autobook.options.durations import spell_duration
 from autobook.play.backend import open_backend
 from autobook.play.lineup import EngineSpecs, Roster
-from autobook.reading.books import chosen_entries, reading, settings_at
+from autobook.progress import logger, without_repeats
+from autobook.reading.books import exported, reading, settings_at
 from autobook.runs.budget import MOST_FINAL_GAMES, Budget, closing_margin, seconds_for_enough_games
 from autobook.runs.exports import Exports, write_exports
 from autobook.runs.options import RunOptions
@@ -71,15 +72,16 @@ JUDGING_FACTOR = 1.1
 SAVE_SECONDS = 1.0
 
 
-class Listener(NamedTuple):
-    #: Takes every message, from any thread.
-    warn: Warn
-    #: Takes this sitting's games, the seconds that are left, and what is going on.
-    on_progress: Callable[[int, float, str], None] = lambda *_: None
+#: Takes this sitting's games, the seconds that are left, and what is going on.
+RunProgress = Callable[[int, float, str], None]
 
 
+@without_repeats()
 def run(
-    config: Config, options: RunOptions, listener: Listener, stop: threading.Event
+    config: Config,
+    options: RunOptions,
+    stop: threading.Event,
+    on_progress: RunProgress = lambda *_: None,
 ) -> RunResult | Tryout:
     """Do the run, or what is left of it. A dry run gives only its Tryout.
 
@@ -87,7 +89,7 @@ def run(
     """
     path = folder_beside(config.book)
     require_free(path)
-    sitting = Sitting(config, options, listener, Stopwatch(stop))
+    sitting = Sitting(config, options, on_progress, Stopwatch(stop))
     if options.dry_run:
         with tempfile.TemporaryDirectory() as scratch, sitting.working_in(Path(scratch)):
             sitting.try_out()
@@ -97,7 +99,7 @@ def run(
             exports = sitting.export_again()
         else:
             sitting.try_out()
-            listener.warn(tryout_text(sitting.tryout()))
+            logger.info(tryout_text(sitting.tryout()))
             sitting.build_and_check()
             exports = sitting.export_and_judge()
         result = RunResult(sitting.tryout(), sitting.state, exports, config.book, path / REPORT)
@@ -112,38 +114,26 @@ class Sitting:
     state: RunState
 
     def __init__(
-        self, config: Config, options: RunOptions, listener: Listener, watch: Stopwatch
+        self, config: Config, options: RunOptions, on_progress: RunProgress, watch: Stopwatch
     ) -> None:
         """Starts every engine once, so that a wrong command leaves nothing behind."""
-        self._config, self._options, self._listener, self._watch = config, options, listener, watch
-        self._activity, self._played, self._said = "trying the engines", 0, set[str]()
+        self._config, self._options, self._watch = config, options, watch
+        self._on_progress, self._activity, self._played = on_progress, "trying the engines", 0
         self._saved_at = 0.0
         self._deadline = options.seconds - closing_margin(options.seconds)
         self._settings = settings_at(config.book, options.settings)
         self._roster, self._workers = self._start_engines(self._deadline)
 
-    def _warn(self, message: str) -> None:
-        """Every build and match starts the engines, and gives the same warnings."""
-        if message not in self._said:
-            self._said.add(message)
-            self._listener.warn(message)
-
     def _specs(self, opponents: Sequence[EngineSpec]) -> EngineSpecs:
-        config, options = self._config, self._options
-        return EngineSpecs(
-            self._settings, (config.engine, *opponents), options.move_timeout,
-            referee=config.referee, advisor=config.advisor, gtp_log=options.gtp_log,
-            clock=options.clock,
-        )  # fmt: skip
+        config = self._config
+        roles = {"referee": config.referee, "advisor": config.advisor}
+        return self._options.specs(self._settings, (config.engine, *opponents), **roles)
 
     def _start_engines(self, deadline: float) -> tuple[Roster, int]:
         """What they say of themselves, and how many games can be played at once."""
-        specs, options = self._specs(self._config.all_opponents), self._options
-        with (
-            self._watch.until(deadline) as stop,
-            contextlib.closing(open_backend(specs, options.placement, stop, self._warn)) as backend,
-        ):
-            return backend.open(), max(1, backend.slots())
+        specs = self._specs(self._config.all_opponents)
+        with self._watch.until(deadline) as stop, open_backend(specs, stop) as backend:
+            return backend.roster, max(1, backend.slots())
         raise AutobookError("the time ran out before the engines had started; give a longer --time")
 
     def _setup(self, roster: Roster) -> str:
@@ -182,11 +172,11 @@ class Sitting:
         return RunState(self._setup(self._roster), timings, [None] * len(opponents))
 
     def _resumed(self) -> RunState | None:
-        state = self.folder.load(self._setup(self._roster), self._warn)
+        state = self.folder.load(self._setup(self._roster))
         if state is None:
             return None
         if any(stage.positions for stage in state.stages) and not Folder.find(self._config.book):
-            self._warn(f"{self._config.book} is gone, so this is a new run")
+            logger.info(f"{self._config.book} is gone, so this is a new run")
             return None
         seconds, limit = self._options.seconds, state.closed_for or 0.0
         if state.finished:
@@ -195,11 +185,11 @@ class Sitting:
             least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
             if seconds <= least:
                 had, needed = spell_duration(limit), spell_duration(least)
-                self._warn(f"this run has had its {had}; a --time over {needed} builds on")
+                logger.info(f"this run has had its {had}; a --time over {needed} builds on")
                 return state
         if seconds > limit:
             state.reopen()
-        self._warn(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")
+        logger.info(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")
         return state
 
     @property
@@ -297,7 +287,7 @@ class Sitting:
         with watch.until(deadline) as stop:
             result = run_build(
                 (config.engine, *config.opponents), config.book, BuildOptions(**values),
-                warn=self._warn, stop=stop, on_progress=note,
+                stop=stop, on_progress=note,
             )  # fmt: skip
             note(result)
         return not solved
@@ -309,7 +299,7 @@ class Sitting:
         self._measure(stage, book, budget.check_games, deadline)
         stage.complete = True
         found = measurement_text(Measurement.of(stage), Growth.of(self.state))
-        self._listener.warn(f"after {spell_duration(stage.built)} of building: {found}")
+        logger.info(f"after {spell_duration(stage.built)} of building: {found}")
 
     def export_and_judge(self) -> Exports:
         state = self.state
@@ -321,7 +311,7 @@ class Sitting:
         if owed > 0 and (late := self._watch.now() + owed - self._deadline) > 0:
             self._deadline += late
             if late > closing_margin(self._options.seconds):
-                self._warn(f"to keep its final games, the run ends {spell_duration(late)} late")
+                logger.info(f"to keep its final games, the run ends {spell_duration(late)} late")
         deadline = self._deadline - state.start_seconds
         if stage.rival is None:
             spare = deadline - JUDGING_FACTOR * owed - self._watch.now()
@@ -344,20 +334,20 @@ class Sitting:
         deadline, books = self._watch.now() + min(spare, planned), {options.safety: book}
         self._activity = "measuring against a rival"
         if options.safety < SAFEST:
-            with reading(config.book, self._warn) as reader:
-                safest = chosen_entries(reader, Chooser(reader, safety=SAFEST))
+            with reading(config.book) as reader:
+                safest = exported(Chooser(reader, safety=SAFEST))
             books |= {SAFEST: safest} if safest and list(safest) != list(book) else {}
         # A new folder each time, so that no control is left from an engine that has since changed.
         folder = self._games_folder / f"rival-{fresh_id()[:8]}"
         try:
             return face_rival(
                 folder, self._specs(()), options, books, self._watch,
-                deadline, warn=self._warn, tick=lambda: self._report(0),
+                deadline, tick=lambda: self._report(0),
             )  # fmt: skip
         except StoppedError:
             raise
         except AutobookError as error:
-            self._warn(f"warning: the rival could not be measured: {error}")
+            logger.warning(f"the rival could not be measured: {error}")
             return []
 
     def export_again(self) -> Exports:
@@ -375,9 +365,9 @@ class Sitting:
         config, began, safety = self._config, self._watch.now(), self._options.safety
         book, exports = Repertoire(self._settings, []), Exports([False] * len(config.all_opponents))
         if Folder.find(config.book):
-            with reading(config.book, self._warn) as reader:
+            with reading(config.book) as reader:
                 chooser = Chooser(reader, safety=safety)
-                book = Repertoire(self._settings, chosen_entries(reader, chooser))
+                book = Repertoire(self._settings, exported(chooser))
                 self.state.reading_seconds = self._watch.now() - began
                 if export:
                     exports = write_exports(
@@ -451,7 +441,7 @@ class Sitting:
         with watch.until(deadline) as stop:
             result = run_match(
                 (config.engine, config.all_opponents[index]), MatchOptions(**values),
-                book=book, warn=self._warn, on_progress=note, stop=stop,
+                book=book, on_progress=note, stop=stop,
             )  # fmt: skip
             (began, before), (ended, after) = counts[0], counts[-1]
             if after > before:
@@ -471,7 +461,7 @@ class Sitting:
         shown = [stage for stage in self.state.stages if stage.complete or all(stage.performances)]
         latest = measurement_text(Measurement.of(shown[-1]), None) if shown else ""
         note = ", ".join(filter(None, [self._activity, detail, latest]))
-        self._listener.on_progress(self._played, self._options.seconds - self._watch.now(), note)
+        self._on_progress(self._played, self._options.seconds - self._watch.now(), note)
 
 
 def _name(spec: EngineSpec, identity: Identity, others: Sequence[Identity] = ()) -> str:

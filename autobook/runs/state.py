@@ -9,15 +9,16 @@ from pathlib import Path
 import msgspec
 
 from autobook.book.records import fresh_id
-from autobook.errors import AutobookError, StoppedError, Warn
+from autobook.errors import AutobookError, StoppedError, raise_if_set
 from autobook.matches.result import Performance
+from autobook.play.backend import Stop
+from autobook.progress import logger
 from autobook.runs.budget import Costs
-from autobook.store.files import is_stray, write_durably
-from autobook.store.locks import Lock
+from autobook.store.files import write_durably
+from autobook.store.locks import claim_folder
 
-STATE_FILE, LOCK_FILE = "run.json", "run.lock"
+STATE_FILE = "run.json"
 REPORT, EXPLORER, FBOOK = "report.html", "explorer.html", "book.fbook"
-POLL_SECONDS = 0.05
 
 #: By opponent; None before the first game.
 Performances = list[Performance | None]
@@ -106,16 +107,9 @@ class RunFolder:
     """It lies beside the book, because it holds commands and a book never does."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        path.mkdir(parents=True, exist_ok=True)
-        names = {each.name for each in path.iterdir() if not is_stray(each.name)}
-        if names and not names & {STATE_FILE, LOCK_FILE}:
-            raise AutobookError(f"{path} holds something other than a run; move it away")
-        self._lock = Lock(path / LOCK_FILE)
-        if not self._lock.try_acquire():
-            raise AutobookError(f"another run is using {path}")
+        self.path, self._lock = path, claim_folder(path, "run")
 
-    def load(self, setup: str, warn: Warn) -> RunState | None:
+    def load(self, setup: str) -> RunState | None:
         """None if there is no run yet, or if it has another setup."""
         if not (file := self.path / STATE_FILE).exists():
             return None
@@ -126,7 +120,7 @@ class RunFolder:
             raise AutobookError(
                 f"{file} is damaged; delete it to start a new run on the same book"
             ) from None
-        warn("the engines or settings have changed, so this is a new run on the same book")
+        logger.info("the engines or settings have changed, so this is a new run on the same book")
         return None
 
     def save(self, state: RunState) -> None:
@@ -158,20 +152,6 @@ class Stopwatch:
     @contextlib.contextmanager
     def until(self, deadline: float) -> Iterator[threading.Event]:
         """Yields the event that stops one job. Only the user's stop raises StoppedError."""
-        stop = threading.Event()
-
-        def watch() -> None:
-            while not (self.stop.is_set() or self.now() >= deadline or stop.wait(POLL_SECONDS)):
-                pass
-            stop.set()
-
-        thread = threading.Thread(target=watch)
-        thread.start()
-        try:
-            with contextlib.suppress(StoppedError):
-                yield stop
-        finally:
-            stop.set()
-            thread.join()
-        if self.stop.is_set():
-            raise StoppedError("stopped")
+        with contextlib.suppress(StoppedError):
+            yield Stop(lambda: self.stop.is_set() or self.now() >= deadline)
+        raise_if_set(self.stop)

@@ -17,11 +17,12 @@ from autobook.errors import DamagedError
 from autobook.go.grid import COLOUR_NAMES
 from autobook.go.solver import Solver
 from autobook.model.proofs import false_proofs
+from autobook.progress import tick
 from autobook.store import indexing
 from autobook.store.codec import decode_node, encode_node
 from autobook.store.creation import book_lock, prepare
 from autobook.store.files import make_folder, move, remove, unlimited
-from autobook.store.folder import Folder, Scan, Tick
+from autobook.store.folder import Folder, Scan
 from autobook.store.index import INDEX_FILE, translated
 from autobook.store.locks import this_boot
 from autobook.store.log import Damage
@@ -52,14 +53,13 @@ class Report:
     remarks: list[str] = field(default_factory=list)
 
 
-def check(folder: Folder, tick: Tick) -> Report:
+def check(folder: Folder) -> Report:
     """Changes nothing. Builders wait meanwhile, unless the book is one that we cannot lock."""
     lock = book_lock(folder.path)
     with contextlib.ExitStack() as stack:
         if os.access(lock.path, os.W_OK):
             stack.enter_context(lock.held())
-            tick = lock.pulsing(tick)
-        contents = folder.contents(tick)
+        contents = folder.contents()
         records = contents.records.values()
         report = Report(games_in(records), [each for each in records if isinstance(each, Proof)])
         if folder.is_shell:
@@ -74,14 +74,14 @@ def check(folder: Folder, tick: Tick) -> Report:
                 f"{unknown:,} records are of kinds that this version does not use"
             )
         try:
-            _check_tree(replace(folder, pending=pending_write(folder.path)), contents, report, tick)
+            _check_tree(replace(folder, pending=pending_write(folder.path)), contents, report)
         except DamagedError as error:
             report.problems.append(str(error))
-        _check_index(folder, report, tick)
+        _check_index(folder, report)
     return report
 
 
-def _check_tree(folder: Folder, contents: Scan, report: Report, tick: Tick) -> None:
+def _check_tree(folder: Folder, contents: Scan, report: Report) -> None:
     """Against the part of the log that it is meant to hold."""
     remark = report.remarks.append
     if folder.pending:
@@ -95,22 +95,22 @@ def _check_tree(folder: Folder, contents: Scan, report: Report, tick: Tick) -> N
     logs, whole = [folder.log_folder / name for name in contents.logs], len(contents.lines)
     is_behind = any(contents.logs[log.name].end > state.applied(log).end for log in logs)
     if is_behind and all(state.applied(log).matches(log) for log in logs):
-        contents = folder.contents(tick, state.logs)
+        contents = folder.contents(state.logs)
     if (waiting := whole - len(contents.lines)) and not folder.has_writers():
         remark(f"{waiting:,} records are not in the tree yet; the next build adds them")
     root = _root(folder)
     if lost := len(root.reservations) - len(folder.live(root.reservations)):
         remark(f"{lost} games were left unfinished by stopped workers; the next build clears them")
-    for name, problem, _ in _mismatches(folder, contents, root.reservations | root.questions, tick):
+    for name, problem, _ in _mismatches(folder, contents, root.reservations | root.questions):
         report.problems.append(f"{folder.path / name} {problem}")
 
 
-def _check_index(folder: Folder, report: Report, tick: Tick) -> None:
+def _check_index(folder: Folder, report: Report) -> None:
     """A fault that every command notices and gets round is a remark."""
     path, stored = folder.path / INDEX_FILE, None
     try:
         with translated(path), contextlib.closing(stored := indexing.open_stored(folder, "ro")):
-            indexing.require_equal_to_replay(stored, tick)
+            indexing.require_equal_to_replay(stored)
     except DamagedError as error:
         if stored:
             report.problems.append(str(error))
@@ -125,9 +125,7 @@ def _root(folder: Folder) -> Node:
     return Node()
 
 
-def _mismatches(
-    folder: Folder, contents: Scan, reserved: Container[str], tick: Tick
-) -> Iterator[Mismatch]:
+def _mismatches(folder: Folder, contents: Scan, reserved: Container[str]) -> Iterator[Mismatch]:
     """Children first. Virtual loss is a mismatch unless its name is in `reserved`."""
     grid = folder.settings.grid
     for line, node in replay(folder.settings, contents.records.values()):
@@ -161,9 +159,9 @@ def _problem(folder: Folder, name: str, node: Node, reserved: Container[str]) ->
     return "" if stored == node else "disagrees with the log"
 
 
-def check_with_proofs(folder: Folder, tick: Tick) -> Report:
+def check_with_proofs(folder: Folder) -> Report:
     """Solving takes long, so builders do not wait for that part."""
-    report, settings = check(folder, tick), folder.settings
+    report, settings = check(folder), folder.settings
     report.problems += [
         f"the proof that {COLOUR_NAMES[proof.winner]} wins after "
         f"[{settings.grid.spell(proof.moves)}] does not hold; remove record {proof.id} from the log"
@@ -172,13 +170,13 @@ def check_with_proofs(folder: Folder, tick: Tick) -> Report:
     return report
 
 
-def repair(folder: Folder, tick: Tick) -> list[str]:
+def repair(folder: Folder) -> list[str]:
     """Rebuild the tree and the index from the log. Returns what was wrong."""
     findings = list(losses(folder))
     folder = prepare(folder.path, folder.settings, repairing=True)
-    with (lock := book_lock(folder.path)).held():
-        findings += rebuild(folder, tick := lock.pulsing(tick))
-        indexing.rebuild(folder, tick)
+    with book_lock(folder.path).held():
+        findings += rebuild(folder)
+        indexing.rebuild(folder)
     return findings
 
 
@@ -191,7 +189,7 @@ def _set_aside_line(folder: Folder, damage: Damage) -> None:
             copy.write(source.read(min(1 << 20, damage.end - start)))
 
 
-def rebuild(folder: Folder, tick: Tick) -> list[str]:
+def rebuild(folder: Folder) -> list[str]:
     """Make the tree equal the log, under the book's lock. Returns what was wrong.
 
     Whatever was wrong moves to `set-aside/`. It can be interrupted and run again.
@@ -201,9 +199,9 @@ def rebuild(folder: Folder, tick: Tick) -> list[str]:
     aside = folder.aside_folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{fresh_id()[:4]}"
     with contextlib.suppress(DamagedError):
         old = State.read(folder)
-    contents = folder.contents(tick)
+    contents = folder.contents()
     if is_old := old.version != TREE_VERSION:
-        _remove_tree(folder, Path(unlimited(path)), tick)
+        _remove_tree(folder, Path(unlimited(path)))
     # Without a state the tree counts as unfinished, until the end of this function.
     remove(path / STATE_FILE)
     _move(path, JOURNAL_FILE, aside)
@@ -211,7 +209,7 @@ def rebuild(folder: Folder, tick: Tick) -> list[str]:
     for damage in contents.damage:
         if not damage.torn or not folder.has_writers():
             _set_aside_line(folder, damage)
-    for name, problem, text in _mismatches(folder, contents, reserved, tick):
+    for name, problem, text in _mismatches(folder, contents, reserved):
         if not is_old:
             findings.append(f"{path / name} {problem}")
         for parent in reversed(Path(name).parents[:-1]):
@@ -227,13 +225,13 @@ def rebuild(folder: Folder, tick: Tick) -> list[str]:
     return findings
 
 
-def _remove_tree(folder: Folder, node: Path, tick: Tick) -> None:
+def _remove_tree(folder: Folder, node: Path) -> None:
     """Only `stats` files, and the move folders that are then empty."""
     tick()
     remove(node / "stats")
     for child in list(node.iterdir()):
         if child.name in folder.settings.grid.by_name and child.is_dir() and not child.is_symlink():
-            _remove_tree(folder, child, tick)
+            _remove_tree(folder, child)
             with contextlib.suppress(OSError):
                 child.rmdir()
 

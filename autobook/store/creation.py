@@ -9,6 +9,7 @@ from pathlib import Path
 
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError
+from autobook.progress import tick
 from autobook.store import shell
 from autobook.store.codec import encode_record
 from autobook.store.files import (
@@ -19,14 +20,7 @@ from autobook.store.files import (
     write_durably,
     writing_durably,
 )
-from autobook.store.folder import (
-    FORMAT_VERSION,
-    SETTINGS_FILE,
-    Folder,
-    Tick,
-    encode_settings,
-    no_progress,
-)
+from autobook.store.folder import FORMAT_VERSION, SETTINGS_FILE, Folder, encode_settings
 from autobook.store.locks import Lock, require_locking
 from autobook.store.log import log_files, scrubbed_lines
 from autobook.store.state import STATE_FILE, State, require_whole_log
@@ -47,7 +41,7 @@ def prepare(path: Path, settings: Settings, *, repairing: bool = False) -> Folde
     (path / "locks").mkdir(parents=True, exist_ok=True)
     if existing and existing.is_scrubbed:
         return existing
-    with (lock := book_lock(path)).held():
+    with book_lock(path).held():
         folder = Folder.find(path)
         if folder is None:
             write_durably(path / SETTINGS_FILE, encode_settings(settings))
@@ -55,7 +49,7 @@ def prepare(path: Path, settings: Settings, *, repairing: bool = False) -> Folde
         elif folder.is_shell:
             _convert(folder)
         elif not folder.is_scrubbed and not folder.has_writers():
-            _scrub(folder, lock.pulsing(no_progress))
+            _scrub(folder)
         elif folder.version != FORMAT_VERSION:
             raise AutobookError(
                 f"an earlier version of autobook is writing to {path}; end it first"
@@ -63,7 +57,7 @@ def prepare(path: Path, settings: Settings, *, repairing: bool = False) -> Folde
     return Folder.open(path)
 
 
-def _scrub(folder: Folder, tick: Tick) -> None:
+def _scrub(folder: Folder) -> None:
     """Rewrite the lines that quote folders or environment values. It can be run again."""
     for log in log_files(folder.log_folder):
 

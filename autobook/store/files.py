@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, TypeVar
 
-from autobook.errors import DamagedError
+from autobook.errors import AutobookError, DamagedError
 
 T = TypeVar("T")
 
@@ -89,6 +89,19 @@ def read_bounded(path: Path | str, limit: int) -> bytes:
             raise
 
     return patiently(read, path)
+
+
+def read_input(path: Path, limit: int) -> bytes:
+    """A user's file, which may be a pipe."""
+    with path.open("rb") as file:
+        if len(data := file.read(limit + 1)) > limit:
+            raise AutobookError(f"{path} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def names_in(folder: Path) -> set[str]:
+    """Without litter."""
+    return {entry.name for entry in folder.iterdir() if not is_stray(entry.name)}
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -1,7 +1,7 @@
 """A BOOKDIR: where its parts are, and reading them. Nothing here writes or locks."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -11,9 +11,10 @@ from autobook.book.settings import Settings
 from autobook.book.tree import Node
 from autobook.errors import AutobookError, DamagedError
 from autobook.go.grid import Line
+from autobook.progress import tick
 from autobook.store import shell
 from autobook.store.codec import Logged, decode_node
-from autobook.store.files import is_stray, read_bounded
+from autobook.store.files import names_in, read_bounded
 from autobook.store.locks import is_held, slot_path
 from autobook.store.log import Applied, Damage, log_files, read_log
 
@@ -25,14 +26,8 @@ SETTINGS_FILE = "book.json"
 SHELL_FORMAT = 0
 
 T = TypeVar("T")
-#: Called for each step of long work. It may raise, to stop the work.
-Tick = Callable[[], None]
 #: How far to read each file of the log. None is to the end.
 Limits = Mapping[str, Applied] | None
-
-
-def no_progress() -> None:
-    pass
 
 
 @dataclass
@@ -72,7 +67,7 @@ class Folder:
     def find(cls, path: Path) -> "Folder | None":
         """The book at `path`; None if there is room for a new one."""
         try:
-            names = {entry.name for entry in path.iterdir() if not is_stray(entry.name)}
+            names = names_in(path)
         except FileNotFoundError:
             return None
         except NotADirectoryError:
@@ -116,7 +111,7 @@ class Folder:
         except DamagedError as error:
             raise DamagedError(f"{self.path / name} {error}") from None
 
-    def scan(self, scan: Scan, tick: Tick, limits: Limits = None) -> Iterator[Logged]:
+    def scan(self, scan: Scan, limits: Limits = None) -> Iterator[Logged]:
         """Every line of the log, repeats included."""
         grid = self.settings.grid
         if self.is_shell:
@@ -136,10 +131,10 @@ class Folder:
                     yield item
             scan.logs[path.name] = Applied.at(path, reached, count)
 
-    def contents(self, tick: Tick = no_progress, limits: Limits = None) -> Scan:
+    def contents(self, limits: Limits = None) -> Scan:
         """Of two lines with one id, the least text stands."""
         found = Scan()
-        for line in self.scan(found, tick, limits):
+        for line in self.scan(found, limits):
             if line.text <= found.lines.get(line.record.id, line).text:
                 found.lines[line.record.id] = line
         return found

@@ -9,7 +9,8 @@ from pathlib import Path
 from autobook.book.records import games_in
 from autobook.errors import DamagedError, RecountError
 from autobook.go.grid import Grid
-from autobook.store.folder import Folder, Limits, Scan, Tick
+from autobook.progress import tick
+from autobook.store.folder import Folder, Limits, Scan
 from autobook.store.index import (
     BUSY_SECONDS,
     DECLARATION,
@@ -38,11 +39,11 @@ def closed_on_error(index: Index) -> Iterator[Index]:
         raise
 
 
-def build(folder: Folder, path: Path | None, tick: Tick, limits: Limits = None) -> Index:
+def build(folder: Folder, path: Path | None, limits: Limits = None) -> Index:
     index, scan = Index(folder, path, "rwc"), Scan()
     index.connection.executescript(f"PRAGMA cache_size = -{BUILD_CACHE}; PRAGMA journal_mode = OFF")
     with closed_on_error(index), index.writing():
-        index.insert(folder.scan(scan, tick, limits))
+        index.insert(folder.scan(scan, limits))
         for kind, take in ((DECLARATION, index.graph.declare), (None, index.graph.add)):
             records, after = index.page(kind, 0)
             while records:
@@ -55,13 +56,13 @@ def build(folder: Folder, path: Path | None, tick: Tick, limits: Limits = None) 
     return index
 
 
-def rebuild(folder: Folder, tick: Tick) -> None:
+def rebuild(folder: Folder) -> None:
     """Under the book's lock. Readers see the old index or the new one, never a part."""
     path, draft = folder.path / INDEX_FILE, folder.path / DRAFT_FILE
     draft.unlink(missing_ok=True)
     draft.touch()  # SQLite would not say why it cannot.
     try:
-        with translated(path), contextlib.closing(build(folder, draft, tick)) as index:
+        with translated(path), contextlib.closing(build(folder, draft)) as index:
             if _overwrite(path, index):
                 return
             with index.writing(sync=True):
@@ -110,7 +111,7 @@ def logs_behind(index: Index) -> dict[Path, int]:
 
 
 def follow(
-    index: Index, logs: Iterable[Path], tick: Tick, read: Callable[[Grid, Path, Applied], Batch]
+    index: Index, logs: Iterable[Path], read: Callable[[Grid, Path, Applied], Batch]
 ) -> bool:
     """Apply the logs' new lines. True if any of them repeated a game."""
     repeats = False
@@ -155,11 +156,11 @@ def mark_writing(index: Index, *, writing: bool) -> None:
             index.header.boots = boots
 
 
-def require_equal_to_replay(stored: Index, tick: Tick) -> None:
+def require_equal_to_replay(stored: Index) -> None:
     """DamagedError if it differs from a fresh index that has followed the log as far."""
     # How much of a voided game's text is hidden depends on the reader's environment.
     text = f"CASE kind WHEN '{IGNORED}' THEN '' ELSE text END"
-    with contextlib.closing(build(stored.folder, None, tick, stored.header.logs)) as fresh:
+    with contextlib.closing(build(stored.folder, None, stored.header.logs)) as fresh:
         if stored.graph.overview != fresh.graph.overview:
             raise DamagedError(f"{stored.path} has counts that disagree with the log")
         for table, query in (

@@ -12,10 +12,12 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from autobook.errors import AutobookError, LockError
+from autobook.progress import on_tick
+from autobook.store.files import names_in
 
 TIMEOUT_VARIABLE = "AUTOBOOK_LOCK_TIMEOUT"
 #: How long a holder may show no sign of life.
@@ -156,15 +158,10 @@ class Lock:
     def release(self) -> None:
         self._file.release()
 
-    def pulsing(self, tick: Callable[[], None]) -> Callable[[], None]:
-        """`tick`, and also show waiters that we are working. They compare bytes, never clocks."""
-
-        def both() -> None:
-            if time.monotonic() - self._pulsed > PULSE_SECONDS:
-                self._beat()
-            tick()
-
-        return both
+    def _beat_if_due(self) -> None:
+        """Show waiters that we are working. They compare bytes, never clocks."""
+        if time.monotonic() - self._pulsed > PULSE_SECONDS:
+            self._beat()
 
     def _beat(self) -> None:
         self._pulsed = time.monotonic()
@@ -207,11 +204,22 @@ class Lock:
                     self._beat()  # Others may be waiting too: the queue is moving.
                 self._turns += 1
                 self._pulsed = time.monotonic()
-                yield
+                with on_tick(self._beat_if_due):
+                    yield
             finally:
                 self.release()
         finally:
             self._threads.release()
+
+
+def claim_folder(path: Path, job: str) -> Lock:
+    """For one match or run, which keeps JOB.json there. The caller releases the lock."""
+    path.mkdir(parents=True, exist_ok=True)
+    if (names := names_in(path) - {f"{job}.lock"}) and f"{job}.json" not in names:
+        raise AutobookError(f"{path} holds something other than a {job}")
+    if not (lock := Lock(path / f"{job}.lock")).try_acquire():
+        raise AutobookError(f"another {job} is running in {path}")
+    return lock
 
 
 def slot_path(folder: Path, slot: object) -> Path:

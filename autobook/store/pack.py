@@ -26,8 +26,9 @@ from autobook.model.graph import PositionGraph, Row
 from autobook.model.overview import Contribution, Overview
 from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
+from autobook.progress import tick
 from autobook.store.codec import Logged, decode_record, encode_record
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.pack_rows import Amount, Count, decode_row, encode_row
 from autobook.store.reader import Reader
@@ -194,8 +195,8 @@ def _overview(settings: Settings, head: _Head) -> Overview:
 class Pack(Reader):
     """Reads as a BOOKDIR does. It opens the file alone, and only to read. Threads may share it."""
 
-    def __init__(self, path: Path, tick: Callable[[], None] = no_progress) -> None:
-        self.path, self._tick, self._lock = path, tick, threading.RLock()
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, threading.RLock()
         self._require_readable()
         # An immutable database has no journal and takes no locks.
         self._connection = sqlite3.connect(
@@ -321,7 +322,7 @@ class Pack(Reader):
         for part, blocks in self._blocks.items():
             if part == _records_part(kind) if kind is not None else part != _POSITIONS:
                 for number in range(blocks):
-                    self._tick()
+                    tick()
                     with self._checking():
                         texts = self._lines(part, number)
                         lines = [decode_record(self.settings.grid, text) for text in texts]

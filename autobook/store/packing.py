@@ -33,8 +33,8 @@ from autobook.model.lines import entries
 from autobook.model.playing import Chooser, playable
 from autobook.model.stats import BLANK, Edge, PositionStats
 from autobook.model.weighting import Weighting
+from autobook.progress import tick
 from autobook.store.codec import Logged, decode_record, encode_record
-from autobook.store.folder import Tick
 from autobook.store.index import GAME, IGNORED, Index, translated
 from autobook.store.pack import Pack, PackWriter, declarations
 from autobook.store.reader import Reader
@@ -42,7 +42,7 @@ from autobook.store.reader import Reader
 T = TypeVar("T")
 
 
-def write_whole(book: Reader, path: Path, tick: Tick) -> None:
+def write_whole(book: Reader, path: Path) -> None:
     """Every record but voided games, which quote engines, and every position's figures."""
     if isinstance(book, Pack):
         book.check()
@@ -51,10 +51,10 @@ def write_whole(book: Reader, path: Path, tick: Tick) -> None:
     with translated(None), contextlib.closing(book.private_index()) as copy:
         pack = PackWriter(path, book.settings, copy.graph.overview, whole=True)
         with contextlib.closing(pack):
-            _copy(copy, pack, tick)
+            _copy(copy, pack)
 
 
-def _copy(index: Index, pack: PackWriter, tick: Tick) -> None:
+def _copy(index: Index, pack: PackWriter) -> None:
     execute, grid = index.connection.execute, index.folder.settings.grid
     numbers: dict[str, int] = {}
 
@@ -80,7 +80,7 @@ def _copy(index: Index, pack: PackWriter, tick: Tick) -> None:
     pack.finish()
 
 
-def write_for_play(book: Reader, chosen: Repertoire, path: Path, tick: Tick) -> None:
+def write_for_play(book: Reader, chosen: Repertoire, path: Path) -> None:
     """The chosen positions and those on the way to them, with what decides their moves."""
     settings = book.settings
     # An order holds in every pack, so the positions that it affects must have their figures.

@@ -15,8 +15,9 @@ from autobook.go.position import Position
 from autobook.model.overview import Overview
 from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
+from autobook.progress import tick
 from autobook.store import indexing
-from autobook.store.folder import Folder, Tick, no_progress
+from autobook.store.folder import Folder
 from autobook.store.index import GAME, INDEX_FILE, Index, translated
 from autobook.store.log import Damage, read_batch
 from autobook.store.state import log_warnings
@@ -40,8 +41,8 @@ class Reader:
 
     _MODE = "ro"
 
-    def __init__(self, folder: Folder, tick: Tick = no_progress) -> None:
-        self.folder, self.settings, self._tick = folder, folder.settings, tick
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.settings = folder, folder.settings
         self._lock = threading.RLock()
         self._index = self._open()
 
@@ -59,7 +60,7 @@ class Reader:
 
     def _replayed(self) -> Index:
         with translated(None):
-            return indexing.build(self.folder, None, self._tick)
+            return indexing.build(self.folder, None)
 
     def _caught_up(self, stored: Index) -> Index:
         behind, logs = indexing.logs_behind(stored), stored.header.logs
@@ -74,7 +75,7 @@ class Reader:
             return stored
         with contextlib.closing(stored):
             copy = stored.copy()
-        indexing.follow(copy, behind, self._tick, read_batch)
+        indexing.follow(copy, behind, read_batch)
         return copy
 
     def _renew(self, broken: Index, fresh: Callable[[], Index]) -> None:
@@ -100,9 +101,7 @@ class Reader:
     def refresh(self) -> None:
         """Positions are always read afresh. This brings the rest up to date with them."""
         if self._index.path is None:
-            self._read(
-                lambda i: indexing.follow(i, indexing.logs_behind(i), self._tick, read_batch)
-            )
+            self._read(lambda i: indexing.follow(i, indexing.logs_behind(i), read_batch))
         self._read(Index.refresh)
 
     @property
@@ -131,7 +130,7 @@ class Reader:
             page, after = self._read(lambda index, after=after: index.page(kind, after))  # type: ignore[misc]
             if not page:
                 return
-            self._tick()
+            tick()
             yield from page
 
     def games(self) -> Iterator[Played]:
@@ -173,8 +172,8 @@ class Sweep:
     It makes a private copy of the index, once that would have paid for itself.
     """
 
-    def __init__(self, book: Reader, tick: Tick) -> None:
-        self._book, self._tick = book, tick
+    def __init__(self, book: Reader) -> None:
+        self._book = book
         self.settings, self.weighting = book.settings, book.weighting
         self._copy: Index | None = None
         #: A negative count never runs out.
@@ -184,7 +183,7 @@ class Sweep:
             self._until_copy = LEAST_LOOK_UPS + size // BYTES_A_LOOK_UP
 
     def find(self, position: Position) -> PositionStats:
-        self._tick()
+        tick()
         if copy := self._copy:
             try:
                 return copy.graph.figures(position, copy.row(position.key))

@@ -16,9 +16,10 @@ from autobook.book.tree import Count, Node, grow, tree_records
 from autobook.errors import AutobookError, DamagedError, RecountError
 from autobook.go.grid import Line
 from autobook.go.position import Key
+from autobook.progress import tick
 from autobook.store.codec import Logged, encode_node
 from autobook.store.files import make_folder, move, read_bounded, remove, replace
-from autobook.store.folder import Folder, Tick
+from autobook.store.folder import Folder
 from autobook.store.log import BATCH, Applied, Batch, Damage, read_log
 
 #: Raise it when `stats` changes its form or its meaning: older trees are then rebuilt.
@@ -116,7 +117,7 @@ def pending_write(book: Path) -> dict[str, str]:
     return files
 
 
-def _write_out(book: Path, files: dict[str, str], tick: Tick) -> None:
+def _write_out(book: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
         tick()
         write_file(book, name, text)
@@ -126,10 +127,10 @@ def _write_out(book: Path, files: dict[str, str], tick: Tick) -> None:
 class Transaction:
     """The caller holds the book's lock. DamagedError means that the tree must be rebuilt."""
 
-    def __init__(self, folder: Folder, tick: Tick) -> None:
-        self._folder, self._tick = folder, tick
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
         if files := pending_write(folder.path):
-            _write_out(folder.path, files, tick)
+            _write_out(folder.path, files)
         self.state = State.read(folder)
         if self.state.version != TREE_VERSION:
             raise RecountError("the tree was written by another version of autobook")
@@ -183,7 +184,7 @@ class Transaction:
         settings = self._folder.settings
         games = list(tree_records(settings, (line.record for line in batch.lines)))
         for line, node in grow(settings, self.root, (), games, self.load) if games else ():
-            self._tick()
+            tick()
             self._nodes[line] = node
             self._changed.add(line)
         self.state.records = self.root.total.records
@@ -202,4 +203,4 @@ class Transaction:
             files[STATE_FILE] = state
         if files:
             write_file(folder.path, JOURNAL_FILE, json.dumps(files))
-            _write_out(folder.path, files, self._tick)
+            _write_out(folder.path, files)

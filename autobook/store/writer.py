@@ -12,16 +12,17 @@ from typing import Protocol, TypeVar
 from autobook.book.records import Record, fresh_id
 from autobook.book.settings import Settings
 from autobook.book.tree import Node
-from autobook.errors import DamagedError, LockError, RecountError, Warn
+from autobook.errors import DamagedError, LockError, RecountError
 from autobook.go.grid import Line
 from autobook.go.position import Key
 from autobook.model.graph import PositionGraph
+from autobook.progress import logger, tick
 from autobook.store import indexing
 from autobook.store.check import rebuild
 from autobook.store.codec import Logged, encode_record
 from autobook.store.creation import book_lock, prepare
 from autobook.store.files import remove
-from autobook.store.folder import Folder, Tick, no_progress
+from autobook.store.folder import Folder
 from autobook.store.index import Index
 from autobook.store.locks import Lock, Slot, has_restarted, this_boot
 from autobook.store.log import BATCH, Appender, Applied, log_files, read_batch
@@ -48,18 +49,18 @@ class Follower(Reader):
 
     _MODE = "rw"
 
-    def __init__(self, folder: Folder, book_lock: Lock, tick: Tick) -> None:
+    def __init__(self, folder: Folder, book_lock: Lock) -> None:
         self._book_lock = book_lock
         #: The index and then the tree nearly always want the same lines.
         self.read_batch = functools.lru_cache(maxsize=1)(read_batch)
-        super().__init__(folder, tick)
+        super().__init__(folder)
 
     def _caught_up(self, stored: Index) -> Index:
-        indexing.follow(stored, indexing.logs_behind(stored), self._tick, read_batch)
+        indexing.follow(stored, indexing.logs_behind(stored), read_batch)
         return stored
 
     def _replayed(self) -> Index:
-        indexing.rebuild(self.folder, self._tick)
+        indexing.rebuild(self.folder)
         return self._open_stored()
 
     def _renew(self, broken: Index, fresh: Callable[[], Index]) -> None:
@@ -72,7 +73,7 @@ class Follower(Reader):
         def catch_up(index: Index) -> bool:
             index.refresh()
             behind = indexing.logs_behind(index) if logs is None else logs
-            return indexing.follow(index, behind, self._tick, self.read_batch)
+            return indexing.follow(index, behind, self.read_batch)
 
         if self._read(catch_up):
             raise RecountError("the log repeats records")
@@ -98,14 +99,11 @@ class Writer:
         self,
         path: Path,
         settings: Settings,
-        warn: Warn = lambda _: None,
-        tick: Tick = no_progress,
     ) -> None:
         self.folder = prepare(path, settings)
         self.folder.settings.require(f"the book {path}", "this command", **settings.as_dict())
         self.settings = settings
         self._lock = book_lock(path)
-        self._warn, self._tick = warn, self._lock.pulsing(tick)
         self._log: Appender | None = None
         self._opening_log = threading.Lock()
         with contextlib.ExitStack() as stack:
@@ -114,7 +112,7 @@ class Writer:
                 stack.callback(self._slot.release)
                 self._slot.claim()
                 self._slot.remove_dead_claims()
-                self.book = Follower(self.folder, self._lock, self._tick)
+                self.book = Follower(self.folder, self._lock)
                 stack.callback(self.book.close)
             self._recover(starting=True)
             self._resources = stack.pop_all()
@@ -128,12 +126,12 @@ class Writer:
             except DamagedError as error:
                 require_whole_log(self.folder)
                 if (self.folder.path / "stats").exists() and not isinstance(error, RecountError):
-                    self._warn(f"{error}; checking the tree against the log")
-                rebuild(self.folder, self._tick)
+                    logger.info(f"{error}; checking the tree against the log")
+                rebuild(self.folder)
                 return self._attempt(change)
 
     def _attempt(self, change: Callable[[Transaction], T]) -> T:
-        transaction = Transaction(self.folder, self._tick)
+        transaction = Transaction(self.folder)
         result = change(transaction)
         transaction.commit()
         return result
@@ -157,7 +155,7 @@ class Writer:
             require_whole_log(self.folder)
             self._slot.remove_dead_claims()
             if self._slot.overlap.exists():
-                indexing.rebuild(self.folder, self._tick)
+                indexing.rebuild(self.folder)
                 remove(self.folder.path / STATE_FILE)
                 remove(self._slot.overlap)
                 raise DamagedError("a writer on another host was not locked out")
@@ -250,7 +248,7 @@ class Writer:
         with self._lock.held():
             remove(self.folder.path / STATE_FILE)
             self._append(lines)
-            rebuild(self.folder, self._tick)
+            rebuild(self.folder)
         self.add(())
 
     def close(self, *, tidy: bool = True) -> None:
@@ -274,15 +272,15 @@ class Writer:
 class Intake:
     """Records wait for a whole batch, which is looked up and written in one step."""
 
-    def __init__(self, writer: Writer, tick: Tick) -> None:
-        self._writer, self.tick, self.book = writer, tick, writer.book
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self.book = writer, writer.book
         self._batch: dict[str, Logged] = {}
         self._corrections: list[Logged] = []
         #: How many of the written records were new, by kind.
         self.added = Counter[type[Record]]()
 
     def knows(self, record: Record) -> bool:
-        self.tick()
+        tick()
         return record.id in self._batch or self.book.text(record.id) is not None
 
     def offer(self, record: Record) -> None:
@@ -292,7 +290,7 @@ class Intake:
 
     def unite(self, record: Record | Logged) -> None:
         """As `offer`, but a lesser text, which is what a correction has, replaces the known one."""
-        self.tick()
+        tick()
         line = record if isinstance(record, Logged) else Logged.of(self.book.settings.grid, record)
         if line.text <= self._batch.get(line.record.id, line).text:
             self._batch[line.record.id] = line
@@ -316,11 +314,10 @@ class Intake:
 
 
 @contextlib.contextmanager
-def intake(path: Path, settings: Settings, warn: Warn, tick: Tick) -> Iterator[Intake]:
+def intake(path: Path, settings: Settings) -> Iterator[Intake]:
     """One at a time in a book, or two could both find a record new. Builds carry on."""
     lock = Lock(prepare(path, settings).lock_folder / "intake.lock")
-    working = lock.pulsing(tick)
-    with lock.held(), Writer(path, settings, warn, working) as writer:
-        taken = Intake(writer, working)
+    with lock.held(), Writer(path, settings) as writer:
+        taken = Intake(writer)
         yield taken
         taken.finish()

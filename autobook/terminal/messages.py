@@ -2,12 +2,13 @@
 
 import contextlib
 import json
-import math
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from autobook.progress import logger, on_tick
 from autobook.text import printable
 
 if TYPE_CHECKING:
@@ -26,8 +27,19 @@ def say(message: str) -> None:
     sys.stderr.flush()
 
 
-def emit(data: str | bytes) -> None:
-    sys.stdout.buffer.write(data.encode(errors="replace") if isinstance(data, str) else data)
+def show_messages(prefix: str = "") -> None:
+    """From now on, the logger's messages go to stderr."""
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(prefix + "warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+    logger.handlers[:] = [Handler()]
+    logger.setLevel(logging.INFO)
+
+
+def emit(text: str) -> None:
+    sys.stdout.buffer.write(printable(text).encode())
     sys.stdout.buffer.flush()
 
 
@@ -72,7 +84,6 @@ class _Display:
         )
 
     def close(self) -> None:
-        self._due = math.inf  # A book that stays open may count more steps.
         if self._bar is not None:
             self._bar.stop()
 
@@ -124,15 +135,15 @@ def progress(
 
 
 @contextlib.contextmanager
-def counting(activity: str, unit: str) -> Iterator[Callable[[], None]]:
-    """Yields a function to call once for each step of a long task."""
+def counting(activity: str) -> Iterator[None]:
+    """Shows the ticks of a long task."""
     steps = 0
 
     def step() -> None:
         nonlocal steps
         steps += 1
         if display.is_due():
-            display.show(f"{activity}: {steps:,} {unit}, {spell_elapsed(display.elapsed())}")
+            display.show(f"{activity}: {steps:,} steps, {spell_elapsed(display.elapsed())}")
 
-    with contextlib.closing(_Display()) as display:
-        yield step
+    with contextlib.closing(_Display()) as display, on_tick(step):
+        yield

@@ -5,7 +5,6 @@ derived from an old one, so that books which were carried from one book merge wi
 """
 
 import contextlib
-import math
 import re
 import tempfile
 from collections.abc import Collection, Iterator
@@ -34,14 +33,16 @@ from autobook.book.records import (
 )
 from autobook.book.settings import Settings
 from autobook.book.sources import FORMAT_1_ADVISOR, Action, Sources, author_ids
-from autobook.errors import AutobookError, IllegalMoveError, Warn
+from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.counting import result_text
 from autobook.go.grid import BLACK
 from autobook.go.rules import RULES, Ko, Scoring
 from autobook.importing.real_games import engine_source
 from autobook.model.overview import Overview
+from autobook.model.stats import POINTS_PER_LOG_ODDS, chance, log_odds
+from autobook.progress import logger
 from autobook.store.files import move, sync_folder, unlimited
-from autobook.store.folder import Folder, Tick, no_progress
+from autobook.store.folder import Folder
 from autobook.store.state import log_warnings
 from autobook.store.writer import intake
 from autobook.upkeep.options import CarryOptions
@@ -49,9 +50,6 @@ from autobook.upkeep.options import CarryOptions
 #: Carried decisions go this far back, so that those made under the new conditions come later.
 SERIAL_OFFSET = 1_000_000
 _MARGIN = re.compile(r"([BW])\+(\d+(?:\.\d+)?)")
-#: A win rate is moved as a lead of this many points for each unit of log-odds.
-_POINTS_PER_LOG_ODDS = 5.0
-_LEAST_RATE = 0.01
 
 _Evidence = Played | Counts | Opinion | Replies | Transposition | Steer
 
@@ -69,9 +67,7 @@ class CarryCounts:
     illegal_orders: int = 0
 
 
-def carry_book(
-    old: Path, new: Path, options: CarryOptions, warn: Warn, tick: Tick = no_progress
-) -> "Carrier":
+def carry_book(old: Path, new: Path, options: CarryOptions) -> "Carrier":
     """`old` is only read. `new` appears whole, or not at all."""
     folder = Folder.open(old)
     settings = _new_settings(folder, options.komi, options.rules)
@@ -82,14 +78,14 @@ def carry_book(
         raise AutobookError(
             f"{new} exists already; to add to a book, carry to a new folder and `autobook merge` it"
         )
-    contents = folder.contents(tick)
+    contents = folder.contents()
     for problem in log_warnings(folder, contents.damage):
-        warn(f"warning: {problem}")
+        logger.warning(f"{problem}")
     carrier = Carrier(folder.settings, settings, contents.records.values())
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".carry-", dir=unlimited(target.parent)) as scratch:
         draft = target.parent / Path(scratch).name / "book"  # SQLite takes no `unlimited` path.
-        with intake(draft, settings, warn, tick) as book:
+        with intake(draft, settings) as book:
             for record in carrier.records():
                 book.unite(record)
         # Windows moves no folder over another, even an empty one.
@@ -290,6 +286,4 @@ class Rescoring:
 
 
 def _shifted(win_rate: float, points: float) -> float:
-    rate = min(max(win_rate, _LEAST_RATE), 1 - _LEAST_RATE)
-    odds = rate / (1 - rate) * math.exp(points / _POINTS_PER_LOG_ODDS)
-    return round(odds / (1 + odds), 4)
+    return round(chance(log_odds(win_rate, 0.01) + points / POINTS_PER_LOG_ODDS), 4)

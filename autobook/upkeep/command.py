@@ -1,16 +1,17 @@
 """`autobook check`, `merge`, `carry`, `sources`, `pin` and `ban`."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
 
-from autobook.errors import AutobookError, StoppedError
+from autobook.errors import AutobookError, raise_if_set
 from autobook.options.declaring import takes
 from autobook.options.groups import bookdir_argument, json_option
 from autobook.options.kinds import PATH
+from autobook.progress import on_tick
 from autobook.terminal.messages import counting, emit, emit_json, say
-from autobook.text import printable
 from autobook.upkeep.options import CarryOptions, CheckOptions, OrderOptions, SourcesOptions
 
 SHOWN = 20
@@ -38,10 +39,10 @@ def check(bookdir: Path, options: CheckOptions, as_json: bool) -> None:
 
     folder, repaired = Folder.open(bookdir), []
     if options.repair:
-        with counting("repairing", "records and nodes") as step:
-            repaired = checking.repair(folder, step)
-    with counting("checking", "records and nodes") as step:
-        report = checking.check_with_proofs(Folder.open(bookdir), step)
+        with counting("repairing"):
+            repaired = checking.repair(folder)
+    with counting("checking"):
+        report = checking.check_with_proofs(Folder.open(bookdir))
     problems = report.problems
     if as_json:
         emit_json(
@@ -56,7 +57,7 @@ def check(bookdir: Path, options: CheckOptions, as_json: bool) -> None:
         proofs = f" and {len(report.proofs):,} proofs" if report.proofs else ""
         if not problems:
             lines.append(f"ok: {report.games:,} games{proofs}")
-        emit(printable("\n".join(lines)) + "\n")
+        emit("\n".join(lines) + "\n")
     if problems:
         raise AutobookError(
             f"{bookdir} is damaged; `autobook check --repair` rebuilds it from its log"
@@ -74,8 +75,8 @@ def merge(sources: tuple[Path, ...], dest: Path) -> None:
     """
     from autobook.upkeep import merging
 
-    with counting("merging", "records and nodes") as step:
-        games = merging.merge(sources, dest, say, step)
+    with counting("merging"):
+        games = merging.merge(sources, dest)
     say(f"{dest} has {games:,} games")
 
 
@@ -92,14 +93,8 @@ def carry(old: Path, new: Path, options: CarryOptions, as_json: bool) -> None:
     from autobook.terminal.signals import stop_on_signals
     from autobook.upkeep.carry import carry_book
 
-    with stop_on_signals() as stop, counting("carrying", "records and nodes") as step:
-
-        def tick() -> None:
-            if stop.is_set():
-                raise StoppedError("stopped")
-            step()
-
-        carrier = carry_book(old, new, options, say, tick)
+    with stop_on_signals() as stop, counting("carrying"), on_tick(partial(raise_if_set, stop)):
+        carrier = carry_book(old, new, options)
     settings, shift, counts = carrier.settings, carrier.rescoring.shift, carrier.counts
     say(
         f"{new} ({settings.describe()}) has {counts.games:,} games, {counts.values:,} values and "
@@ -126,20 +121,20 @@ def sources(bookdir: Path, options: SourcesOptions, as_json: bool) -> None:
 
     A SOURCE is an id, a label or a name from the list. Retiring one deletes nothing.
     """
+    from autobook.reading.books import reading
     from autobook.reading.sources import as_text, source_reports
-    from autobook.terminal.books import reading
 
     if options.retire or options.restore:
         from autobook.upkeep.orders import decide
 
-        for done in decide(bookdir, options.retire, options.restore, say):
+        for done in decide(bookdir, options.retire, options.restore):
             say(done)
-    with reading(bookdir) as book:
+    with counting(f"reading {bookdir}"), reading(bookdir) as book:
         reports = source_reports(book.overview, book.weighting)
     if as_json:
         emit_json([report.as_json() for report in reports])
     else:
-        emit(printable(as_text(reports)))
+        emit(as_text(reports))
 
 
 def _command(action: str, summary: str) -> click.Command:
@@ -163,7 +158,7 @@ def _command(action: str, summary: str) -> click.Command:
         if moves:
             from autobook.upkeep.orders import steer
 
-            say(steer(bookdir, moves, action, say, undo=options.undo))
+            say(steer(bookdir, moves, action, undo=options.undo))
         if as_json or not moves:
             _list(bookdir, action, as_json)
 
@@ -175,9 +170,9 @@ ban = _command("ban", "Keep the last MOVE out of the book in its position.")
 
 
 def _list(bookdir: Path, action: str, as_json: bool) -> None:
-    from autobook.terminal.books import reading
+    from autobook.reading.books import reading
 
-    with reading(bookdir) as book:
+    with counting(f"reading {bookdir}"), reading(bookdir) as book:
         orders = book.weighting.steering.orders
     lines = sorted(book.settings.grid.spell(o.moves) for o in orders if o.action == action)
     if as_json:

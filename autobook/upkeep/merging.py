@@ -25,12 +25,12 @@ from autobook.book.records import (
 from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE, Action, Sources, author_ids
 from autobook.book.steering import Steering
-from autobook.errors import Warn
 from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
 from autobook.play.enrolment import describe
+from autobook.progress import logger
 from autobook.store.codec import Logged
-from autobook.store.folder import Folder, Tick
+from autobook.store.folder import Folder
 from autobook.store.index import DECLARATION, GAME
 from autobook.store.pack import Pack, is_pack
 from autobook.store.packing import contents
@@ -40,7 +40,7 @@ from autobook.store.writer import Intake, intake
 R = TypeVar("R", bound=Record)
 
 
-def merge(sources: Sequence[Path], destination: Path, say: Warn, tick: Tick) -> int:
+def merge(sources: Sequence[Path], destination: Path) -> int:
     """Returns the games that the destination then has."""
     folders = [_folder_of(source) for source in sources]
     first = Folder.find(destination) or folders[0]
@@ -51,12 +51,14 @@ def merge(sources: Sequence[Path], destination: Path, say: Warn, tick: Tick) -> 
     settings = first.settings
     if first.path != destination:
         settings = dataclasses.replace(settings, depth=max(f.settings.depth for f in folders))
-    with intake(destination, settings, say, tick) as book:
+    with intake(destination, settings) as book:
         for source in sources:
-            lines = _read(source, book, say)
-            added = _Merge(book, lines, source, say).run()
+            lines = _read(source, book)
+            added = _Merge(book, lines, source).run()
             book.finish()
-            say(f"{source}: {added:,} new games of {games_in(r for r, _ in lines.values()):,}")
+            logger.info(
+                f"{source}: {added:,} new games of {games_in(r for r, _ in lines.values()):,}"
+            )
         return book.book.overview.games
 
 
@@ -69,25 +71,25 @@ def _folder_of(source: Path) -> Folder:
         return pack.folder
 
 
-def _read(source: Path, book: Intake, say: Warn) -> dict[str, Logged]:
+def _read(source: Path, book: Intake) -> dict[str, Logged]:
     if is_pack(source):
-        with contextlib.closing(Pack(source, book.tick)) as pack:
+        with contextlib.closing(Pack(source)) as pack:
             if not pack.is_whole:
-                say(f"warning: {source} is a pack for play, so it gives no games")
+                logger.warning(f"{source} is a pack for play, so it gives no games")
             return contents(pack, book.book)
     folder = Folder.open(source)
-    scan = folder.contents(book.tick)
+    scan = folder.contents()
     for problem in log_warnings(folder, scan.damage):
-        say(f"warning: {problem}")
+        logger.warning(f"{problem}")
     return scan.lines
 
 
 class _Merge:
     """Of one book's lines, by id, into another book."""
 
-    def __init__(self, book: Intake, lines: Mapping[str, Logged], path: Path, say: Warn) -> None:
+    def __init__(self, book: Intake, lines: Mapping[str, Logged], path: Path) -> None:
         self._book, self._lines = book, lines
-        self._say: Warn = lambda text: say(f"{path}: {text}")
+        self._path = path
         self._settings = book.book.settings
         self._new = [record for record, _ in lines.values() if not book.knows(record)]
         self._ours = list(book.book.records(DECLARATION))
@@ -154,11 +156,14 @@ class _Merge:
     def _report(self, after: Sources, known: Mapping[str, Source]) -> None:
         theirs = self._theirs
         if theirs.engine and after.is_former_engine(theirs.engine.id):
-            self._say(
-                f"its engine, {describe(theirs.engine)}, is another, so its games are a prior"
+            logger.info(
+                f"{self._path}: its engine, {describe(theirs.engine)}, is another, so its games "
+                "are a prior"
             )
         for source_id in sorted((theirs.retired - after.retired) & known.keys()):
-            self._say(f"it has retired {describe(known[source_id])}, which still counts here")
+            logger.info(
+                f"{self._path}: it has retired {describe(known[source_id])}, which still counts"
+            )
 
     def _orders(self) -> list[Steer]:
         """A pin or ban gives way only to a book that had it, at this komi, and overrode it."""
@@ -167,7 +172,9 @@ class _Merge:
         theirs = _of_kind(Steer, self._new)
         taken = list(_compatible(self._settings, firm, theirs))
         if left_out := len(theirs) - len(taken):
-            self._say(f"left out {left_out:,} pins or bans that contradict those here")
+            logger.info(
+                f"{self._path}: left out {left_out:,} pins or bans that contradict those here"
+            )
         return taken
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from autobook.book.records import Source, Steer, fresh_id
 from autobook.book.sources import Action, Sources
-from autobook.errors import AutobookError, Warn
+from autobook.errors import AutobookError
 from autobook.play.enrolment import describe
 from autobook.reading.books import parse_line, reading
 from autobook.store.writer import Writer
 
 
-def steer(path: Path, moves: Iterable[str], action: str, warn: Warn, *, undo: bool) -> str:
+def steer(path: Path, moves: Iterable[str], action: str, *, undo: bool) -> str:
     """`action` is `pin` or `ban`. Returns what was done, in words."""
-    with reading(path, warn) as book:
+    with reading(path) as book:
         settings, steering = book.settings, book.weighting.steering
         serial = 1 + max((order.serial for order in book.overview.orders.values()), default=0)
     line = parse_line(settings, moves)
@@ -30,7 +30,7 @@ def steer(path: Path, moves: Iterable[str], action: str, warn: Warn, *, undo: bo
     if undo:
         action, done = f"un{action}", f"un{done}"
     if undo or not in_force:
-        with Writer(path, settings, warn) as writer:
+        with Writer(path, settings) as writer:
             writer.add([Steer(fresh_id(), line, action, serial)])
     return f"{done} {what}"
 
@@ -48,15 +48,15 @@ def find_source(sources: Sources, wanted: str) -> Source:
     return found[0]
 
 
-def decide(path: Path, retire: Iterable[str], restore: Iterable[str], warn: Warn) -> list[str]:
+def decide(path: Path, retire: Iterable[str], restore: Iterable[str]) -> list[str]:
     """Retire or restore sources. Returns what was done, in words."""
-    with reading(path, warn) as book:
+    with reading(path) as book:
         settings, sources = book.settings, book.weighting.sources
     named = [(Action.RETIRE, find_source(sources, name)) for name in retire]
     named += [(Action.RESTORE, find_source(sources, name)) for name in restore]
     for action, source in named:
         if action == Action.RESTORE and source.id not in sources.retired:
             raise AutobookError(f"the {source.role} {describe(source)} is not retired")
-    with Writer(path, settings, warn) as writer:
+    with Writer(path, settings) as writer:
         writer.add(writer.book.weighting.sources.decide(*((a, s.id) for a, s in named)))
     return [f"{action}d the {source.role} {describe(source)}" for action, source in named]

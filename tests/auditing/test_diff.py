@@ -4,15 +4,7 @@ import pytest
 
 from autobook.book.settings import Settings
 from tests.learning.support import pinned_book, saved
-from tests.support import (
-    NINE,
-    ROOT,
-    games_after,
-    line,
-    run,
-    run_json,
-    snapshot,
-)
+from tests.support import NINE, ROOT, games_after, line, run, run_json, snapshot
 
 
 def rows(found, name):

@@ -8,7 +8,7 @@ import pytest
 
 import autobook
 from autobook.book.records import Calibration
-from autobook.play.advisor import LocalAdvisor
+from autobook.play.advisor import Advisor
 from autobook.store.writer import Writer
 from tests.support import (
     NINE,
@@ -72,7 +72,7 @@ def test_a_complete_book_says_so_and_with_time_gets_longer_looks_which_it_report
 
 
 def test_one_advisor_serves_four_workers_with_batches_that_overlap(book, tmp_path, monkeypatch):
-    analyse, alone, overlapped = LocalAdvisor.analyse, threading.Lock(), threading.Event()
+    analyse, alone, overlapped = Advisor.analyse, threading.Lock(), threading.Event()
 
     def watched(advisor, requests):
         if alone.acquire(blocking=False):
@@ -82,7 +82,7 @@ def test_one_advisor_serves_four_workers_with_batches_that_overlap(book, tmp_pat
             overlapped.set()
         return analyse(advisor, requests)
 
-    monkeypatch.setattr(LocalAdvisor, "analyse", watched)
+    monkeypatch.setattr(Advisor, "analyse", watched)
     advisor, seen = valuer("--pids", tmp_path / "pids"), []
     extended = autobook.extend(
         advisor, book, trust=True, positions=150, workers=4, opponents=[PLAYER],

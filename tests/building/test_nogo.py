@@ -7,11 +7,10 @@ from autobook.book.settings import Settings
 from autobook.building import walk
 from autobook.go.solver import Solver
 from autobook.model.proofs import false_proofs
-from autobook.reading.books import load_repertoires
 from autobook.store.check import check
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder
 from tests.go.test_solver import brute_winner
-from tests.support import AUTOBOOK, assert_sound, fake, run, run_json, talk
+from tests.support import AUTOBOOK, assert_sound, fake, repertoire_of, run, run_json, talk
 
 THREE = Settings(3, 0.0, "nogo")
 
@@ -29,7 +28,7 @@ def test_3x3_is_proven_and_its_book_never_loses(book, tmp_path):
     assert {row["move"] for row in moves if row["proven"] == "B"} == {"C1", "B2", "B3"}
     assert "proven win" in run("export", book, "--format", "dot").stdout
     run("export", book, "-o", tmp_path / "fbook")
-    (repertoire,) = load_repertoires(tmp_path / "fbook", {}, print)
+    repertoire = repertoire_of(tmp_path / "fbook")
 
     def black_always_wins(moves):
         game = THREE.game(moves)
@@ -58,7 +57,7 @@ def test_proofs_climb_the_tree_from_small_endings(book, monkeypatch):
         monkeypatch.setattr(walk, name, 5)
     engine = fake("--rules", "nogo", "--moves", 99)
     built = autobook.build(engine, engine, book, games=3000, size=3, rules="nogo")
-    proofs = check(Folder.open(book), no_progress).proofs
+    proofs = check(Folder.open(book)).proofs
     assert built.proven == "B"
     assert {len(proof.moves) for proof in proofs} >= {0, 1, 2, 3}
     assert [p.winner for p in proofs] == [brute_winner(THREE.position(p.moves)) for p in proofs]

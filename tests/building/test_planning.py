@@ -51,7 +51,7 @@ class Run:
         opponents = {1: OPPONENT} if opponent else {}
         self.preparation = Preparation(
             options.get("writer") or self._writer(), source, analyse, opponents, lambda: starts,
-            print, safety=safety, seed=0,
+            safety=safety, seed=0,
         )  # fmt: skip
 
     def _writer(self):

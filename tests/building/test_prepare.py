@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import autobook
-from autobook.reading.books import load_repertoires
-from tests.support import NINE, assert_sound, fake, run, run_json, talk, valuer
+from tests.support import NINE, assert_sound, fake, repertoire_of, run, run_json, talk, valuer
 
 PLAYER = valuer("--no-values", "--name", "player")
 
@@ -47,7 +46,7 @@ def test_games_overrule_a_misleading_advisor_and_no_other(book, kind, misleads):
         assert "lose more" in run("extend", advisor, book, "--trust", status=1).stderr
     (analysis,), _ = talk(shlex.split(advisor), "autobook-analyze b")
     favourites = set(analysis.split())
-    (repertoire,) = load_repertoires(book, {}, print)
+    repertoire = repertoire_of(book)
     played = {NINE.grid.names[entry.replies[0]] for entry in repertoire}
     assert bool(played & favourites) != misleads
 

@@ -26,15 +26,15 @@ class Planted:
         self.ply, self.rng = ply, Random(1)
         self.images = {s[FIVE.grid.parse(vertex)] for s in FIVE.symmetries}
 
-    def reply(self, pairing, moves):
-        return random_line(FIVE, self.rng, len(moves) + 1, moves)[-1] if moves else 12
+    def reply(self, pairing, moves, times):
+        return random_line(FIVE, self.rng, len(moves) + 1, moves)[-1] if moves else 12, 0.0
 
     def evaluate(self, pairing, moves, source):
         here = Oriented.of(FIVE.position(moves))
         legal = filter(FIVE.game(moves).allows, FIVE.grid.points)
         return {here.actual(here.canonical(move)): 0.5 for move in legal}
 
-    def finish(self, pairing, moves, resigned=False):
+    def finish(self, pairing, moves, resigned, times):
         if not moves:
             moves = (12,)
         moves = random_line(FIVE, self.rng, max(7, len(moves)), moves)
@@ -45,7 +45,7 @@ class Planted:
 def finds_planted_move(policy, colour):
     store, players = MemoryStore(FIVE), Participants([appointed("engine")[0]] * 2)
     plan = Plan(policy, players, games=400, seed=1, prefix=(12,) * colour)
-    episodes, runner = Episodes(plan, store, threading.Event(), print), Planted(colour, "B2")
+    episodes, runner = Episodes(plan, store, threading.Event()), Planted(colour, "B2")
     while episodes.play_one(runner):
         pass
     here, stats = Oriented.of(FIVE.position(plan.prefix)), store.find(plan.prefix)

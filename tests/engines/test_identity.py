@@ -82,7 +82,7 @@ def test_a_source_from_before_fingerprints_is_kept_until_its_files_change(book):
     Path("settings").write_text("1")
     engine = fake("--answer", "x=settings")
     old = Source.of(Role.ENGINE, identity(engine)._replace(label=EngineSpec(engine).digest))
-    with Writer(book, NINE, print) as writer:
+    with Writer(book, NINE) as writer:
         writer.add([old, Decision("1", old.id, Action.APPOINT.value, 1)])
     said = [run("build", engine, fake(), book, "--games", n).stderr for n in (1, 2)]
     assert ["by its command alone" in each for each in said] == [True, False]
@@ -94,7 +94,7 @@ def test_a_source_from_before_fingerprints_is_kept_until_its_files_change(book):
 def test_openings_knows_an_advisor_from_before_fingerprints(book):
     advisor = valuer()
     old = Source.of(Role.OPENINGS, identity(advisor)._replace(label=EngineSpec(advisor).digest))
-    with Writer(book, NINE, print) as writer:
+    with Writer(book, NINE) as writer:
         writer.add([old])
     run("openings", book, "--advisor", advisor, "--count", 1, "--length", 1, "--margin", 50)
     assert [source["id"] for source in run_json("sources", book)] == [old.id]

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from autobook.reading.books import load_repertoires
 from autobook.store.folder import Folder
 from tests.programs import katago
 from tests.support import (
@@ -19,6 +18,7 @@ from tests.support import (
     fake,
     gnugo,
     named_by,
+    repertoire_of,
     run,
     run_json,
     talk,
@@ -86,7 +86,7 @@ def in_every_orientation(entries):
 def test_the_real_loader_finds_every_line_in_all_eight_orientations(kind):
     command = shlex.split(named_by(f"AUTOBOOK_{kind.upper()}"))
     run("export", ROOT / "books" / "pachi-9x9", "--format", kind, "-o", kind)
-    cases = list(in_every_orientation(load_repertoires(Path(kind), {}, print)[0]))
+    cases = list(in_every_orientation(repertoire_of(kind)))
     setup = ["boardsize 9", "book_load fuego" if kind == "fuego" else "komi 7.5"]
     options = ["-f", str(Path("pachi").resolve()), "-d", "2", "-D"] if kind == "pachi" else []
     replies, log = talk([*command, *options], *setup, *(c for case in cases for c in case[0]))

@@ -1,7 +1,8 @@
 """Driving the page, and books to drive it on."""
 
 from autobook.book.records import Opinion, Replies, Steer
-from autobook.exploring.export import ExportOptions, export
+from autobook.exploring.export import export
+from autobook.exploring.options import ExportOptions
 from autobook.reading.books import reading
 from tests.support import appointed, line, random_games, random_line
 
@@ -108,7 +109,7 @@ def assert_agrees(seen, shown):
 
 
 def exported(book, kind, **options):
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         return export(reader, ExportOptions(format=kind, **options))
 
 

@@ -12,10 +12,10 @@ from autobook.exploring import viewing
 from autobook.exploring.inspection import describe
 from autobook.go.grid import PASS
 from autobook.model.playing import Chooser
-from autobook.reading.books import load_repertoires, reading
+from autobook.reading.books import reading
 from autobook.reading.report import Explorer
 from tests.exploring.support import address, assert_agrees, exported, mixed_records, page_of
-from tests.support import FIVE, games_after, random_line, run, write_book
+from tests.support import FIVE, games_after, random_line, repertoire_of, run, write_book
 
 #: Follows each row of each position on the page.
 EVERY_ROW = """async () => {
@@ -55,7 +55,7 @@ def is_legal(settings, line):
 
 
 def assert_the_page_plays_the_export(visitor, book, rng, most):
-    (repertoire,) = load_repertoires(book, {}, print)
+    repertoire = repertoire_of(book)
     settings, entries = repertoire.settings, list(repertoire)
     lines = [disguised(settings, e.line, rng) for e in rng.sample(entries, min(most, len(entries)))]
     lines = [line for line in lines if is_legal(settings, line)]
@@ -70,7 +70,7 @@ def assert_the_page_plays_the_export(visitor, book, rng, most):
 
 
 def assert_sgf_holds_the_export(book):
-    (repertoire,) = load_repertoires(book, {}, print)
+    repertoire = repertoire_of(book)
     settings, held = repertoire.settings, set()
     todo = [(sgf.Sgf_game.from_string(exported(book, "sgf")).get_root(), settings.start)]
     for node, position in todo:
@@ -91,14 +91,14 @@ def test_the_page_show_and_the_export_agree(desktop, book, settings):
     records = mixed_records(settings, rng)
     write_book(book, settings, records)
     assert "It is the whole book" in desktop.open(page_of(book))["coverage"]
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         ends = [each["line"] for each in desktop.page.evaluate(EVERY_ROW) if each["gap"]]
         assert ends
         assert all(Explorer(Chooser(reader)).follow(tuple(line)).is_blank for line in ends)
     lines, _ = assert_the_page_plays_the_export(desktop, book, rng, 16)
     others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(10)]
     lines = lines[:10] + [disguised(settings, line, rng) for line in others] + [(*lines[0], PASS)]
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         for first, tenths in enumerate((0, 4, 10)):
             desktop.set_safety(tenths)
             seen = desktop.tour([address(settings, line) for line in lines[first::3]])
@@ -160,7 +160,7 @@ def test_the_page_knows_the_rules_and_the_keys(desktop, book, rules):
 def test_endings_that_the_book_has_not_proven_are_not_spelled_out(book):
     settings = Settings(3, 0.0, "nogo")
     write_book(book, settings, [Played("one", moves := (4, 0, 8, 2), "B+R", engine=0)])
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         explorer = Explorer(Chooser(reader))
         start = explorer.look(settings.start)
         assert explorer.after(start, start.rows[0]).proof is None

@@ -57,7 +57,7 @@ def test_build_time_leaves_out_pauses_and_counts_parallel_runs_once():
 
 def test_preparing_logs_milestones(book):
     run("extend", valuer(), book, "--positions", 5, "--trust")
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         first = min(
             (r for r in reader.records("") if isinstance(r, Milestone)), key=lambda r: r.time
         )

@@ -76,7 +76,7 @@ def test_another_user_of_the_machine_cannot_read_it_or_learn_its_address(server,
 def test_safety_and_an_audit_work_under_serve(desktop, book, tmp_path):
     write_book(book, NINE, RISKY)
     (audit := tmp_path / "audit.json").write_text(json.dumps(AUDIT))
-    with serving(book, "--safety", 0, "--audit", audit) as server, reading(book, print) as reader:
+    with serving(book, "--safety", 0, "--audit", audit) as server, reading(book) as reader:
         bold, safe = desktop.open(server.url), desktop.set_safety(10)
         assert (bold["moves"][0], safe["moves"][0]) == ("C3", "E5")
         for seen, safety in ((bold, 0), (safe, 1)):

@@ -64,7 +64,7 @@ def test_the_table_fits_100_columns(book):
 @pytest.mark.parametrize("safety", [0, 1])
 def test_show_promises_only_what_gtp_plays(book, safety):
     rng = Random(5)
-    with reading(write_book(book, FIVE, mixed_records(FIVE, rng)), print) as reader:
+    with reading(write_book(book, FIVE, mixed_records(FIVE, rng))) as reader:
         chooser, picks = Chooser(reader, safety=safety), 0
         for _ in range(40):
             moves = random_line(FIVE, rng, rng.randrange(4), among=5)

@@ -13,7 +13,7 @@ from autobook.front.books import BookFile
 from autobook.front.controller import Controller
 from autobook.front.options import GtpOptions
 from autobook.front.session import open_session
-from tests.support import AUTOBOOK, ROOT, gnugo, talk
+from tests.support import AUTOBOOK, ROOT, gnugo, listening, talk
 
 SETUP = ("boardsize 9", "komi 7.5", "clear_board")
 #: Moves on the first line, which no engine would choose by itself.
@@ -86,9 +86,9 @@ class Live:
 
 
 class InMemory(BookFile):
-    def __init__(self, read, say):
+    def __init__(self, read):
         self.read = read
-        super().__init__(Path("book"), GtpOptions(), say, alone=True)
+        super().__init__(Path("book"), GtpOptions(), alone=True)
 
 
 @contextlib.contextmanager
@@ -98,7 +98,6 @@ def inside(books, engine, say=print, **options):
     `books` are those of one file, or a function that opens them.
     """
     sink, (source, writer) = io.BytesIO(), os.pipe()
-    files = [InMemory(books if callable(books) else lambda: books, say)]
     options = GtpOptions(**{"seed": 1, "move_timeout": 60, "book_timeout": 60, **options})
 
     def ask(line):
@@ -112,8 +111,10 @@ def inside(books, engine, say=print, **options):
 
     controller = Controller(source, sink)
     try:
-        with open_session(files, engine, options, controller, say) as running:
-            yield running, ask
+        with listening(say):
+            files = [InMemory(books if callable(books) else lambda: books)]
+            with open_session(files, engine, options, controller) as running:
+                yield running, ask
     finally:
         os.close(writer)
         controller.has_input(60)

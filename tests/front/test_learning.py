@@ -44,7 +44,7 @@ def pinned(path, moves="E5 A2", settings=NINE):
 
 
 def games(book):
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         return sorted(reader.games(), key=lambda game: game.time)
 
 

@@ -9,6 +9,7 @@ from random import Random
 
 import pytest
 
+from autobook.book.repertoire import Playable
 from autobook.book.settings import Settings
 from autobook.go.grid import COLUMNS
 from tests.front.support import inside
@@ -52,20 +53,17 @@ TEMPLATES = [
 ]
 
 
-class FirstMoves:
+class FirstMoves(Playable):
     """A book with a move in every position of under three stones."""
 
     def __init__(self, size):
         self.settings = Settings(size=size)
 
-    def replies(self, game):
+    def weights(self, game):
         board = game.position.board
         if board.count(0) + board.count(1) >= 3:
-            return ()
-        return tuple(filter(game.allows, self.settings.grid.points))
-
-    def reply(self, game, rng, *, vary=False):
-        return rng.choice(self.replies(game))
+            return {}
+        return dict.fromkeys(filter(game.allows, self.settings.grid.points), 1.0)
 
 
 def random_command(rng, size):

@@ -12,7 +12,6 @@ from autobook.importing.conversion import essence
 from autobook.learning.importing import import_records
 from autobook.learning.options import ImportOptions
 from autobook.reading.books import reading
-from autobook.store.folder import no_progress
 from autobook.upkeep.merging import merge
 from tests.learning.support import nodes, saved
 from tests.support import DATA, NINE, assert_sound, line, random_line, write_book
@@ -34,7 +33,7 @@ def take(book, *paths, names=("us",)):
 
 
 def unite(source, destination):
-    return merge([source], destination, lambda text: None, no_progress)
+    return merge([source], destination)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -66,7 +65,7 @@ def test_any_order_of_imports_and_merges_gives_the_games_that_were_played(tmp_pa
         unite(books[source], books[destination])
     expected = sorted((essence(NINE, line(moves)), result, 0) for moves, result in played)
     for book in books:
-        with reading(book, print) as reader:
+        with reading(book) as reader:
             found = [(essence(NINE, g.moves), g.result, g.engine) for g in reader.games()]
         assert (sorted(found), assert_sound(book)) == (expected, len(played))
 

@@ -14,6 +14,7 @@ from tests.support import (
     assert_sound,
     fake,
     line,
+    listening,
     run,
     run_json,
     snapshot,
@@ -34,12 +35,13 @@ def take(book, *texts, names=("ours",), file="games.sgf"):
     """Imported, corrected and duplicates."""
     Path(file).write_text("".join(texts))
     options = ImportOptions(as_engine=names, report=Path("report.txt"))
-    counts = import_records([Path(file)], book, options, warn=pytest.fail)
+    with listening(pytest.fail):
+        counts = import_records([Path(file)], book, options)
     return counts.games, counts.corrected, counts.duplicates
 
 
 def games(book):
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         return list(reader.games())
 
 

@@ -126,8 +126,8 @@ def test_a_folder_keeps_its_clock():
 def test_a_games_clock_runs_through_the_walk_and_replies_get_a_typical_one(tmp_path):
     engine = timed("--script", SCRIPT, "--sleep", 0.05, "--log", tmp_path / "log")
     with runner_of(engine, timed("--script", SCRIPT), clock=parse_clock("81")) as runner:
-        runner.reply(Pairing((0, 1), 1), ())
-        runner.finish(Pairing((0, 1), 1), line(SCRIPT))
+        _, seconds = runner.reply(Pairing((0, 1), 1), ())
+        runner.finish(Pairing((0, 1), 1), line(SCRIPT), times={0: seconds})
         runner.finish(Pairing((0, 1), 2), line(SCRIPT))
         runner.replies([(0, ()), (0, line("E5 C3"))], 1)
     walking, continuing, *others = told(tmp_path / "log")
@@ -137,8 +137,10 @@ def test_a_games_clock_runs_through_the_walk_and_replies_get_a_typical_one(tmp_p
 
 def test_time_may_run_out_in_the_walk_but_not_outside_a_game():
     with runner_of(timed(), timed("--sleep", 0.1), clock=parse_clock("0.05")) as runner:
-        assert runner.reply(Pairing((0, 1), 1), line("E5")) == RESIGN
-        assert runner.finish(Pairing((0, 1), 1), line("E5"), True).verdict.result == "B+T"
+        move, seconds = runner.reply(Pairing((0, 1), 1), line("E5"))
+        assert move == RESIGN
+        outcome = runner.finish(Pairing((0, 1), 1), line("E5"), True, {1: seconds})
+        assert outcome.verdict.result == "B+T"
         assert runner.replies([(1, line("E5"))], 1) != [RESIGN]
 
 

@@ -10,17 +10,7 @@ import pytest
 
 from autobook.matches.options import MatchOptions
 from autobook.matches.running import run_match
-from tests.support import (
-    NINE,
-    ROOT,
-    fake,
-    games_after,
-    run,
-    run_json,
-    start,
-    wait_for,
-    write_book,
-)
+from tests.support import NINE, ROOT, fake, games_after, run, run_json, start, wait_for, write_book
 
 #: Its command names no file, so no fingerprint sees what `hide` writes.
 LAUNCH = "import os, shlex; c = shlex.split(open('hid' + 'den').read()); os.execv(c[0], c)"

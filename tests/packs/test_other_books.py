@@ -14,13 +14,14 @@ from autobook.formats import fbook
 from autobook.formats.katago_book import BookPosition
 from autobook.go.grid import PASS
 from autobook.model.playing import Chooser
-from autobook.reading.books import chosen_entries, reading
+from autobook.reading.books import exported, reading
 from tests.formats.test_katago_book import KATABOOK, PAGES, SETTINGS, browse, read
 from tests.front.support import SETUP, session
 from tests.support import (
     FIVE,
     assert_sound,
     fake,
+    listening,
     random_games,
     run,
     run_json,
@@ -147,12 +148,12 @@ def test_json_lines_and_python_give_what_show_prints(book):
 
 def test_a_long_export_reads_a_copy_of_the_index_and_gives_the_same_lines(book, monkeypatch):
     write_book(book, FIVE, random_games(FIVE, 60))
-    with reading(book, pytest.fail) as reader:
-        expected = list(chosen_entries(reader, Chooser(reader, 1)))
+    with listening(pytest.fail), reading(book) as reader:
+        expected = list(exported(Chooser(reader, 1)))
         monkeypatch.setattr("autobook.store.reader.LEAST_LOOK_UPS", 2)
         find, asked = reader.find, []
         monkeypatch.setattr(reader, "find", lambda at: asked.append(at) or find(at))
-        assert list(chosen_entries(reader, Chooser(reader, 1))) == expected
+        assert list(exported(Chooser(reader, 1))) == expected
     assert len(asked) < len(expected)
 
 

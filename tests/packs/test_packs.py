@@ -16,7 +16,7 @@ from autobook.exploring.inspection import describe
 from autobook.model import backup, estimate
 from autobook.model.lines import walk
 from autobook.model.playing import Chooser
-from autobook.reading.books import chosen_entries, reading
+from autobook.reading.books import exported, reading
 from autobook.store import pack as packs
 from tests.front.support import session
 from tests.learning.support import sgf
@@ -74,12 +74,12 @@ def made(tmp_path_factory):
 
 
 def opened(path):
-    return reading(path, pytest.fail)
+    return reading(path)
 
 
 def exports(path):
     with opened(path) as book:
-        return [list(chosen_entries(book, Chooser(book, safety=each))) for each in SAFETIES]
+        return [list(exported(Chooser(book, safety=each))) for each in SAFETIES]
 
 
 def test_a_pack_has_its_books_lines_figures_and_games(made):
@@ -107,9 +107,9 @@ def test_a_merge_gives_the_book_back_and_it_can_be_built_on(made, book):
 
 def test_a_pack_for_play_has_the_whole_books_moves_at_every_safety(made):
     with opened(made / "book") as book, opened(made / "play.pack") as pack:
-        likeliest = chosen_entries(book, Chooser(book), most=60)
-        held = chosen_entries(pack, Chooser(pack))
-        assert len(likeliest) == 60 <= len(held) < len(chosen_entries(book, Chooser(book)))
+        likeliest = exported(Chooser(book), most=60)
+        held = exported(Chooser(pack))
+        assert len(likeliest) == 60 <= len(held) < len(exported(Chooser(book)))
         assert all(key in held for key, _ in likeliest.items())
         positions = [v.here.position for v in walk(Chooser(book)) if pack.holds(v.here.key)]
         for safety in SAFETIES:
@@ -123,7 +123,7 @@ def test_a_pack_for_play_has_the_whole_books_moves_at_every_safety(made):
 def test_a_pack_for_play_can_be_built_on_and_adds_nothing_to_its_own_book(made, book):
     assert "no games" in run("merge", made / "play.pack", book).stderr
     with opened(made / "play.pack") as pack, opened(book) as merged:
-        offered = chosen_entries(pack, Chooser(pack))
+        offered = exported(Chooser(pack))
         assert all(Chooser(merged).at(FIVE.position(each.line)).moves for each in offered)
         assert merged.find(FIVE.start).advice == pack.find(FIVE.start).advice
     run("build", fake(), fake(), book, "--games", 1)
@@ -201,7 +201,7 @@ def test_damage_that_opening_does_not_see_gives_an_error_and_never_another_move(
 
     def lines(path):
         with opened(path) as book:
-            return tuple(chosen_entries(book, Chooser(book)))
+            return tuple(exported(Chooser(book)))
 
     for place in [*range(0, 120, 3), *rng.sample(range(len(data)), 60)]:
         Path("b.pack").write_bytes(data[:place] + bytes([data[place] ^ 0x15]) + data[place + 1 :])
@@ -230,7 +230,7 @@ def test_a_pack_of_version_1_opens_and_plays_under_other_constants(name, monkeyp
         assert pack.settings == FIVE
         assert len(list(pack.games())) == expected["games"]
         assert describe(Chooser(pack), line("C3 B3", FIVE))["pick"] == "E3"
-        assert len(chosen_entries(pack, Chooser(pack))) > 5
+        assert len(exported(Chooser(pack))) > 5
         for moves, figures in expected["positions"].items():
             shown = describe(Chooser(pack), line(moves, FIVE))["moves"]
             found = {

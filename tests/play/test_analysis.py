@@ -44,8 +44,8 @@ def json_fake(batch, fault="none"):
 @pytest.mark.parametrize("name", ADVISORS)
 def test_values_are_for_the_player_to_move(name):
     with backend_of(advisor=ADVISORS[name]()) as backend:
-        assert backend.open().advisor.gives_values
-        answers = backend.advisor().analyse([(line(text), 1) for text in LOPSIDED])
+        assert backend.roster.advisor.gives_values
+        answers = backend.advisor.analyse([(line(text), 1) for text in LOPSIDED])
     for (text, ahead), answer in zip(LOPSIDED.items(), answers, strict=True):
         assert (answer.win_rate > 0.5) == ahead
         assert answer.score is None or (answer.score > 0) == ahead
@@ -57,7 +57,7 @@ def test_values_are_for_the_player_to_move(name):
 def test_effort_multiplies_katagos_visits(mode, visits):
     efforts = [1, 4, 16, 1]
     with backend_of(advisor=katago(mode=mode, maxVisits=visits)) as backend:
-        answers = backend.advisor().analyse(
+        answers = backend.advisor.analyse(
             list(zip(map(line, ["E5", "C3", "D4", "E4"]), efforts, strict=True))
         )
     assert [answer.effort for answer in answers] == [visits * effort for effort in efforts]
@@ -68,7 +68,7 @@ def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
     flattering = {"dynamicPlayoutDoublingAdvantageCapPerOppLead": 0.5} if mode == "gtp" else {}
     advisor = katago(mode=mode, **flattering)
     with backend_of(advisor=advisor, settings=Settings.choose(handicap=2)) as backend:
-        network, search = backend.advisor().analyse([((), 1), ((), 16)])
+        network, search = backend.advisor.analyse([((), 1), ((), 16)])
     assert search.effort >= 16
     # Both vary by a few points with the orientation. The flattered lead is about -6 or better.
     assert max(search.score, network.score) < -8
@@ -78,7 +78,7 @@ def test_katagos_values_in_a_handicap_game_are_those_of_equal_players(mode):
 def test_katagos_view_is_found_on_the_smallest_boards(view):
     three = Settings.choose(size=3, komi=0.5)
     with backend_of(advisor=katago(reportAnalysisWinratesAs=view), settings=three) as backend:
-        black, white = backend.advisor().analyse([((), 16), (line("B2", three), 16)])
+        black, white = backend.advisor.analyse([((), 16), (line("B2", three), 16)])
     assert black.win_rate > 0.5 > white.win_rate
 
 
@@ -89,19 +89,16 @@ def test_katagos_view_is_found_on_the_smallest_boards(view):
 )  # fmt: skip
 def test_values_for_another_komi_are_never_used(engine, cause):
     with backend_of(engine(), settings=Settings.choose(komi=5.5)) as backend:
-        roster = backend.open()
+        roster = backend.roster
     assert not roster.players[0].gives_values
     assert cause in roster.warnings[0]
-    with (
-        backend_of(advisor=engine(), settings=Settings.choose(komi=5.5)) as backend,
-        pytest.raises(EngineStartError, match=cause),
-    ):
-        backend.open()
+    with pytest.raises(EngineStartError, match=cause):
+        backend_of(advisor=engine(), settings=Settings.choose(komi=5.5)).__enter__()
 
 
 def test_pachi_searches_longer_with_effort_and_without_dynamic_komi():
     with backend_of(advisor=named_by("AUTOBOOK_PACHI"), gtp_log=Path("logs")) as backend:
-        short, long = backend.advisor().analyse([(line("E5"), 1), (line("E5"), 16)])
+        short, long = backend.advisor.analyse([(line("E5"), 1), (line("E5"), 16)])
     assert 0 < short.effort < long.effort
     assert "> pachi-setoption dynkomi=none" in next(Path("logs").iterdir()).read_text()
 
@@ -121,10 +118,8 @@ def test_the_batches_of_several_threads_are_in_flight_together():
     batches = [[(each, 1) for each in lines[first::4]] for first in range(4)]
     # It answers nothing until it has all 400.
     with backend_of(advisor=json_fake(400)) as backend, ThreadPoolExecutor(4) as pool:
-        assert backend.open().warnings == ["KataGo 9.9 warns: rules changed"]
-        for batch, answers in zip(
-            batches, pool.map(backend.advisor().analyse, batches), strict=True
-        ):
+        assert backend.roster.warnings == ["KataGo 9.9 warns: rules changed"]
+        for batch, answers in zip(batches, pool.map(backend.advisor.analyse, batches), strict=True):
             assert [answer.score for answer in answers] == [len(each) for each, _ in batch]
 
 
@@ -132,18 +127,17 @@ def test_the_batches_of_several_threads_are_in_flight_together():
 def test_the_workers_share_one_advisor_and_the_next_call_restarts_it(kind):
     dying = json_fake(1, "die") if kind == "json" else fake("--fault", "die")
     with backend_of(advisor=dying, gtp_log=Path("logs")) as backend, ThreadPoolExecutor(3) as pool:
-        backend.open()
-        assert all(pool.map(backend.advisor().analyse, [[((), 1)] * 70] * 3))
+        assert all(pool.map(backend.advisor.analyse, [[((), 1)] * 70] * 3))
         assert len(list(Path("logs").iterdir())) == 1
         with pytest.raises(EngineError, match="status 3"):
-            backend.advisor().analyse([(line("E5 E4"), 1)])
-        assert backend.advisor().analyse([((), 1)])[0].weights
+            backend.advisor.analyse([(line("E5 E4"), 1)])
+        assert backend.advisor.analyse([((), 1)])[0].weights
 
 
 def test_a_batch_is_sent_to_a_gtp_advisor_before_its_first_answer_is_read():
     referee = shlex.join([sys.executable, str(ROOT / "tests/fakes/referee.py"), "0", "1", "2"])
     with backend_of(advisor=referee, gtp_log=Path("logs")) as backend:
-        answers = backend.advisor().analyse([(line(text), 4) for text in ("J9 J8", "", "J9")])
+        answers = backend.advisor.analyse([(line(text), 4) for text in ("J9 J8", "", "J9")])
     assert [answer.score for answer in answers] == [2, 0, -1]
     log = next(Path("logs").iterdir()).read_text()
     assert log.rindex("> autobook-analyze w 4") < log.index("< = winrate")
@@ -152,17 +146,14 @@ def test_a_batch_is_sent_to_a_gtp_advisor_before_its_first_answer_is_read():
 def test_the_json_engine_cannot_play_and_its_refusal_stops_the_start():
     with pytest.raises(EngineStartError, match="only be an advisor"):
         runner_of(json_fake(1))
-    with (
-        backend_of(advisor=json_fake(1, "error")) as backend,
-        pytest.raises(EngineStartError, match="bad komi"),
-    ):
-        backend.open()
+    with pytest.raises(EngineStartError, match="bad komi"):
+        backend_of(advisor=json_fake(1, "error")).__enter__()
 
 
 def test_an_engine_with_only_genmove_gives_weights_alone():
     with backend_of(fake("--favourite", "C3", "--moves", 2, "--always-wins", "W")) as backend:
-        assert not backend.open().players[0].gives_values
-        played, resigned = backend.advisor().analyse([((), 1), (line("E5 E4"), 1)])
+        assert not backend.roster.players[0].gives_values
+        played, resigned = backend.advisor.analyse([((), 1), (line("E5 E4"), 1)])
     assert played == ({line("C3")[0]: 1.0}, None, None, 1)
     assert resigned.weights == {}
 
@@ -175,17 +166,17 @@ def test_an_engine_with_only_genmove_gives_weights_alone():
 )  # fmt: skip
 def test_any_engine_can_add_our_command(reply, values):
     with backend_of(fake("--answer", f"autobook-analyze={reply} C3 2 G7 1 E5 9 D4 1")) as backend:
-        assert backend.open().players[0].gives_values == (values[0] is not None)
-        [answer] = backend.advisor().analyse([(line("E5"), 2)])
+        assert backend.roster.players[0].gives_values == (values[0] is not None)
+        [answer] = backend.advisor.analyse([(line("E5"), 2)])
     assert answer == (dict(zip(line("C3 D4"), (3, 1), strict=True)), *values)
 
 
 def test_builtin_searches_longer_with_effort_and_knows_lost_nogo_positions():
     three = Settings.choose(size=3, rules="nogo")
     with backend_of("builtin --playouts 10") as backend:
-        assert [a.effort for a in backend.advisor().analyse([((), 1), ((), 3)])] == [40, 120]
+        assert [a.effort for a in backend.advisor.analyse([((), 1), ((), 3)])] == [40, 120]
     with backend_of("builtin --playouts 500", settings=three) as backend:
-        won, lost = backend.advisor().analyse(
+        won, lost = backend.advisor.analyse(
             [(line("A1 C2", three), 4), (line("A1 C2 B3", three), 4)]
         )
     assert (won.win_rate, lost.win_rate) == (1, 0)
@@ -194,7 +185,7 @@ def test_builtin_searches_longer_with_effort_and_knows_lost_nogo_positions():
 
 def test_lz_analyze_runs_until_it_has_enough_visits():
     with backend_of(fake("--lz-analyze", "--first")) as backend:
-        short, long = backend.advisor().analyse([(line("E5 C3"), 1), (line("E5 C3"), 3)])
+        short, long = backend.advisor.analyse([(line("E5 C3"), 1), (line("E5 C3"), 3)])
     assert (short.effort, long.effort, short.win_rate) == (600, 1500, 0.625)
     assert NINE.grid.spell(short.weights) == "D7 G3"
 
@@ -233,7 +224,7 @@ def test_gnu_gos_favourite_is_its_own_choice():
             for move, weight in runner.evaluate(Pairing((0, 0), seed), line(text), ENGINE).items():
                 added[position.identify(move)] += weight
             assert favourite(added) == position.identify(
-                runner.reply(Pairing((0, 0), seed), line(text))
+                runner.reply(Pairing((0, 0), seed), line(text))[0]
             )
 
 
@@ -282,5 +273,5 @@ def test_katago_before_1_15_searches_too():
     }
     options = [word for name, text in answers.items() for word in ("--answer", f"{name}={text}")]
     with backend_of(advisor=fake(*options)) as backend:
-        [black] = backend.advisor().analyse([((), 1)])
+        [black] = backend.advisor.analyse([((), 1)])
     assert black[1:] == (0.9, 9, 10)

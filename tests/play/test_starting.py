@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import sys
-import threading
 from pathlib import Path
 
 import pytest
@@ -15,10 +14,9 @@ from autobook.engines.process import Process
 from autobook.engines.spec import EngineSpec
 from autobook.errors import EngineStartError
 from autobook.go.time_control import System, TimeControl
-from autobook.play.backend import Placement, open_backend
-from autobook.play.lineup import EngineSpecs, Pairing
-from tests.play.support import runner_of
-from tests.support import NINE, fake, gnugo, line, run, talk, wait_for
+from autobook.play.lineup import Pairing
+from tests.play.support import backend_of, runner_of
+from tests.support import fake, gnugo, line, listening, run, talk, wait_for
 
 
 def test_the_folder_environment_and_setup_reach_every_restart(tmp_path):
@@ -48,13 +46,9 @@ def test_an_engine_that_reads_one_command_a_write_still_plays():
 
 def test_the_backend_passes_on_each_warning_once():
     warnings, engine = [], fake("--answer", "autobook-rules=?no")
-    specs = EngineSpecs(NINE, (engine, engine), 60)
-    backend = open_backend(specs, Placement(2), threading.Event(), warnings.append)
-    try:
-        assert [player.name for player in backend.open().players] == ["fake", "fake"]
-    finally:
-        backend.close()
-    assert warnings == ["warning: fake refused chinese rules, and plays by its own: no"]
+    with listening(warnings.append), backend_of(engine, engine, workers=2) as backend:
+        assert [player.name for player in backend.roster.players] == ["fake", "fake"]
+    assert warnings == ["fake refused chinese rules, and plays by its own: no"]
 
 
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
@@ -131,6 +125,6 @@ def test_an_engine_that_rejects_suicide_is_shown_the_stones_that_it_leaves(engin
     settings = Settings.choose(rules="tromp-taylor")
     moves = line("A1 A2 E5 B2 E4 C1 B1")
     with runner_of(engine(), settings=settings, gtp_log=Path("logs")) as runner:
-        assert settings.game(moves).allows(runner.reply(Pairing((0, 0), 1), moves))
+        assert settings.game(moves).allows(runner.reply(Pairing((0, 0), 1), moves)[0])
     plays = re.findall(r"> play (.*)", next(Path("logs").iterdir()).read_text())
     assert plays == ["w C1", "w A2", "w B2", "b E4", "b E5"]

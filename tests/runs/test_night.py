@@ -25,11 +25,11 @@ from autobook.runs import exports
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.options import RunOptions
 from autobook.runs.result import Verdict
-from autobook.runs.run import Listener, run
+from autobook.runs.run import run
 from autobook.runs.state import RunFolder
 from autobook.runs.text import result_text, tryout_text
 from tests.runs.support import match_result, write_config
-from tests.support import NINE, games_after, line, program, write_book
+from tests.support import NINE, games_after, line, listening, program, write_book
 from tests.support import run as command
 
 HOUR, START_SECONDS = 3600, 8
@@ -110,7 +110,8 @@ class Night:
     def run(self, hours, *, late=0, **options):
         self.stop, self.deadline = threading.Event(), self.now + (hours + late) * HOUR - 30
         options = RunOptions(seconds=hours * HOUR, **options)
-        return run(self.config, options, Listener(self.said.append), self.stop)
+        with listening(self.said.append):
+            return run(self.config, options, self.stop)
 
 
 @pytest.fixture
@@ -274,7 +275,7 @@ def test_the_rival_decides_a_servers_safety_only_beyond_doubt(night, monkeypatch
     def entries(reader, chooser):
         return Repertoire(NINE, [Entry((), line("E5 D4")[: 1 + int(chooser.safety)])])
 
-    monkeypatch.setattr("autobook.runs.run.chosen_entries", entries)
+    monkeypatch.setattr("autobook.runs.run.exported", entries)
     night.game_seconds, night.against_rival = 2, [0.2, 0.1, safest, None]
     result = night.run(8)
     assert 0.95 * 8 * HOUR < night.now <= 8 * HOUR

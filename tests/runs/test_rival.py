@@ -22,7 +22,7 @@ def test_an_engine_that_gives_values_prepares_its_own_rival(monkeypatch):
     control, booked = rival.face_rival(
         Path("rival"), EngineSpecs(NINE, (valuer(),), 60), PlayingOptions(seed=1),
         {0.5: Repertoire(NINE, [Entry((), line("E5"))])}, Stopwatch(threading.Event()), 3600,
-        warn=print, tick=lambda: None,
+        tick=lambda: None,
     )  # fmt: skip
     assert (control.safety, control.performance.book_moves) == (None, 0)
     assert (booked.safety, booked.performance.book_moves) == (0.5, 0.5)
@@ -31,6 +31,6 @@ def test_an_engine_that_gives_values_prepares_its_own_rival(monkeypatch):
 
 def test_varying_costs_something_against_known_opponents():
     run("extend", valuer(), "book", "--trust", "--positions", 40, "--seed", 1)
-    with reading(Path("book"), print) as book:
+    with reading(Path("book")) as book:
         boldest, safest = (rival.cost_of_safety(Chooser(book, safety=each)) for each in (0, 1))
     assert 0 == boldest < safest < 0.5

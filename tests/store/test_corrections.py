@@ -17,7 +17,7 @@ THIRD = replace(SECOND, moves=line("E5 C3 G7"), result="W+R", absorbed=("z", "a"
 def test_the_latest_correction_stands_in_any_order(tmp_path, order):
     versions = FIRST, SECOND, THIRD
     books = [write_book(tmp_path / str(number), NINE, [versions[number]]) for number in order]
-    merge(books[1:], books[0], print, lambda: None)
-    with reading(books[0], print) as book:
+    merge(books[1:], books[0])
+    with reading(books[0]) as book:
         assert list(book.games()) == [THIRD]
     assert assert_sound(books[0]) == 1

@@ -16,7 +16,7 @@ from autobook.book.records import Opinion, Played
 from autobook.store import files
 from autobook.store.check import check, repair
 from autobook.store.codec import Logged
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder
 from autobook.store.index import Index
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer, intake
@@ -102,7 +102,7 @@ def test_a_game_counts_once_or_not_at_all_wherever_it_is_interrupted(book, tmp_p
     copy, counts = tmp_path / "copy", []
     for _ in each(book, copy, play):
         seen = seen_by_readers(copy)
-        assert check(Folder.open(copy), no_progress).problems == []
+        assert check(Folder.open(copy)).problems == []
         reopen(copy)
         counts.append(assert_sound(copy))
         assert seen == counts[-1]
@@ -145,7 +145,7 @@ def test_a_kill_inside_the_indexs_own_transaction_loses_nothing(book):
     os.waitpid(child, 0)
     assert (book / "index.sqlite-journal").stat().st_size
     assert seen_by_readers(book) == 406
-    assert check(Folder.open(book), no_progress).problems == []
+    assert check(Folder.open(book)).problems == []
     reopen(book)
     assert assert_sound(book) == seen_by_readers(book) == 406
 
@@ -161,14 +161,14 @@ def test_repair_may_be_interrupted(book, tmp_path):
     for stats in book.rglob("stats"):
         stats.write_text("")
     copy = tmp_path / "copy"
-    for _ in each_kill(book, copy, lambda path: repair(Folder.open(path), no_progress)):
+    for _ in each_kill(book, copy, lambda path: repair(Folder.open(path))):
         reopen(copy)
         assert assert_sound(copy) == 6
 
 
 def test_an_interrupted_merge_can_be_run_again(book, tmp_path):
     def merge(path):
-        with intake(path, FIVE, print, no_progress) as destination:
+        with intake(path, FIVE) as destination:
             for record in [*BEFORE, GAME, replace(BEFORE[0], black="a name that sorts first")]:
                 destination.unite(Logged.of(FIVE.grid, record))
 

@@ -37,6 +37,7 @@ from tests.support import (
     appointed,
     assert_sound,
     fake,
+    listening,
     random_games,
     run,
     run_json,
@@ -121,7 +122,7 @@ def test_every_game_value_and_reply_of_each_format_reaches_the_estimate(number, 
         if is_upgraded:
             write_book(book, Folder.open(book).settings, [])
             assert assert_sound(book) == games
-        with reading(book, pytest.fail) as reader:
+        with listening(pytest.fail), reading(book) as reader:
             overview, position = reader.overview, reader.settings.position
             given = overview.contributions.values()
             assert (overview.games, overview.unknown_records) == (games, 0)
@@ -224,7 +225,7 @@ def assert_no_leak(*texts):
 
 def assert_means_the_same(book):
     assert_no_leak(*snapshot(book).values())
-    with reading(book, pytest.fail) as reader:
+    with listening(pytest.fail), reading(book) as reader:
         assert {game.id: game.white for game in reader.games()} == {
             "ours": "rival",
             "real": "/me/too",

@@ -9,6 +9,7 @@ from autobook.book.sources import Action
 from autobook.errors import StoppedError
 from autobook.go.counting import black_lead
 from autobook.model.estimate import game_evidence
+from autobook.progress import on_tick
 from autobook.store.folder import Folder
 from autobook.upkeep.carry import Carrier, Rescoring, carry_book
 from autobook.upkeep.options import CarryOptions
@@ -210,8 +211,8 @@ def test_refusals_and_an_interruption_leave_nothing_behind(book, tmp_path):
         if any(log.stat().st_size for log in tmp_path.glob(".carry-*/book/games/*")):
             raise StoppedError
 
-    with pytest.raises(StoppedError):
-        carry_book(book, new, CarryOptions(komi=7), warn=print, tick=stop_once_written)
+    with pytest.raises(StoppedError), on_tick(stop_once_written):
+        carry_book(book, new, CarryOptions(komi=7))
     assert snapshot(tmp_path) == before
 
 

@@ -8,7 +8,7 @@ from autobook.book.records import Played, Steer
 from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE, author_ids
 from autobook.reading.books import reading
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder
 from autobook.upkeep.carry import carry_book
 from autobook.upkeep.merging import merge
 from autobook.upkeep.options import CarryOptions
@@ -18,6 +18,7 @@ from tests.support import (
     assert_sound,
     fake,
     games_of,
+    listening,
     random_games,
     random_opinions,
     run,
@@ -30,7 +31,8 @@ from tests.support import (
 
 def merged(*books):
     said = []
-    merge(books[:-1], books[-1], said.append, no_progress)
+    with listening(said.append):
+        merge(books[:-1], books[-1])
     return "\n".join(said)
 
 
@@ -39,7 +41,7 @@ def logged(book):
 
 
 def standing(book):
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         sources = reader.weighting.sources
         advisors = [each for each in sources.advisors if each in sources.known]
         return sources.engine, advisors, sources.retired
@@ -85,7 +87,7 @@ def test_games_from_before_any_appointment_do_not_become_a_prior(book, tmp_path,
     write_book(book, FIVE, [FIRST_ENGINE, game])
     engines = [*appointed("engine", "1", 1), *appointed("engine", "2", 2)]
     merged(write_book(tmp_path / "other", FIVE, engines), book)
-    with reading(book, print) as reader:
+    with reading(book) as reader:
         assert not reader.weighting.sources.is_former_engine(author_ids(game)[0])
 
 
@@ -118,13 +120,13 @@ def test_carrying_there_and_back_and_merging_home_rewrites_nothing(tmp_path, ver
     games = [Played(f"g{n}", (n,), "W+0.5", engine=0, source=engine[0].id) for n in range(3)]
     write_book(home, FIVE, [*engine, *advisor, *games[:2], *random_opinions(FIVE, 5)])
     before, standings = logged(home), standing(home)
-    carry_book(home, away, CarryOptions(komi=5.5, rules="japanese"), print)
+    carry_book(home, away, CarryOptions(komi=5.5, rules="japanese"))
     write_book(away, Folder.open(away).settings, games[2:])
-    carry_book(away, back, CarryOptions(rules="chinese"), print)
+    carry_book(away, back, CarryOptions(rules="chinese"))
     merged(back, home)
     assert logged(home).items() >= before.items()
     assert (standing(home), assert_sound(home)) == (standings, 3)
-    with reading(home, print) as reader:
+    with reading(home) as reader:
         assert all(map(reader.overview.contributions.get, reader.overview.sources))
     logs = snapshot(home / "games")
     merged(back, home)

@@ -13,7 +13,7 @@ from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.store import files
 from autobook.store.check import check, repair
-from autobook.store.folder import Folder, no_progress
+from autobook.store.folder import Folder
 from autobook.store.locks import Lock, is_held
 from autobook.store.writer import Writer
 from tests.support import (
@@ -53,9 +53,9 @@ def test_a_tree_100_folders_deep_is_grown_checked_and_repaired(book, path_limit)
     write_book(book, settings, [Played(str(n), moves, "B+R", engine=0) for n in range(6)])
     deepest = Path(files.unlimited(book / Folder.open(book).stats_name(moves[:100])))
     deepest.write_bytes(b"")
-    assert len(check(Folder.open(book), no_progress).problems) == 1
-    repair(Folder.open(book), no_progress)
-    assert check(Folder.open(book), no_progress).problems == []
+    assert len(check(Folder.open(book)).problems) == 1
+    repair(Folder.open(book))
+    assert check(Folder.open(book)).problems == []
     assert deepest.read_bytes().split()[1] == b"6"
     shutil.rmtree(files.unlimited(book))
 
