@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 
 import pytest
 
@@ -63,6 +64,14 @@ def test_imports_point_one_way(package):
             assert rest.split(".")[0] in {package, *ANYWHERE, *LAYERS[package].split()}, name
         assert package in LIBRARIES.get(top, {package}), name
         assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
+
+
+def test_a_class_name_has_one_meaning():
+    """The Python interface names its own `Position`, and private classes stay in their files."""
+    paths = (path for path in ROOT.glob("autobook/**/*.py") if path.name != "api.py")
+    nodes = (node for path in paths for node in ast.parse(path.read_bytes()).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
 
 
 def test_the_python_examples_run(tmp_path):

@@ -19,6 +19,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -42,6 +43,8 @@ def run_for(command: list[str], cpu_seconds: float) -> tuple[int, bytes, dict]:
     out any `autobook gtp` before them, or a book would get a weaker rival than no book does.
     """
     process, used = psutil.Popen(command, stdout=subprocess.PIPE), dict[int, float]()
+    # It would block on a full pipe.
+    output = ThreadPoolExecutor().submit(process.stdout.read)
     while process.poll() is None and sum(used.values()) < cpu_seconds:
         time.sleep(0.5)
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -51,9 +54,9 @@ def run_for(command: list[str], cpu_seconds: float) -> tuple[int, bytes, dict]:
     # One that has finished its work, or has failed, is gone already.
     with contextlib.suppress(psutil.NoSuchProcess):
         process.send_signal(signal.SIGINT)
-    output, own = process.communicate()[0], used.get(process.pid, 0.0)
+    status, own = process.wait(), used.get(process.pid, 0.0)
     costs = {"cpu_seconds": round(sum(used.values())), "own_cpu_seconds": round(own)}
-    return process.returncode, output, costs
+    return status, output.result(), costs
 
 
 def build(book: Path, engine: str, opponent: str, more: list, cpu_seconds: float) -> dict:

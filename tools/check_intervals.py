@@ -13,10 +13,8 @@ import math
 from collections import defaultdict
 from pathlib import Path
 
-from sgfmill import sgf
-
 from autobook.book.paths import positions_along
-from autobook.go.grid import PASS
+from autobook.formats.sgf_read import first_game
 from autobook.model.estimate import estimate
 from autobook.model.playing import Chooser
 from autobook.reading.books import reading
@@ -32,16 +30,15 @@ def main() -> None:
     options = parser.parse_args()
     (results,) = options.match.glob("*.jsonl")
     with reading(options.book) as book:
-        scores, positions = defaultdict(list), {}
+        scores, positions, chooser = defaultdict(list), {}, Chooser(book)
         games = map(json.loads, results.read_text().splitlines())
         games = sorted(games, key=lambda game: game["number"])
         for game, path in zip(games, sorted(options.match.glob("*.sgf")), strict=True):
-            nodes = sgf.Sgf_game.from_bytes(path.read_bytes()).get_main_sequence()[1:]
-            points, size = (node.get_move()[1] for node in nodes), book.settings.size
-            moves = tuple(PASS if point is None else point[0] * size + point[1] for point in points)
+            with path.open("rb") as file:
+                moves = tuple(move for _, move in first_game(file).turns)
             steps = list(zip(moves, positions_along(book.settings, moves), strict=False))
             for move, here in steps[game["number"] % 2 :: 2]:
-                chosen = Chooser(book).at(here.position).moves
+                chosen = chooser.at(here.position).moves
                 if here.canonical(move) in map(here.canonical, chosen):
                     scores[here.key, here.canonical(move)].append(game["score"])
                     positions[here.key] = here.position

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autobook.matches.result import Score
 from autobook.rating.scores import Sample, elo, expected_score
-from autobook.runs.result import Gain, Verdict
+from autobook.runs.result import Gain, RunVerdict
 
 
 class World(NamedTuple):
@@ -48,7 +48,7 @@ def share_claimed(world: World, true_gain: float, runs: int, rng: Random) -> flo
             for chance in world.chances
         ]
         gain = Gain.of(after, [_play(chance, world.games[1], 0, rng) for chance in world.chances])
-        claims += gain is not None and gain.verdict is Verdict.GAIN
+        claims += gain is not None and gain.verdict is RunVerdict.GAIN
     return claims / runs
 
 

@@ -16,8 +16,7 @@ from autobook.book.analysis import Weights
 from autobook.book.records import WIN_RATES
 from autobook.book.repertoire import Repertoire
 from autobook.book.settings import Settings
-from autobook.engines.candidates import SAMPLES
-from autobook.engines.weights import RANK_DECAY
+from autobook.engines.candidates import RANK_DECAY, SAMPLES
 from autobook.go.grid import BLACK, WHITE, Line, narrow, preimage
 from autobook.play.lineup import Outcome, Pairing
 from autobook.play.scoring import Verdict

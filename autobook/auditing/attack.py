@@ -9,7 +9,7 @@ import heapq
 from itertools import count
 from typing import NamedTuple
 
-from autobook.auditing.survey import LONG_LOOK, Looks, Node, Question, Survey, Task
+from autobook.auditing.survey import LONG_LOOK, Look, Looks, Survey, SurveyNode, Task
 from autobook.book.records import Calibration
 from autobook.model.backup import PROVEN
 
@@ -24,14 +24,14 @@ class Value(NamedTuple):
     #: The share of the games that end in a position with a long look.
     confirmed: float
     #: The moves that are played from here, each with its share. None are where a line ends.
-    onward: tuple[tuple[float, Node], ...] = ()
+    onward: tuple[tuple[float, SurveyNode], ...] = ()
 
 
-def back_up(survey: Survey, looks: Looks, effort: int, *, strict: bool) -> dict[Node, Value]:
+def back_up(survey: Survey, looks: Looks, effort: int, *, strict: bool) -> dict[SurveyNode, Value]:
     """The least of many short looks is mostly noise, so a `strict` rival takes only attacks that
     looks of that `effort` have confirmed.
     """
-    values: dict[Node, Value] = {}
+    values: dict[SurveyNode, Value] = {}
     for node in reversed(survey.in_order()):
         options = []
         if (lead := looks.longest(node.place).lead) is not None:
@@ -55,13 +55,15 @@ def back_up(survey: Survey, looks: Looks, effort: int, *, strict: bool) -> dict[
     return values
 
 
-def ends(root: Node, values: dict[Node, Value]) -> list[tuple[float, tuple[Node, ...]]]:
+def ends(
+    root: SurveyNode, values: dict[SurveyNode, Value]
+) -> list[tuple[float, tuple[SurveyNode, ...]]]:
     """The attack's lines with their shares, the likeliest first.
 
     Each is a path from the start, since the positions' own lines may be other orders of the moves.
     """
-    found, order = list[tuple[float, tuple[Node, ...]]](), count()
-    todo: list[tuple[float, int, tuple[Node, ...]]] = [(-1.0, next(order), (root,))]
+    found, order = list[tuple[float, tuple[SurveyNode, ...]]](), count()
+    todo: list[tuple[float, int, tuple[SurveyNode, ...]]] = [(-1.0, next(order), (root,))]
     while todo and root in values and len(found) < MOST_ENDS:
         rank, _, path = heapq.heappop(todo)
         if not (onward := values[path[-1]].onward):
@@ -71,7 +73,7 @@ def ends(root: Node, values: dict[Node, Value]) -> list[tuple[float, tuple[Node,
     return found
 
 
-def confirming(survey: Survey, looks: Looks, root: Node) -> Task:
+def confirming(survey: Survey, looks: Looks, root: SurveyNode) -> Task:
     """Looks for longer where the worst lines end, until they hold, and then for longer again."""
     idle_at = None
     while True:
@@ -83,6 +85,6 @@ def confirming(survey: Survey, looks: Looks, root: Node) -> Task:
         effort = LONG_LOOK
         while effort < looks.max_effort and all(looks.effort(each) >= effort for each in places):
             effort *= 4
-        short = [Question(place, effort) for place in places if looks.effort(place) < effort]
+        short = [Look(place, effort) for place in places if looks.effort(place) < effort]
         idle_at = None if short else looks.count
         yield short[: 1 + len(survey.nodes) // 4000]

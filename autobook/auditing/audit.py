@@ -16,7 +16,7 @@ from autobook.auditing.options import AuditOptions
 from autobook.auditing.report import as_sgf
 from autobook.auditing.rival import play_rival, prepare_counter_book
 from autobook.auditing.survey import Subject
-from autobook.auditing.workspace import Timesheet, Values
+from autobook.auditing.workspace import Answers, Timesheet
 from autobook.book.records import ADVISOR, content_id
 from autobook.book.repertoire import Repertoire
 from autobook.errors import AutobookError, StoppedError, raise_if_set
@@ -33,7 +33,7 @@ from autobook.store.pack import SUFFIX as PACK_SUFFIX
 from autobook.store.pack import is_pack
 from autobook.store.writer import Writer
 from autobook.terminal.messages import spell_elapsed
-from autobook.terminal.outputs import deliver, require_free
+from autobook.terminal.outputs import deliver, require_free, require_writable
 
 #: Of the time, for each of the two counter-books.
 COUNTER_BOOK = 0.25
@@ -103,13 +103,13 @@ class _Audit:
         if mend and (is_pack(mend) or mend.suffix.lower() == PACK_SUFFIX):
             raise AutobookError("a pack cannot be mended; give --mend a BOOKDIR or an fbook")
         for file in filter(None, [sgf, None if mend and mend.is_dir() else mend]):
-            require_free(file, [self._path])
-            if str(file) == "-" or file.is_dir() or not file.parent.is_dir():
-                raise AutobookError(f"cannot write {file}: name a file in a folder that exists")
+            require_writable(file, [self._path])
+            if str(file) == "-":
+                raise AutobookError("--sgf and --mend take a file, since the report goes to stdout")
         if sgf and mend and os.path.realpath(sgf) == os.path.realpath(mend):
             raise AutobookError("--sgf and --mend name the same file")
 
-    def search(self) -> tuple[AuditResult, Values]:
+    def search(self) -> tuple[AuditResult, Answers]:
         options, over = self._options, Stop(self._stop.is_set)
         with open_backend(replace(self._specs, workers=1), over) as backend:
             roster = backend.roster
@@ -126,7 +126,7 @@ class _Audit:
                 f"auditing {self._path} with {roster.advisor.title} in {self.folder}{resumed}"
             )
             with self._times.timing(part) as clock:
-                values = Values(self.folder, self._settings, roster)
+                values = Answers(self.folder, self._settings, roster)
                 self._stack.enter_context(values.writer)
                 inquiry = Inquiry(
                     Subject(self._book),
@@ -186,9 +186,8 @@ class _Audit:
             self._on_progress(self._answers + positions, f"preparing the rival against {whom}")
 
         positions = prepare_counter_book(
-            path, self._specs, self._options, target, most,
-            stop=over, on_progress=show,
-        )  # fmt: skip
+            path, self._specs, self._options, target, most, stop=over, on_progress=show
+        )
         raise_if_set(self._stop)
         self._answers += positions
         return positions
@@ -203,7 +202,7 @@ class _Audit:
         raise_if_set(self._stop)
         return performance
 
-    def mend(self, target: Path, result: AuditResult, values: Values) -> None:
+    def mend(self, target: Path, result: AuditResult, values: Answers) -> None:
         old = self._path
         if target.is_dir():
             with Writer(target, Folder.open(target).settings) as writer:

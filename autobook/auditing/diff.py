@@ -12,7 +12,7 @@ from autobook.book.paths import Oriented
 from autobook.book.repertoire import Repertoire
 from autobook.errors import AutobookError
 from autobook.formats.text_table import aligned
-from autobook.go.grid import COLOUR_LETTERS, COLOUR_NAMES, Line
+from autobook.go.grid import COLOUR_LETTERS, COLOURS_BY_LETTER, Line
 from autobook.go.position import Key
 from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
@@ -20,7 +20,6 @@ from autobook.reading.books import any_book, exported, is_fbook
 
 #: Text shows at most this many of the added positions, and of the dropped ones.
 EXAMPLES = 3
-COLOURS = dict(zip(COLOUR_LETTERS, COLOUR_NAMES, strict=True))
 
 
 class Edition(NamedTuple):
@@ -126,7 +125,7 @@ def as_text(report: dict[str, Any], *, has_fbook: bool) -> str:
         for each in (shown := report[name][:most]):
             moves = ([each[side] or "-", *each[f"{side}_alternatives"]] for side in ("old", "new"))
             cells = map(" ".join, [*moves, each["line"] or ["(the start)"]])
-            rows.append([percent(each["chance"]), COLOURS[each["to_move"]], *cells])
+            rows.append([percent(each["chance"]), COLOURS_BY_LETTER[each["to_move"]], *cells])
         if shown:
             part = f", the likeliest {len(shown):,}" if len(shown) < counts[name] else ""
             text += "\n".join(["", name.title() + part, *aligned(rows, "><<<<"), ""])

@@ -12,7 +12,7 @@ from typing import Any
 from autobook.auditing.attack import CONFIRMED, back_up, ends
 from autobook.auditing.inquiry import Inquiry
 from autobook.auditing.judging import Judgement, verdicts
-from autobook.auditing.survey import LONG_LOOK, Node, Place
+from autobook.auditing.survey import LONG_LOOK, SurveyNode, Waypoint
 from autobook.book.records import Calibration
 from autobook.book.settings import Settings
 from autobook.go.grid import COLOUR_LETTERS, Line
@@ -144,10 +144,10 @@ class AuditResult:
 
 
 def _named(settings: Settings, line: Line) -> Moves:
-    return tuple(settings.grid.names[move] for move in line)
+    return tuple(settings.grid.named(line))
 
 
-def _name(place: Place, move: int) -> str:
+def _name(place: Waypoint, move: int) -> str:
     return place.settings.grid.names[place.actual(move)]
 
 
@@ -189,7 +189,7 @@ def _holes(inquiry: Inquiry, bad_moves: list[Mistake]) -> list[Hole]:
     return sorted(holes, key=lambda hole: (-hole.chance, hole.line, hole.move))
 
 
-def _line_along(path: tuple[Node, ...]) -> Moves:
+def _line_along(path: tuple[SurveyNode, ...]) -> Moves:
     place = path[0].place
     for node, child in pairwise(path):
         move = next(move for move, (_, each) in node.children.items() if each is child)

@@ -8,13 +8,13 @@ from autobook.auditing.judging import Case, longer_looks
 from autobook.auditing.survey import (
     LONG_LOOK,
     OWN_MOVES,
+    Look,
     Looks,
-    Node,
-    Place,
-    Question,
     Subject,
     Survey,
+    SurveyNode,
     Task,
+    Waypoint,
 )
 from autobook.book.analysis import Weights
 from autobook.go.grid import PASS
@@ -30,9 +30,9 @@ class _Running:
     task: Task
     share: float
     spent: float = 0.0
-    waiting: list[Question] = field(default_factory=list)
+    waiting: list[Look] = field(default_factory=list)
 
-    def open_questions(self, looks: Looks) -> list[Question]:
+    def open_questions(self, looks: Looks) -> list[Look]:
         """It goes on as far as the answers allow."""
         while not (waiting := [each for each in self.waiting if not looks.has(each)]):
             self.waiting = next(self.task)
@@ -65,11 +65,11 @@ class Inquiry:
         """Take in all answers. Returns the tasks that have more to ask."""
         return [each for each in self._tasks if each.open_questions(self.looks)]
 
-    def questions(self, most_effort: int) -> list[Question]:
+    def questions(self, most_effort: int) -> list[Look]:
         """At least one, unless nothing is left to ask. They are all for the engine, or none is."""
         if not (tasks := self.catch_up()):
             return []
-        task, batch = min(tasks, key=lambda each: each.turn), list[Question]()
+        task, batch = min(tasks, key=lambda each: each.turn), list[Look]()
         for question in task.waiting:
             cost = question.effort or LONG_LOOK
             if batch and (cost > most_effort or bool(question.effort) != bool(batch[0].effort)):
@@ -79,7 +79,7 @@ class Inquiry:
             task.spent += cost
         return batch
 
-    def _open_cases(self, node: Node, shares: Weights) -> None:
+    def _open_cases(self, node: SurveyNode, shares: Weights) -> None:
         for move, share in shares.items():
             if after := node.place.after(move):
                 self.cases.append(case := Case(node, move, share, after, self.looks))
@@ -95,7 +95,7 @@ class Inquiry:
             done = len(self.survey.checked)
             yield questions
 
-    def good_replies(self) -> Iterator[tuple[Node, int, Node]]:
+    def good_replies(self) -> Iterator[tuple[SurveyNode, int, SurveyNode]]:
         """Each likely one that the book cannot answer: where it is played, and where it leads."""
         found = set()
         for node in self.survey.nodes.values():
@@ -105,13 +105,13 @@ class Inquiry:
                     found.add(child)
                     yield node, move, child
 
-    def _is_good(self, before: Place, after: Place) -> bool:
+    def _is_good(self, before: Waypoint, after: Waypoint) -> bool:
         """Whether the reply between them loses no more than the tolerance."""
         theirs, ours = (self.looks.longest(each).lead for each in (before, after))
         return theirs is not None and ours is not None and theirs + ours <= self.tolerance
 
     def _holes(self) -> Task:
-        exits, done, todo = self.survey.exits, 0, list[Node]()
+        exits, done, todo = self.survey.exits, 0, list[SurveyNode]()
         while True:
             todo += [node for node in exits[done:] if node.chance >= LEAST_HOLE]
             needs, done = {node: self._questions_at_exit(node) for node in todo}, len(exits)
@@ -120,18 +120,18 @@ class Inquiry:
             todo = [node for node in todo if needs[node]]
             yield needs[max(todo, key=lambda node: node.chance)] if todo else []
 
-    def _own_moves(self, node: Node) -> Weights:
+    def _own_moves(self, node: SurveyNode) -> Weights:
         own = self.looks.own_moves.get(node.place.here.key, {})
         return {move: share for move, share in own.items() if move != PASS}
 
-    def _questions_at_exit(self, node: Node) -> list[Question]:
+    def _questions_at_exit(self, node: SurveyNode) -> list[Look]:
         """Those that are still open. Their answers may raise more."""
         place = node.place
-        questions = [Question(place, 1)]
+        questions = [Look(place, 1)]
         if place.before and self._is_good(place.before, place):
-            questions.append(Question(place, LONG_LOOK))
+            questions.append(Look(place, LONG_LOOK))
         if self.has_engine:
-            questions.append(Question(place, OWN_MOVES))
+            questions.append(Look(place, OWN_MOVES))
             afters = filter(None, map(place.after, self._own_moves(node)))
-            questions += [Question(after, 1) for after in afters]
+            questions += [Look(after, 1) for after in afters]
         return [question for question in questions if not self.looks.has(question)]

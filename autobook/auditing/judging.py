@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from statistics import NormalDist, median
 from typing import NamedTuple
 
-from autobook.auditing.survey import EFFORTS, LONG_LOOK, Looks, Node, Place, Question, Task
+from autobook.auditing.survey import EFFORTS, LONG_LOOK, Look, Looks, SurveyNode, Task, Waypoint
 from autobook.go.grid import PASS, Line
 from autobook.rating.scores import Z95
 
@@ -44,7 +44,9 @@ class Reading(NamedTuple):
 class Case:
     """One canonical move under test: the book's, or the engine's where the book has ended."""
 
-    def __init__(self, node: Node, move: int, share: float, after: Place, looks: Looks) -> None:
+    def __init__(
+        self, node: SurveyNode, move: int, share: float, after: Waypoint, looks: Looks
+    ) -> None:
         self.node, self.move, self.share, self.after, self._looks = node, move, share, after, looks
         self.readings: list[Reading] = []
 
@@ -56,15 +58,15 @@ class Case:
     def next_effort(self) -> int:
         return 4 * self.readings[-1].effort if self.readings else 1
 
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[Look]:
         """For the next reading. The other move is known only once the position has its answer."""
         effort, place = self.next_effort, self.node.place
         places = [place, self.after]
         if effort > 1 and (other := self._other_move(effort)):
             places.append(other[1])
-        return [Question(each, effort) for each in places]
+        return [Look(each, effort) for each in places]
 
-    def _other_move(self, effort: int) -> tuple[int, Place] | None:
+    def _other_move(self, effort: int) -> tuple[int, Waypoint] | None:
         """The advisor's best move but this one."""
         place = self.node.place
         advice = self._looks.at(place, effort)
@@ -92,7 +94,7 @@ class Case:
                 Reading(effort, loss, better, -leads[1], change, max(0.0, loss - drop))
             )
 
-    def refutation(self) -> tuple[Line, Place]:
+    def refutation(self) -> tuple[Line, Waypoint]:
         """The advisor's line after the move, as far as it has looked, and where that ends."""
         place = self.after
         while len(place.line) < len(self.after.line) + REFUTATION_MOVES:
@@ -159,7 +161,7 @@ def longer_looks(cases: Sequence[Case], looks: Looks, tolerance: float) -> Task:
         ends = [each.case.refutation() for each in found if each.is_mistake]
         short = [place for line, place in ends if len(line) < REFUTATION_MOVES]
         if short := [place for place in short if looks.effort(place) < REFUTATION_EFFORT]:
-            yield [Question(place, REFUTATION_EFFORT) for place in short]
+            yield [Look(place, REFUTATION_EFFORT) for place in short]
             continue
         found = [each for each in found if each.case.next_effort <= looks.max_effort]
         found = [each for each in found if each.case not in dropped]

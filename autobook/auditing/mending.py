@@ -8,8 +8,7 @@ from typing import NamedTuple
 from autobook.auditing.findings import AuditResult
 from autobook.book.paths import Oriented
 from autobook.book.records import Opinion, Record, Source, Steer, fresh_id
-from autobook.book.repertoire import Entry, Repertoire
-from autobook.book.replay import Replayer
+from autobook.book.repertoire import Entry, Repertoire, Replayer
 from autobook.book.sources import Action
 from autobook.formats import charsets, fbook
 from autobook.go.grid import Line

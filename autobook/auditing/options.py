@@ -28,8 +28,8 @@ class AuditOptions(ListOptions, SafetyOptions, GameOptions, RefereeOptions, Play
     )  # fmt: skip
     vary: bool = flag("The book is played with --vary, or by an engine that varies, as Fuego does.")
     engine: kinds.MaybeEngine = option(
-        None, kinds.ENGINE, "The book's engine: test its moves after the book, and play a rival.",
-    )  # fmt: skip
+        None, kinds.ENGINE, "The book's engine: test its moves after the book, and play a rival."
+    )
     rival_positions: int | None = option(
         None, kinds.POSITIVE, "The positions in each counter-book.",
         unset="as many as a quarter of --time gives",

@@ -5,11 +5,11 @@ from functools import cache
 
 from sgfmill import sgf
 
-from autobook.auditing.diff import COLOURS, percent
+from autobook.auditing.diff import percent
 from autobook.auditing.findings import REPLY, AuditResult, Hole, Mistake, Moves, RivalResult
 from autobook.formats.sgf_write import game_text
 from autobook.formats.text_table import aligned
-from autobook.go.grid import PASS
+from autobook.go.grid import COLOURS_BY_LETTER, PASS
 from autobook.matches.result import Rating
 from autobook.model.stats import POINTS_PER_LOG_ODDS
 from autobook.text import printable
@@ -56,7 +56,7 @@ def _mistakes(result: AuditResult, limit: int) -> list[str]:
     rows = [["Chance", "Colour", "Move", "Better", "Loss", "After", "Refutation"]]
     for each in result.mistakes:
         moves = each.move, each.better, _loss(each), _spelt(each.line), " ".join(each.refutation)
-        rows.append([percent(each.chance), COLOURS[each.colour], *moves])
+        rows.append([percent(each.chance), COLOURS_BY_LETTER[each.colour], *moves])
     lines = _table("Mistakes, the costliest first", rows, "><<<<<<", limit) or ["Mistakes: none"]
     if result.suspects:
         lines.append(
@@ -72,7 +72,7 @@ def _holes(result: AuditResult, limit: int) -> list[list[str]]:
     for each in result.holes:
         rows, figure = (replies, f"{each.lead:+.1f}") if each.kind == REPLY else (own, _loss(each))
         moves = each.move, each.answer, figure, _spelt(each.line)
-        rows.append([percent(each.chance), COLOURS[each.colour], *moves])
+        rows.append([percent(each.chance), COLOURS_BY_LETTER[each.colour], *moves])
     return [
         _table("Good replies that the book cannot answer", replies, "><<<><", limit),
         _table("The engine's bad moves where the book ends", own, "><<<<<", limit),
@@ -84,8 +84,8 @@ def _attacks(result: AuditResult) -> list[str]:
     for attack in result.attacks:
         doubt = "" if attack.confirmed else " (from short looks only)"
         lines.append(
-            f"As {COLOURS[attack.colour]} the book starts at {attack.start:+.1f}, and a rival "
-            f"who has read it holds it to {attack.lead:+.1f}{doubt}:"
+            f"As {COLOURS_BY_LETTER[attack.colour]} the book starts at {attack.start:+.1f}, and a "
+            f"rival who has read it holds it to {attack.lead:+.1f}{doubt}:"
         )
         rows = [[f"{e.share:.0%}", f"{e.lead:+.1f}", _spelt(e.line)] for e in attack.lines]
         lines += [f"  {row}" for row in aligned(rows, ">><")]
@@ -133,7 +133,8 @@ def as_sgf(result: AuditResult) -> bytes:
         node((*line, move)).set("BM", 1)
         node((*line, move)).add_comment_text(
             f"{title}: {move} loses {_loss(finding)} points against {better}. "
-            f"It is played in {percent(finding.chance)} of games as {COLOURS[finding.colour]}."
+            f"It is played in {percent(finding.chance)} of games "
+            f"as {COLOURS_BY_LETTER[finding.colour]}."
         )
         node((*line, better)).add_comment_text(f"Better than {move}.")
         labels = dict(node(line).get("LB") if node(line).has_property("LB") else ())
@@ -148,14 +149,14 @@ def as_sgf(result: AuditResult) -> bytes:
             node((*hole.position, hole.answer)).add_comment_text("The advisor's answer.")
             node(hole.position).add_comment_text(
                 f"Hole: the book has no answer to this good reply, which comes in "
-                f"{percent(hole.chance)} of games as {COLOURS[hole.colour]}."
+                f"{percent(hole.chance)} of games as {COLOURS_BY_LETTER[hole.colour]}."
             )
         else:
             add_bad_move(hole, hole.answer, "The book has ended, and the engine errs")
     for attack in result.attacks:
         for each in attack.lines:
             node(each.line).add_comment_text(
-                f"A rival's attack on the book as {COLOURS[attack.colour]} ends here in "
+                f"A rival's attack on the book as {COLOURS_BY_LETTER[attack.colour]} ends here in "
                 f"{each.share:.0%} of games. The book's lead is {each.lead:+.1f} points."
             )
     return bytes(record.serialise())

@@ -39,7 +39,7 @@ def prepare_counter_book(
         open_backend(specs, stop) as backend,
         Writer(path, replace(specs.settings, depth=Settings.depth)) as writer,
     ):
-        before = sum(each.positions for each in writer.book.overview.contributions.values())
+        before = writer.book.overview.total.positions
         if (wanted := (most_positions or sys.maxsize) - before) <= 0:
             return before
         extending = ExtendOptions(positions=wanted, trust=True, safety=0.0, seed=options.seed)
@@ -60,11 +60,10 @@ def play_rival(
     on_progress: Callable[[int], None],
 ) -> Performance:
     """The target's, in new games beside the counter-book: the engine may have changed unseen."""
-    playing = {each.name: getattr(options, each.name) for each in PlayingOptions.declarations()}
     out = counter_book.with_name(f"{counter_book.name}-games-{fresh_id()[:8]}")
-    match = MatchOptions(
-        **playing, referee=specs.referee, book_for=((2, counter_book),), safety=0.0,
-        games=games, out=out,
+    match = MatchOptions.like(
+        options, referee=specs.referee, book_for=((2, counter_book),), safety=0.0,
+        vary=False, games=games, out=out, komi=specs.settings.komi, rules=specs.settings.rules,
     )  # fmt: skip
     return run_match(
         specs.players * 2, match, book=target or None, stop=stop,

@@ -35,29 +35,29 @@ NO_ADVICE = Advice({})
 OWN_MOVES = 0
 
 
-class Place(NamedTuple):
+class Waypoint(NamedTuple):
     """A position, and one way to it."""
 
     settings: Settings
     line: Line
     here: Oriented
-    before: "Place | None" = None
+    before: "Waypoint | None" = None
     #: The book's own choice among mirror images of its moves, by which a report names them.
     written: Line = ()
 
     @classmethod
-    def start(cls, settings: Settings) -> "Place":
+    def start(cls, settings: Settings) -> "Waypoint":
         return cls(settings, (), Oriented.of(settings.start))
 
     def actual(self, move: int) -> int:
         written = (each for each in self.written if self.here.canonical(each) == move)
         return next(written, self.here.actual(move))
 
-    def after(self, move: int) -> "Place | None":
+    def after(self, move: int) -> "Waypoint | None":
         """After a canonical move. None if it is illegal, repeats a position or ends the game."""
         return self.after_actual(self.actual(move))
 
-    def after_actual(self, actual: int) -> "Place | None":
+    def after_actual(self, actual: int) -> "Waypoint | None":
         rules = self.settings.ruleset
         try:
             position = rules.play(self.here.position, actual)
@@ -68,17 +68,17 @@ class Place(NamedTuple):
             earlier = earlier.before
         if earlier or len(self.line) >= MAX_DEPTH or rules.finished(position):
             return None
-        return Place(self.settings, (*self.line, actual), Oriented.of(position), self)
+        return Waypoint(self.settings, (*self.line, actual), Oriented.of(position), self)
 
 
-class Question(NamedTuple):
-    place: Place
+class Look(NamedTuple):
+    place: Waypoint
     #: One of EFFORTS, or OWN_MOVES.
     effort: int
 
 
 #: Yields the questions that must be answered before it goes on, or none while it has no work.
-Task = Iterator[list[Question]]
+Task = Iterator[list[Look]]
 
 
 class Looks:
@@ -100,23 +100,23 @@ class Looks:
         if effort >= LONG_LOOK and shorter and 0 < advice.effort <= shorter.effort:
             self.max_effort = min(self.max_effort, effort)
 
-    def has(self, question: Question) -> bool:
+    def has(self, question: Look) -> bool:
         if question.effort == OWN_MOVES:
             return question.place.here.key in self.own_moves
         return self.at(question.place, question.effort) is not None
 
-    def at(self, place: Place, effort: int) -> Advice | None:
+    def at(self, place: Waypoint, effort: int) -> Advice | None:
         looks = self._advice.get(place.here.key)
         return looks.get(effort) if looks else None
 
-    def effort(self, place: Place) -> int:
+    def effort(self, place: Waypoint) -> int:
         """Of the longest look; 0 if there is none."""
         return max(self._advice.get(place.here.key, ()), default=0)
 
-    def longest(self, place: Place) -> Advice:
+    def longest(self, place: Waypoint) -> Advice:
         return self.at(place, self.effort(place)) or NO_ADVICE
 
-    def best_move(self, place: Place) -> int | None:
+    def best_move(self, place: Waypoint) -> int | None:
         """The advisor's, unless it would pass."""
         move = next(iter(self.longest(place).weights), PASS)
         return move if move != PASS and place.after(move) else None
@@ -138,14 +138,14 @@ class Subject:
                 path.append(Oriented.of(self.settings.ruleset.play(path[-1].position, move)))
             last = line
 
-    def as_written(self, place: Place) -> Place:
+    def as_written(self, place: Waypoint) -> Waypoint:
         """An fbook's position by its row's own line, so that the author can find the row."""
         if isinstance(self._book, Chooser) or place.here.key not in self._book:
             return place
         line, replies, _ = self._book.entry(place.here.key)
         if line == place.line:
             return place._replace(written=replies)
-        other = Place.start(self.settings) if len(line) == len(place.line) else None
+        other = Waypoint.start(self.settings) if len(line) == len(place.line) else None
         for move in line:
             other = other and other.after_actual(move)
         return other._replace(written=replies) if other else place
@@ -172,8 +172,8 @@ class Subject:
 
 
 @dataclass(eq=False)
-class Node:
-    place: Place
+class SurveyNode:
+    place: Waypoint
     #: The book's colour.
     side: int
     #: That a game in which the book has that colour comes here.
@@ -184,7 +184,7 @@ class Node:
     #: Whether the book has anything from here on.
     is_inside: bool
     #: By canonical move, with the move's chance. Empty until the advisor has seen the position.
-    children: dict[int, tuple[float, "Node"]] = field(default_factory=dict)
+    children: dict[int, tuple[float, "SurveyNode"]] = field(default_factory=dict)
     is_seen: bool = False
 
     @property
@@ -198,22 +198,22 @@ class Survey:
     def __init__(self, subject: Subject, looks: Looks) -> None:
         self.subject, self._looks = subject, looks
         self._stranger = Weighting(subject.settings, Overview())
-        self.nodes: dict[tuple[int, Key], Node] = {}
+        self.nodes: dict[tuple[int, Key], SurveyNode] = {}
         #: Those with book moves, as they are seen; and those where a reply leaves the book.
-        self.checked: list[Node] = []
-        self.exits: list[Node] = []
-        self._todo: list[tuple[float, int, Node]] = []
+        self.checked: list[SurveyNode] = []
+        self.exits: list[SurveyNode] = []
+        self._todo: list[tuple[float, int, SurveyNode]] = []
         self._order = count()
-        start = Place.start(subject.settings)
+        start = Waypoint.start(subject.settings)
         self.roots = [self._reach(start, side, 1.0) for side in (BLACK, WHITE)]
 
-    def _reach(self, place: Place, side: int, chance: float) -> Node:
+    def _reach(self, place: Waypoint, side: int, chance: float) -> SurveyNode:
         if node := self.nodes.get((side, place.here.key)):
             return node
         is_ours = side == place.here.position.to_move
         plays, is_proven = self.subject.plays(place.here) if is_ours else ({}, False)
         is_inside = bool(plays or not is_ours or not place.line or self.subject.onward(place.here))
-        node = Node(self.subject.as_written(place), side, chance, plays, is_proven, is_inside)
+        node = SurveyNode(self.subject.as_written(place), side, chance, plays, is_proven, is_inside)
         self.nodes[side, place.here.key] = node
         if is_inside:
             heapq.heappush(self._todo, (-chance, next(self._order), node))
@@ -227,11 +227,11 @@ class Survey:
             batch = [heapq.heappop(self._todo)[-1] for _ in range(size)]
             places = [node.place for node in batch]
             places += filter(None, (n.place.after(move) for n in batch for move in n.plays))
-            yield [Question(place, 1) for place in places]
+            yield [Look(place, 1) for place in places]
             for node in batch:
                 self._expand(node)
 
-    def _expand(self, node: Node) -> None:
+    def _expand(self, node: SurveyNode) -> None:
         node.is_seen = True
         if node.plays:
             self.checked.append(node)
@@ -242,7 +242,7 @@ class Survey:
                 if len(child.place.line) > len(node.place.line):
                     node.children[move] = share, child
 
-    def _moves(self, node: Node) -> Weights:
+    def _moves(self, node: SurveyNode) -> Weights:
         """Where the book has no move, the player chooses among the advisor's as a stranger does."""
         here = node.place.here
         rare = dict.fromkeys(self.subject.onward(here), UNEXPECTED)
@@ -262,11 +262,11 @@ class Survey:
             for move in moves
         }
 
-    def in_order(self) -> list[Node]:
+    def in_order(self) -> list[SurveyNode]:
         """Each comes before its children."""
         return sorted(self.nodes.values(), key=lambda node: len(node.place.line))
 
-    def update_chances(self, closed: Container[tuple[Node, int]] = ()) -> None:
+    def update_chances(self, closed: Container[tuple[SurveyNode, int]] = ()) -> None:
         """Add up all ways to each position, except those through the `closed` moves.
 
         Until then a node has the chance of the first way that was found.
@@ -280,5 +280,5 @@ class Survey:
                     child.chance = min(1.0, child.chance + node.chance * share)
 
     @property
-    def unseen(self) -> list[Node]:
+    def unseen(self) -> list[SurveyNode]:
         return [node for node in self.nodes.values() if node.is_inside and not node.is_seen]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from autobook.auditing.survey import EFFORTS, LONG_LOOK, NO_ADVICE, OWN_MOVES, Looks, Question
+from autobook.auditing.survey import EFFORTS, LONG_LOOK, NO_ADVICE, OWN_MOVES, Look, Looks
 from autobook.book.opinions import opinion_of
 from autobook.book.paths import Oriented
 from autobook.book.records import ADVISOR, Opinion, Replies, Source, content_id
@@ -63,7 +63,7 @@ class Timesheet:
         note(0)
 
 
-class Values:
+class Answers:
     """Puts questions to the advisor and the engine, and keeps their answers in a BOOKDIR.
 
     A record's id comes from its question, which is how a later sitting knows the look's length.
@@ -94,7 +94,7 @@ class Values:
             shares = {move: answers.count(move) / len(answers) for move in answers}
             self.looks.own_moves[here.key] = here.pooled(shares)
 
-    def ask(self, questions: Sequence[Question], advisor: Advisor, runner: Runner) -> None:
+    def ask(self, questions: Sequence[Look], advisor: Advisor, runner: Runner) -> None:
         """After a failure the questions stay open, until one has failed twice by itself."""
         started = time.monotonic()
         # Neighbouring lines share their first moves, which engines then need not play again.
@@ -119,7 +119,7 @@ class Values:
             sum(each.effort or LONG_LOOK for each in questions), time.monotonic() - started
         )
 
-    def _opinions(self, questions: list[Question], advisor: Advisor) -> list[Opinion | Replies]:
+    def _opinions(self, questions: list[Look], advisor: Advisor) -> list[Opinion | Replies]:
         analyses = advisor.analyse([(place.line, effort) for place, effort in questions])
         return [
             msgspec.structs.replace(
@@ -129,7 +129,7 @@ class Values:
             for (place, effort), analysis in zip(questions, analyses, strict=True)
         ]
 
-    def _own_moves(self, question: Question, runner: Runner) -> Opinion | Replies:
+    def _own_moves(self, question: Look, runner: Runner) -> Opinion | Replies:
         assert self.engine
         line, here = question.place.line, question.place.here
         moves = runner.replies([(0, line)] * OWN_SAMPLES, here.key)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from autobook.book.paths import positions_along
 from autobook.book.records import Played
 from autobook.book.settings import Settings
-from autobook.go.grid import Line
+from autobook.go.grid import Line, shortest_first
 from autobook.go.position import Key
 
 
@@ -31,7 +31,7 @@ def game_lists(
         ):
             if wanted is None or here.key in wanted:
                 found = lists.setdefault(here.key, GameList(moves[:ply]))
-                found.line = min(found.line, moves[:ply], key=lambda line: (len(line), line))
+                found.line = min(found.line, moves[:ply], key=shortest_first)
                 found.games[here.canonical(move)].append(game)
     return lists
 

@@ -182,6 +182,9 @@ class Source(Record, frozen=True, tag="source"):
     def title(self) -> str:
         return f"{self.name} {self.version}".strip()
 
+    def __str__(self) -> str:
+        return f"{self.title} [{self.label}]" if self.label else self.title
+
 
 class Decision(Record, frozen=True, tag="decision"):
     """A decision about a source. Decisions apply in order of serial."""

@@ -155,7 +155,8 @@ class _Schedule:
 
     def result(self) -> BuildResult:
         book, preparation, episodes = self._writer.book, self._preparation, self._episodes
-        status, names = Status(book, book.snapshot()), book.settings.grid.names
+        status = Status(book, book.snapshot())
+        best_line = main_line(Chooser(book, safety=self._options.safety))
         return BuildResult(
             episodes.played,
             episodes.voided,
@@ -165,12 +166,7 @@ class _Schedule:
             status.games,
             status.engine_score,
             status.book_moves,
-            tuple(
-                names[move]
-                for move in book.settings.canonical(
-                    main_line(Chooser(book, safety=self._options.safety))
-                )
-            ),
+            tuple(book.settings.grid.named(book.settings.canonical(best_line))),
             None if episodes.proven is None else COLOUR_LETTERS[episodes.proven],
             tuple(status.warnings),
         )

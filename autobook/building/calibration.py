@@ -44,7 +44,7 @@ class Calibrator:
         overview, old = book.overview, book.weighting.calibration
         if book.weighting.advisor != self._advisor:
             return None
-        replies = sum(each.replies for each in overview.contributions.values())
+        replies = overview.total.replies
         exits = overview.exits.get(self._advisor, {})
         games, new = games_of(exits), old
         if replies > 3 * self._replies + 30:

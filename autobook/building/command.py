@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autobook.building.options import BuildOptions, ExtendOptions
+from autobook.go.grid import COLOURS_BY_LETTER
 from autobook.options import kinds
 from autobook.options.declaring import takes
 from autobook.options.from_file import config_option
@@ -77,7 +78,7 @@ def _progress_note(result: "BuildResult") -> str:
 def _summarise(result: "BuildResult", line: str) -> None:
     if result.proven:
         where = f"after {line.upper()}" if line else "from the start"
-        winner = "Black" if result.proven == "B" else "White"
+        winner = COLOURS_BY_LETTER[result.proven]
         say(f"proven: {winner} wins {where}, so there is nothing left to play")
     if result.analysed:
         say(f"prepared with {result.analysed:,} values and {result.replies:,} replies")

@@ -16,7 +16,7 @@ from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.model.weighting import Weighting
 from autobook.play.backend import Backend, open_backend, run_workers
-from autobook.play.enrolment import describe, enrol_advisor, known_as
+from autobook.play.enrolment import enrol_advisor, known_as
 from autobook.play.lineup import giving_up
 from autobook.play.runner import Runner
 from autobook.progress import logger
@@ -45,9 +45,9 @@ def _require_trust(book: Reader, advisor: Source) -> None:
     # Format 1 did not name its advisor. One that thinks longer has the same name and version.
     if advisors[:1] == [FORMAT_1_ADVISOR] or any(each.title == advisor.title for each in advisors):
         return
-    has = f"the advisor {describe(advisors[0])}" if advisors else "no advisor"
+    has = f"the advisor {advisors[0]}" if advisors else "no advisor"
     raise AutobookError(
-        f"{path} has {has}, and no game has tested the moves of {describe(advisor)}; "
+        f"{path} has {has}, and no game has tested the moves of {advisor}; "
         "give it to `autobook build --advisor` first, or vouch for it with --trust"
     )
 
@@ -60,7 +60,7 @@ def _require_unrejected(book: Reader, identity: Identity) -> None:
     weighting = Weighting(book.settings, overview)
     if weighting.advisor == advisor.id and weighting.is_misled:
         raise AutobookError(
-            f"the games in {book.folder.path} show that the moves of {describe(advisor)} lose "
+            f"the games in {book.folder.path} show that the moves of {advisor} lose "
             "more, so the book would not play them"
         )
 

@@ -53,8 +53,8 @@ class BuildOptions(GrowthOptions, RefereeOptions):
 
 class ExtendOptions(GrowthOptions):
     positions: int = option(
-        20_000, kinds.POSITIVE, "Stop when this many new positions are analysed.",
-    )  # fmt: skip
+        20_000, kinds.POSITIVE, "Stop when this many new positions are analysed."
+    )
     opponents: tuple[kinds.EngineCommand, ...] = option(
         (), kinds.ENGINE, "Ask this engine for its replies.", "--opponent"
     )

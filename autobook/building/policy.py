@@ -29,7 +29,7 @@ class Defer(Enum):
     LEAVE = "the players finish the game alone"
 
 
-class Turn(NamedTuple):
+class Situation(NamedTuple):
     cursor: Cursor
     #: The colour of the book's engine.
     engine: int
@@ -38,7 +38,7 @@ class Turn(NamedTuple):
 
 
 class Policy(Protocol):
-    def choose(self, turn: Turn) -> int | Defer: ...
+    def choose(self, turn: Situation) -> int | Defer: ...
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Thompson:
     #: How often an opponent that always gives the same reply is made to play another.
     vary: float = 0.2
 
-    def choose(self, turn: Turn) -> int | Defer:
+    def choose(self, turn: Situation) -> int | Defer:
         cursor, engine = turn.cursor, turn.engine
         if not cursor.line:
             turn.consult(ENGINE)  # So that even a new book shows the engine's first moves.
@@ -67,7 +67,7 @@ class Thompson:
         # Staying in the tree lets the opponent's side break up games that repeat.
         return Defer.ASK if games > distinct else Defer.LEAVE
 
-    def _sample(self, turn: Turn) -> int | Defer:
+    def _sample(self, turn: Situation) -> int | Defer:
         """Thompson sampling among a number of moves that grows with the root of the games."""
         turn.consult(ENGINE)
         cursor = turn.cursor
@@ -90,7 +90,7 @@ class Thompson:
         best = max([*moves, found.think] if found.advice or not moves else moves, key=sample)
         return Defer.ASK if best.move == THINK else best.move
 
-    def _reply(self, turn: Turn) -> int | Defer:
+    def _reply(self, turn: Situation) -> int | Defer:
         cursor, engine, stats = turn.cursor, turn.engine, turn.cursor.stats
         replies = {move: edge.tally.replies for move, edge in stats.edges.items()}
         asked, games = sum(replies.values()), stats.total.games[engine]
@@ -129,7 +129,7 @@ class Shell:
 
     PRIOR_GAMES, EXPAND_AT, VIRTUAL_LOSS, EXPLORATION = 24, 2, 4, 0.8
 
-    def choose(self, turn: Turn) -> int | Defer:
+    def choose(self, turn: Situation) -> int | Defer:
         cursor, total = turn.cursor, turn.cursor.stats.total
         if total.all_games - total.games[OTHERS] < self.EXPAND_AT:
             return Defer.LEAVE

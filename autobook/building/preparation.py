@@ -71,7 +71,7 @@ class Milestones:
             value += chance(start + outlook.expected / fit.scale) / 2
             best_play += chance(start + outlook.best_play / fit.scale) / 2
             book_moves += outlook.length / 2
-        values = sum(each.values for each in book.overview.contributions.values())
+        values = book.overview.total.values
         figures = round(value, 4), round(best_play, 4), round(book_moves, 2)
         return Milestone(fresh_id(), round(time.time(), 2), round(seconds, 2), values, *figures)
 

@@ -6,7 +6,7 @@ from autobook.book.analysis import Analysis
 from autobook.book.opinions import opinion_of
 from autobook.book.records import ENGINE, Forecast, Proof, Record, best_first, fresh_id
 from autobook.building.cursor import Cursor
-from autobook.building.policy import Defer, Policy, Turn
+from autobook.building.policy import Defer, Policy, Situation
 from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN, Line
 from autobook.go.solver import MAX_REACH, QUICK_REACH, Solver
@@ -98,7 +98,7 @@ class Walk:
         if pinned is not None and cursor.is_open(pinned):
             self._force(cursor.here.actual(pinned))
             return True
-        turn = Turn(cursor, self.engine, self._consult)
+        turn = Situation(cursor, self.engine, self._consult)
         choice = Defer.LEAVE if self.is_control else self.policy.choose(turn)
         self._note_forecast(thinks=isinstance(choice, Defer))
         if not isinstance(choice, Defer):

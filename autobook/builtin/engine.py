@@ -7,7 +7,7 @@ from random import Random
 
 from autobook import __version__
 from autobook.builtin.options import BuiltinOptions
-from autobook.builtin.search import Branch, GoVariant, NoGoVariant, Variant, search
+from autobook.builtin.search import GoVariant, NoGoVariant, SearchNode, Variant, search
 from autobook.engines.server import Board, load_record, parse_colour
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.counting import estimate, result_text
@@ -178,7 +178,7 @@ class Builtin:
         lead, is_sure = estimate(game, self._komi, len(self._board.stones))
         return is_sure and lead * (1 if game.position.to_move == BLACK else -1) > 0
 
-    def _search(self, game: Game, factor: int = 1, deadline: float = math.inf) -> Branch | None:
+    def _search(self, game: Game, factor: int = 1, deadline: float = math.inf) -> SearchNode | None:
         """A deadline replaces the default number of playouts, but not one that was asked for."""
         scratch, points = Scratch(game.position), len(game.position.board)
         variant: Variant = NoGoVariant(thrifty=self._thrifty)
@@ -206,7 +206,7 @@ class Builtin:
         self._board.play(colour, move)
         return self._board.grid.names[move]
 
-    def _is_hopeless(self, root: Branch, game: Game) -> bool:
+    def _is_hopeless(self, root: SearchNode, game: Game) -> bool:
         board = game.position.board
         is_late = board.count(game.position.to_move) > len(board) / 8
         fewest = min(FEWEST_TO_RESIGN, self._playouts or FEWEST_TO_RESIGN)

@@ -58,7 +58,7 @@ class NoGoVariant:
 Variant = GoVariant | NoGoVariant
 
 
-class Branch:
+class SearchNode:
     """A move, with results for the player who makes it."""
 
     __slots__ = ("children", "move", "proven", "rave_visits", "rave_wins", "visits", "wins")
@@ -67,7 +67,7 @@ class Branch:
         self.move = move
         self.wins = self.visits = 0
         self.rave_wins, self.rave_visits = prior
-        self.children: list[Branch] | None = None
+        self.children: list[SearchNode] | None = None
         #: True for a certain win, False for a certain loss.
         self.proven: bool | None = None
 
@@ -90,9 +90,9 @@ def search(
     playouts: float,
     rng: Random,
     out_of_time: Callable[[], bool] = bool,
-) -> Branch:
+) -> SearchNode:
     """The root of a search over `moves`, which must not be empty; its children come best first."""
-    root = Branch(PASS)
+    root = SearchNode(PASS)
     _expand(root, start, moves, variant, rng)
     while root.proven is None and root.visits < playouts:
         _simulate(root, start.copy(), variant, rng)
@@ -105,16 +105,16 @@ def search(
 
 
 def _expand(
-    node: Branch, scratch: Scratch, moves: list[int], variant: Variant, rng: Random
+    node: SearchNode, scratch: Scratch, moves: list[int], variant: Variant, rng: Random
 ) -> None:
-    node.children = [Branch(move, variant.prior(scratch, move)) for move in moves]
+    node.children = [SearchNode(move, variant.prior(scratch, move)) for move in moves]
     rng.shuffle(node.children)
 
 
-def _simulate(root: Branch, scratch: Scratch, variant: Variant, rng: Random) -> None:
+def _simulate(root: SearchNode, scratch: Scratch, variant: Variant, rng: Random) -> None:
     first, path, moves = scratch.to_move, [root], []
     while (node := path[-1]).children and node.proven is None:
-        child = max(node.children, key=Branch.urgency)
+        child = max(node.children, key=SearchNode.urgency)
         scratch.play(child.move)
         path.append(child)
         moves.append(child.move)

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from autobook.book.analysis import Analysis, Identity
 from autobook.engines import candidates
+from autobook.engines.candidates import number, shortlist
 from autobook.engines.info import lz_analyze
 from autobook.engines.katago import KataGo
 from autobook.engines.pachi import Pachi
 from autobook.engines.player import Engine, Query
-from autobook.engines.weights import number, shortlist
 from autobook.errors import RefusalError
 from autobook.go.game import Game
 from autobook.go.rules import Scoring

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 
 from autobook.book.analysis import Analysis, Weights
+from autobook.engines.candidates import by_move, number, searched
 from autobook.engines.player import Engine
 from autobook.engines.process import FENCE
-from autobook.engines.weights import by_move, number, searched
 from autobook.errors import AutobookError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import Grid

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from autobook.book.analysis import Analysis
-from autobook.engines.candidates import parse_policy
+from autobook.engines.candidates import MAX_MOVES, number, parse_policy, shortlist
 from autobook.engines.info import VISITS, column, parse_report, report_weights, stream
 from autobook.engines.player import Engine, Query
-from autobook.engines.weights import MAX_MOVES, number, shortlist
 from autobook.errors import EngineStartError, RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import BLACK, PASS, WHITE

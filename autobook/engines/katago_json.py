@@ -11,13 +11,12 @@ import msgspec
 
 from autobook.book.analysis import Analysis, Identity
 from autobook.book.settings import Settings
-from autobook.engines.candidates import policy_weights
+from autobook.engines.candidates import by_move, policy_weights, searched
 from autobook.engines.dialects import katago_rules
 from autobook.engines.fingerprint import fingerprint, start_time
 from autobook.engines.katago import UNLIMITED
 from autobook.engines.process import Process, start_timeout
 from autobook.engines.spec import EngineSpec
-from autobook.engines.weights import by_move, searched
 from autobook.errors import EngineError, EngineStartError
 from autobook.go.game import Game
 from autobook.go.grid import COLOUR_LETTERS

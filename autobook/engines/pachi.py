@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from autobook.book.analysis import Analysis, Weights
-from autobook.engines.candidates import query
+from autobook.engines.candidates import RANK_DECAY, by_move, number, query, shortlist
 from autobook.engines.info import lz_analyze
 from autobook.engines.player import Engine
-from autobook.engines.weights import RANK_DECAY, by_move, number, shortlist
 from autobook.errors import RefusalError
 from autobook.go.game import Game
 from autobook.go.grid import PASS

@@ -16,6 +16,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO
 
+from autobook.book.records import fresh_id
 from autobook.engines import reaper
 from autobook.engines.output import EVENT, KEPT_BYTES, SENT, STDERR, STDOUT, Excerpt, TrafficLog
 from autobook.engines.spec import EngineSpec
@@ -84,15 +85,16 @@ class Process:
         #: Stands for the command in errors that are stored.
         self.name = spec.program_name
         self._stopped, self._share_stderr = stopped, share_stderr
+        mark = f"engine-{fresh_id()}"
         try:
-            reaper.prepare()
+            reaper.prepare(mark)
             self._child = subprocess.Popen(
                 spec.arguments(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=spec.folder,
-                env={**os.environ, **dict(spec.environment)} if spec.environment else None,
+                env={**os.environ, **dict(spec.environment), reaper.MARK: mark},
                 bufsize=0,
                 **reaper.APART,
             )
@@ -111,7 +113,7 @@ class Process:
         self._log: TrafficLog | None = None
         self._readers: list[threading.Thread] = []
         try:
-            reaper.watch(self.pid)
+            reaper.watch(mark, self.pid)
             if log_folder:
                 self._log = TrafficLog(log_folder, self.name, self.pid)
                 self._log.add(EVENT, self.command.encode(errors="replace") + b"\n")

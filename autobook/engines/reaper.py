@@ -4,8 +4,9 @@ Only the kernel can follow a child whose parent has gone, so each system has its
 
 On Windows each engine is in a job object, which ends its processes when our handle to it closes.
 
-Elsewhere each engine leads a process group. A helper process reads `+GROUP` and `-GROUP` lines.
-When its pipe closes, we are gone, and it kills the groups that are left. It runs this file without
+Elsewhere each engine leads a process group. A helper process is told of each start, of its group
+and of its end. When its pipe closes, we are gone, and it kills the groups that are left. If we died
+before we knew a group, it finds that engine by a mark in its environment. It runs this file without
 the package, to start quickly.
 """
 
@@ -16,6 +17,8 @@ import subprocess
 import sys
 import threading
 from typing import Any
+
+MARK = "AUTOBOOK_ENGINE_ID"
 
 if sys.platform == "win32":
     import ctypes
@@ -35,10 +38,10 @@ if sys.platform == "win32":
             _kernel.AssignProcessToJobObject(job, HANDLE(process))
             _kernel.CloseHandle(HANDLE(process))
 
-    def prepare() -> None:
+    def prepare(mark: str) -> None:
         """Job objects need no helper."""
 
-    def watch(group: int) -> None:
+    def watch(mark: str, group: int) -> None:
         import psutil
 
         # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose flags follow two 64-bit times.
@@ -73,22 +76,24 @@ else:
         with _lock, contextlib.suppress(BrokenPipeError):
             if _helper is None:
                 _helper = subprocess.Popen(
-                    [sys.executable, "-I", "-S", __file__],
+                    [sys.executable, "-P", __file__],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     bufsize=0,
+                    # We may be another autobook's engine, and this must outlive us.
+                    env=os.environ | {MARK: ""},
                     **APART,
                 )
             assert _helper.stdin
             _helper.stdin.write(line.encode())
 
-    def prepare() -> None:
-        """Before an engine starts. A kill while the helper was starting would orphan it."""
-        _tell("")
+    def prepare(mark: str) -> None:
+        """Before an engine starts with this MARK."""
+        _tell(f"+{mark}\n")
 
-    def watch(group: int) -> None:
-        _tell(f"+{group}\n")
+    def watch(mark: str, group: int) -> None:
+        _tell(f"-{mark}\n+{group}\n")
 
     def kill_group(group: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -98,14 +103,18 @@ else:
         if _helper:
             _tell(f"-{group}\n")
 
+    def _reap() -> None:
+        left: set[str] = set()
+        for line in sys.stdin:
+            (left.add if line[0] == "+" else left.discard)(line[1:-1])
+        for group in filter(str.isdigit, left):
+            kill_group(int(group))
+        if marks := {each for each in left if not each.isdigit()}:
+            import psutil
 
-def _reap() -> None:
-    groups: set[int] = set()
-    for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
-    for group in groups:
-        kill_group(group)
+            for process in psutil.process_iter(["environ"]):
+                if (process.info["environ"] or {}).get(MARK) in marks:
+                    kill_group(process.pid)
 
-
-if __name__ == "__main__":
-    _reap()
+    if __name__ == "__main__":
+        _reap()

@@ -59,7 +59,7 @@ def titles_of(settings: Settings, overview: Overview) -> tuple[str, str]:
     if overview.games:
         against = f" against {opponents}" if opponents else ""
         parts.append(f"{overview.games:,} games{against}")
-    if values := sum(each.values for each in overview.contributions.values()):
+    if values := overview.total.values:
         parts.append(f"{values:,} positions valued")
     return one_line(title), one_line("; ".join([*parts, settings.describe()]))
 

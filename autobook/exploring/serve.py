@@ -99,7 +99,7 @@ class LiveBook:
 
 
 def _version(overview: Overview) -> tuple[int, ...]:
-    values = sum(each.values for each in overview.contributions.values())
+    values = overview.total.values
     return overview.games, values, len(overview.decisions)
 
 

@@ -63,7 +63,7 @@ class Branch:
     transposes: bool = False
 
 
-class Walk:
+class BranchWalk:
     """Grows trees, the likeliest move first. `step` gives the next position, or None to stop.
 
     Unlike `model.lines.walk` it also follows moves that the book does not play.

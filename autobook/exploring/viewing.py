@@ -13,7 +13,7 @@ from autobook.exploring.charts import history_of
 from autobook.exploring.findings import read_findings
 from autobook.exploring.options import ExportOptions
 from autobook.exploring.page import Coverage, Page, titles_of
-from autobook.exploring.tree import Branch, Filter, Walk
+from autobook.exploring.tree import Branch, BranchWalk, Filter
 from autobook.go.grid import Line
 from autobook.go.position import Key, Position
 from autobook.model.playing import Chooser
@@ -41,7 +41,7 @@ def view_of(book: Reader, options: ExportOptions) -> tuple[str, str]:
         return _page(book, explorer, line, options)
     least = min_games or (1 if book.overview.games <= SMALL_BOOK else 2)
     most = MAX_GRAPH_POSITIONS if min_games else GRAPH_POSITIONS
-    walk = Walk(Filter(least, prepared=not min_games), options.depth, explorer.after)
+    walk = BranchWalk(Filter(least, prepared=not min_games), options.depth, explorer.after)
     walk.offer(top)
     walk.grow((MAX_SGF_POSITIONS if kind == "sgf" else most) - 1)
     left_out, title = len(walk.waiting), "{}. {}.".format(*titles_of(settings, book.overview))
@@ -122,7 +122,7 @@ def _select(
         return take(position, report.recorded_proof, row.proof)
 
     wanted = Filter(min_games or 1, prepared=not min_games, all_proven=True)
-    walk, top = Walk(wanted, depth, step), explorer.for_key(line)
+    walk, top = BranchWalk(wanted, depth, step), explorer.for_key(line)
     reports[top.here.key] = top
     walk.offer(Branch(line, top))
     walk.grow(most - 1)

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from autobook.book.repertoire import Entry, Repertoire
-from autobook.book.replay import Replayer
+from autobook.book.repertoire import Entry, Repertoire, Replayer
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.formats import charsets
@@ -161,7 +160,7 @@ def for_fuego(repertoire: Repertoire) -> str:
     return "".join(write(FUEGO, repertoire))
 
 
-class Row(NamedTuple):
+class FbookRow(NamedTuple):
     number: int
     size: int
     handicap: int
@@ -221,7 +220,7 @@ class Fbook:
     def rules(self) -> str | None:
         return self.stated().get("rules")
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[FbookRow]:
         heads: dict[str, tuple[int, int]] = {}
         for number, line in enumerate(self._lines(), 1):
             before, bar, after = line.partition("#")[0].partition("|")
@@ -233,10 +232,10 @@ class Fbook:
                 heads[first] = int(head[1]), int(head[2] or 0)
             if first in heads:
                 size, handicap = heads[first]
-                yield Row(number, size, handicap, moves[1:], replies)
+                yield FbookRow(number, size, handicap, moves[1:], replies)
             elif moves or bar:
                 # The shell original's export names no size.
-                yield Row(number, Settings.size, 0, moves, replies)
+                yield FbookRow(number, Settings.size, 0, moves, replies)
 
     def sizes(self) -> list[int]:
         """Commonest first."""
@@ -248,10 +247,10 @@ class Fbook:
         if game != settings.ruleset.game:
             raise AutobookError(f"{self.name} is a {game} book, not a {settings.ruleset.game} one")
 
-    def format_error(self, row: Row) -> AutobookError:
+    def format_error(self, row: FbookRow) -> AutobookError:
         return AutobookError(f"{self.name} line {row.number}: expected `SIZE MOVE ... | REPLY`")
 
-    def entry(self, replayer: Replayer, row: Row) -> tuple[Key, Entry]:
+    def entry(self, replayer: Replayer, row: FbookRow) -> tuple[Key, Entry]:
         """The row's position and its moves, all of which are legal."""
         grid = replayer.settings.grid
         try:

@@ -2,7 +2,7 @@
 
 KataGo's `cpp/book/book.cpp` defines both. Each node is stored once, in an orientation of its own,
 and knows no line that reaches it. Its points count from the top left, and its values are White's,
-with wins from -1 to 1. Both forms are read into `Node`s, and `visit` turns one into our terms.
+with wins from -1 to 1. Both forms are read into nodes, and `visit` turns one into our terms.
 """
 
 import hashlib
@@ -98,7 +98,7 @@ class FurtherLine(NamedTuple):
     line: Line
 
 
-class Row(Struct, array_like=True):
+class PageRow(Struct, array_like=True):
     """A row of a page's table."""
 
     #: The move and its mirror images. The row for all moves outside the book has none.
@@ -113,10 +113,10 @@ class Row(Struct, array_like=True):
     turns: list[int] = []
 
 
-class Node(Struct, array_like=True):
+class KatagoNode(Struct, array_like=True):
     to_move: int
     #: Best first.
-    rows: list[Row]
+    rows: list[PageRow]
     #: Only pages have it.
     board: bytes = b""
 
@@ -139,7 +139,7 @@ def _decoded(decoder: msgspec.json.Decoder[T], text: bytes, where: str) -> T:
 # Pages
 
 
-class _PageRow(Struct):
+class _PageCells(Struct):
     p: _Chance
     wl: Annotated[float, Meta(ge=-1.001, le=1.001)]
     ssM: _Figure
@@ -159,7 +159,7 @@ _PAGE = re.compile(
 )
 _LINK = re.compile(rb"(\d{1,3}):'\.\./\w++/(\w++)\.html'")
 _LINK_SYMMETRY = re.compile(rb"(\d{1,3}):([0-7]),")
-_PAGE_ROWS = msgspec.json.Decoder(list[_PageRow])
+_PAGE_ROWS = msgspec.json.Decoder(list[_PageCells])
 _STONES = bytes.maketrans(b"012", bytes([EMPTY, BLACK, WHITE]))
 
 
@@ -180,7 +180,7 @@ def page_key(stem: bytes) -> int:
 ROOT_PAGE = page_key(b"root")
 
 
-def read_page(page: bytes) -> Node:
+def read_page(page: bytes) -> KatagoNode:
     if not (found := _PAGE.search(page)):
         raise damaged("the page is cut short, or is not one of KataGo's")
     board = found[2].translate(_STONES, b",")
@@ -198,7 +198,7 @@ def read_page(page: bytes) -> Node:
         points = [PASS] if cells.move == "pass" else [y * size + x for x, y in cells.xy]
         lead = cells.ssM if cells.sM is None else (cells.ssM + cells.sM) / 2
         radius = cells.wlRad or (cells.wlUCB - cells.wlLCB) / 2
-        row = Row(points, cells.p, cells.wl, lead, radius / PAGE_ERROR_FACTOR, cells.v)
+        row = PageRow(points, cells.p, cells.wl, lead, radius / PAGE_ERROR_FACTOR, cells.v)
         indexes = [b"%d" % (len(board) if point == PASS else point) for point in points]
         if any(index in links or index in symmetries for index in indexes):
             if not all(index in links and index in symmetries for index in indexes):
@@ -208,10 +208,10 @@ def read_page(page: bytes) -> Node:
         rows.append(row)
     if not rows:
         raise damaged("the page has no values")
-    return Node(WHITE if found[1] == b"2" else BLACK, rows, board)
+    return KatagoNode(WHITE if found[1] == b"2" else BLACK, rows, board)
 
 
-def pages_header(root: Node, script: bytes) -> Header:
+def pages_header(root: KatagoNode, script: bytes) -> Header:
     """`script` is the start of `book.js`, whose label is free text. It may be empty."""
     if root.to_move != BLACK or root.board.count(EMPTY) != len(root.board):
         raise _unsupported("it does not start with Black to move on an empty board")
@@ -275,7 +275,7 @@ class _Move(Struct):
     rP: _Chance
 
 
-class Entry(Struct):
+class FileEntry(Struct):
     """A line of the file. Its values cover only the moves that are not in the book."""
 
     id: int
@@ -296,7 +296,7 @@ class Entry(Struct):
         return (move.id for move in self.mvs)
 
 
-class Values(Struct, array_like=True):
+class BackedUp(Struct, array_like=True):
     """What KataGo backs up by minimax, each figure by itself, and the sum of the visits."""
 
     win: float
@@ -309,7 +309,7 @@ class Values(Struct, array_like=True):
     visits: float
 
 
-_ENTRY, _PARAMETERS = msgspec.json.Decoder(Entry), msgspec.json.Decoder(_Parameters)
+_ENTRY, _PARAMETERS = msgspec.json.Decoder(FileEntry), msgspec.json.Decoder(_Parameters)
 _HASH = re.compile(rb"[0-9A-F]{64}\s*")
 
 
@@ -334,7 +334,7 @@ class Katabook:
         self.header = Header(size, rules.komi, rules.nearest(), str(rules))
         self._given, self._grid = given, grid_of(size)
 
-    def entries(self, lines: Iterator[bytes]) -> Iterator[Entry]:
+    def entries(self, lines: Iterator[bytes]) -> Iterator[FileEntry]:
         """From the lines after the first."""
         stated = next(lines, b"").strip()
         if not re.fullmatch(rb"[1-9]\d{0,11}", stated):
@@ -353,7 +353,9 @@ class Katabook:
         if entries < count:
             raise damaged(f"it is cut short, with {entries:,} of its {count:,} positions")
 
-    def backed_up(self, entry: Entry, below: Mapping[int, Values]) -> tuple[Node, Values]:
+    def backed_up(
+        self, entry: FileEntry, below: Mapping[int, BackedUp]
+    ) -> tuple[KatagoNode, BackedUp]:
         """The node as its page would show it. A move to no child in `below` is left out."""
         white, own = entry.pla == "W", self._own_values(entry)
         moves = [move for move in entry.mvs if move.id in below]
@@ -365,12 +367,12 @@ class Katabook:
         if moves:
             every = [own, *(below[move.id] for move in moves)]
             *figures, visits = zip(*map(msgspec.structs.astuple, every), strict=True)
-            values = Values(*map(max if white else min, figures), sum(visits))  # type: ignore[call-arg]
+            values = BackedUp(*map(max if white else min, figures), sum(visits))  # type: ignore[call-arg]
         if abs(values.win) > 1.001:
             raise damaged(f"position {entry.id:,} has no win rate")
-        return Node(WHITE if white else BLACK, rows), values
+        return KatagoNode(WHITE if white else BLACK, rows), values
 
-    def _own_values(self, entry: Entry) -> Values:
+    def _own_values(self, entry: FileEntry) -> BackedUp:
         given, deviation = self._given, entry.sStd
         if given.initialRules.hasButton != given.initialRules.komi.is_integer():
             # Where games can be drawn, the network's variance is a quarter too high.
@@ -384,9 +386,11 @@ class Katabook:
         cap = given.sharpScoreOutlierCap
         sharp = min(max(entry.ssM, entry.sM - cap), entry.sM + cap)
         win = entry.wl
-        return Values(win, win - win_radius, win + win_radius, entry.sM, sharp, low, high, entry.v)
+        return BackedUp(
+            win, win - win_radius, win + win_radius, entry.sM, sharp, low, high, entry.v
+        )
 
-    def _merit(self, sign: int, after: Values, policy: float) -> float:
+    def _merit(self, sign: int, after: BackedUp, policy: float) -> float:
         """What a page sorts by: the win rate, with a little for the lead and the policy."""
         win = min(max(after.win, -1), 1)
         # A lead counts only as far as the win rate bears it out.
@@ -400,12 +404,12 @@ class Katabook:
             sign * (win + lead * given.utilityPerScore) + prior * given.utilityPerPolicyForSorting
         )
 
-    def _row(self, points: list[int], policy: float, values: Values) -> Row:
+    def _row(self, points: list[int], policy: float, values: BackedUp) -> PageRow:
         error = (values.win_high - values.win_low) / 2 / self._given.errorFactor
         lead = (values.score + values.sharp_score) / 2
-        return Row(points, policy, values.win, lead, error, values.visits)
+        return PageRow(points, policy, values.win, lead, error, values.visits)
 
-    def _move_row(self, entry: Entry, move: _Move, after: Values) -> Row:
+    def _move_row(self, entry: FileEntry, move: _Move, after: BackedUp) -> PageRow:
         if (ours := self._grid.by_name.get(move.m)) is None:
             raise damaged(f"position {entry.id:,} has the move {move.m[:20]!r}")
         symmetries = self._grid.symmetries
@@ -446,7 +450,7 @@ class Arrival(Struct, array_like=True):
 
 
 def visit(
-    settings: Settings, arrival: Arrival, node: Node
+    settings: Settings, arrival: Arrival, node: KatagoNode
 ) -> tuple[BookPosition, list[tuple[Arrival, float]]]:
     """The position, and where its moves lead, with their visits.
 
@@ -478,11 +482,11 @@ def visit(
     return found, onward
 
 
-def _win_rate(sign: int, row: Row) -> float:
+def _win_rate(sign: int, row: PageRow) -> float:
     return min(max((1 + sign * row.win) / 2, 0.0), 1.0)
 
 
-def _error(row: Row) -> float | None:
+def _error(row: PageRow) -> float | None:
     return row.error / 2 if row.error > 0 else None
 
 

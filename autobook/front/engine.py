@@ -72,7 +72,7 @@ class Journal:
             yield Step(f"time_left {'bw'[colour]} {left:.0f} {stones}", required=False)
 
 
-class Engine:
+class RelayedEngine:
     def __init__(self, command: str, options: GtpOptions) -> None:
         self._command, self._log_folder = command, options.gtp_log
         self._timeout = options.move_timeout or math.inf

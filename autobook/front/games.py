@@ -91,7 +91,7 @@ def joined(chain: list[SessionGame]) -> SessionGame:
 
 
 @dataclass
-class Coverage:
+class ResultCoverage:
     """How many of a session's games have a result, among those that no server reported.
 
     The session sees the engine's resignations but not the opponent's, so the games that have a

@@ -24,13 +24,19 @@ from autobook.errors import AutobookError, RecordError
 from autobook.formats.sgf_read import MAX_TEXT, SgfGame, with_handicap
 from autobook.formats.sgf_values import read_result
 from autobook.formats.sgf_write import record_text
-from autobook.front.games import Coverage, SessionGame, chains, joined
+from autobook.front.games import ResultCoverage, SessionGame, chains, joined
 from autobook.front.learning import PIECES_FAILURES, Pieces, Update
 from autobook.go.counting import black_lead, result_text
-from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES
-from autobook.importing import real_games
+from autobook.go.grid import BLACK, COLOUR_NAMES
+from autobook.importing.accounts import (
+    engine_source,
+    interrupted_part,
+    opponent_name,
+    resumed,
+    with_sources,
+)
 from autobook.importing.conversion import legal_moves
-from autobook.play.scoring import Verdict, resignation
+from autobook.play.scoring import Verdict, by_rules_alone, resignation
 from autobook.progress import logger
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder
@@ -109,10 +115,8 @@ def _count(game: SessionGame, settings: Settings, komi: float) -> Verdict:
     final = board.game
     if not final.finished:
         return UNKNOWN
-    if not rules.counted:
-        return Verdict(f"{COLOUR_LETTERS[1 - final.position.to_move]}+", "rules")
-    if final.cycled:
-        return Verdict("0", "rules")
+    if verdict := by_rules_alone(final):
+        return verdict
     if not rules.removes_dead:
         return Verdict(result_text(black_lead(final, komi, settings.handicap)), "rules")
     if (scored := _read(ending.score or "", "engine")) != UNKNOWN or ending.dead_stones is None:
@@ -164,14 +168,14 @@ class LearningBook:
         # An attempt that failed may have reached the log all the same.
         if book.text(game.id) is None:
             sources = book.weighting.sources
-            engine = real_games.engine_source(book.overview, sources)
+            engine = engine_source(book.overview, sources)
             game = replace(game, **{("black", "white")[game.engine or 0]: engine.title})
-            game, authors = real_games.with_sources(game, engine)
+            game, authors = with_sources(game, engine)
             new = [author for author in authors if author.id not in sources.known]
             if results_count and lesson.seen != UNKNOWN:
                 game = _with_verdict(game, lesson.seen)
-            if given and (part := real_games.interrupted_part(game, given, book.records(GAME))):
-                lesson.game = real_games.resumed(part, game, given)
+            if given and (part := interrupted_part(game, given, book.records(GAME))):
+                lesson.game = resumed(part, game, given)
                 self._supersede([*new, lesson.game])
             elif lesson.stands_alone:
                 lesson.game = game
@@ -180,7 +184,7 @@ class LearningBook:
                 return
         if lesson.seen != UNKNOWN:
             self._unreported.append(lesson)
-        opponent = real_games.opponent_name(game)
+        opponent = opponent_name(game)
         against = f" against {opponent}" if opponent else ""
         result = "no result" if game.result == "?" else game.result
         logger.info(f"learnt into {self.path}: {COLOUR_NAMES[game.engine or 0]}{against}, {result}")
@@ -254,7 +258,7 @@ class Learning:
                     self._books[number] = LearningBook(path)
             except _FAILURES as error:
                 logger.info(f"cannot learn into {path}: {error}")
-        self._coverage = Coverage()
+        self._coverage = ResultCoverage()
         self._in_hand: Update | None = None
         #: The ids of the pieces that this session has left behind.
         self._own_pieces: set[str] = set()

@@ -12,7 +12,7 @@ from autobook.front import commands, showing
 from autobook.front.books import BookFile, BookPlayer, Found, Unused, where
 from autobook.front.commands import Effect
 from autobook.front.controller import Controller
-from autobook.front.engine import Engine, Reply, Step
+from autobook.front.engine import RelayedEngine, Reply, Step
 from autobook.front.games import GameWatcher
 from autobook.front.learning import Learner
 from autobook.front.options import GtpOptions
@@ -31,10 +31,7 @@ IDLE_SECONDS, DISCARD_SECONDS = 0.1, 0.002
 
 @contextlib.contextmanager
 def open_session(
-    files: Sequence[BookFile],
-    engine_command: str,
-    options: GtpOptions,
-    controller: Controller,
+    files: Sequence[BookFile], engine_command: str, options: GtpOptions, controller: Controller
 ) -> Iterator["Session"]:
     """A book that proves to be wrong only after the start is an error at the end."""
     player = BookPlayer(files, options)
@@ -50,7 +47,7 @@ def open_session(
             learner = Learner([file.path for file in files], options.any_komi)
             stack.callback(learner.close)
             games = GameWatcher(learner.learn)
-        engine = Engine(engine_command, options)
+        engine = RelayedEngine(engine_command, options)
         stack.callback(engine.close)
         if engine_command.split()[0] == "builtin":
             rules = Step(f"autobook-rules {player.rules().name}", key="autobook-rules")
@@ -64,7 +61,7 @@ class Session:
     def __init__(
         self,
         controller: Controller,
-        engine: Engine,
+        engine: RelayedEngine,
         player: BookPlayer,
         games: GameWatcher,
         *,

@@ -18,7 +18,7 @@ LEAST_VISITS = 10
 NO_WIN_RATE = 0.5
 
 
-class Row(NamedTuple):
+class ShownMove(NamedTuple):
     """One move of a position. The win rate and the lead are for the player to move."""
 
     win_rate: float
@@ -29,15 +29,15 @@ class Row(NamedTuple):
     main_line: Line
 
 
-def rows_of(book: AnyBook, game: Game) -> list[Row]:
+def rows_of(book: AnyBook, game: Game) -> list[ShownMove]:
     """The book's own moves first, and one of each set of mirror images. Empty out of the book."""
     if not isinstance(book, Chooser):
         moves = book.replies(game)
         return [
-            Row(NO_WIN_RATE, LEAST_VISITS * (len(moves) - rank), 1 / len(moves), None, line)
+            ShownMove(NO_WIN_RATE, LEAST_VISITS * (len(moves) - rank), 1 / len(moves), None, line)
             for rank, line in enumerate(_main_line(book, game, move) for move in moves[:MAX_ROWS])
         ]
-    explorer, rows = Explorer(book), list[Row]()
+    explorer, rows = Explorer(book), list[ShownMove]()
     report = explorer.in_game(game, solve=False)
     for row in report.ranked:
         # One game is no preparation.
@@ -47,7 +47,7 @@ def rows_of(book: AnyBook, game: Game) -> list[Row]:
         if is_known and len(rows) < MAX_ROWS and row.move != PASS and game.allows(row.move):
             line = explorer.main_line(tuple(game.moves), report, row, MAX_LINE)
             rate = row.value if row.proof is None else float(row.proof == row.mover)
-            rows.append(Row(rate, row.visits + row.games, row.support, row.lead, line))
+            rows.append(ShownMove(rate, row.visits + row.games, row.support, row.lead, line))
     return rows
 
 
@@ -58,7 +58,7 @@ def _main_line(book: AnyBook, game: Game, move: int) -> Line:
     return tuple(line)
 
 
-def _with_mirror_images(game: Game, rows: list[Row]) -> Iterator[Row]:
+def _with_mirror_images(game: Game, rows: list[ShownMove]) -> Iterator[ShownMove]:
     board, grid = game.position.board, game.position.grid
     images = zip(grid.symmetries, grid.images(board), strict=True)
     symmetries = [symmetry for symmetry, image in images if image == board]
@@ -70,7 +70,7 @@ def _with_mirror_images(game: Game, rows: list[Row]) -> Iterator[Row]:
                 yield row._replace(main_line=tuple(symmetry[m] for m in row.main_line))
 
 
-def info_line(command: str, found: Found[list[Row]]) -> str:
+def info_line(command: str, found: Found[list[ShownMove]]) -> str:
     """KataGo's commands give rates from 0 to 1, and Leela Zero's from 0 to 10,000."""
     grid, is_katago, parts = found.game.position.grid, command.startswith("kata-"), []
 

@@ -14,6 +14,7 @@ from autobook.errors import AutobookError
 BLACK, WHITE = 0, 1
 COLOUR_LETTERS = "BW"
 COLOUR_NAMES = ("Black", "White")
+COLOURS_BY_LETTER = dict(zip(COLOUR_LETTERS, COLOUR_NAMES, strict=True))
 PASS = -1
 #: An answer to `genmove` that is never part of a line.
 RESIGN = -2
@@ -96,8 +97,11 @@ class Grid:
             raise AutobookError(f"{name[:40]!r} is not a move on a {self.size}x{self.size} board")
         return point
 
+    def named(self, line: Iterable[int]) -> list[str]:
+        return [self.names[point] for point in line]
+
     def spell(self, line: Iterable[int]) -> str:
-        return " ".join([self.names[point] for point in line])
+        return " ".join(self.named(line))
 
     def height(self, point: int) -> int:
         """0 on the edge, 1 on the second line, and so on."""
@@ -108,6 +112,17 @@ class Grid:
 @cache
 def grid_of(size: int) -> Grid:
     return Grid(size)
+
+
+def shortest_first(line: Line) -> tuple[int, Line]:
+    """A key to sort by."""
+    return len(line), line
+
+
+def without_closing_passes(line: Line) -> Line:
+    while line and line[-1] == PASS:
+        line = line[:-1]
+    return line
 
 
 def preimage(symmetry: Symmetry, move: int) -> int:

@@ -8,7 +8,7 @@ from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError, RecordError
 from autobook.formats.sgf_read import SgfGame
 from autobook.formats.sgf_values import read_rank
-from autobook.go.grid import BLACK, COLOUR_NAMES, PASS, WHITE, Line
+from autobook.go.grid import BLACK, COLOUR_NAMES, PASS, WHITE, Line, without_closing_passes
 
 #: Root properties that are kept with an imported game.
 DETAILS = ("BR", "WR", "DT", "EV", "RO", "PC")
@@ -101,6 +101,4 @@ def legal_moves(game: SgfGame, settings: Settings) -> Line:
 
 def essence(settings: Settings, moves: Line) -> Line:
     """What every copy of a game shares: its canonical moves, without the closing passes."""
-    while moves and moves[-1] == PASS:
-        moves = moves[:-1]
-    return settings.canonical(moves)
+    return settings.canonical(without_closing_passes(moves))

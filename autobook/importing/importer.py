@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from autobook.book.records import Record
-from autobook.book.repertoire import Entry, suggestion
-from autobook.book.replay import Replayer
+from autobook.book.repertoire import Entry, Replayer, suggestion
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
 from autobook.formats import charsets, fbook

@@ -15,7 +15,14 @@ from autobook.book.records import ADVISOR, Opinion, Role, Source, Transposition,
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, RecordError
 from autobook.formats import katago_book as katago
-from autobook.formats.katago_book import Arrival, BookPosition, Entry, FurtherLine, Values, damaged
+from autobook.formats.katago_book import (
+    Arrival,
+    BackedUp,
+    BookPosition,
+    FileEntry,
+    FurtherLine,
+    damaged,
+)
 from autobook.go.rules import RULES
 from autobook.importing.archives import FAULTS, InputFile, explained, input_files
 from autobook.progress import tick
@@ -40,9 +47,9 @@ CREATE TABLE visited (node INTEGER PRIMARY KEY);
 CREATE TABLE positions (key INTEGER PRIMARY KEY);
 CREATE TABLE records (line BLOB, record BLOB);
 """
-_NODE, _ENTRY = msgpack.Decoder(katago.Node), msgpack.Decoder(Entry)
+_NODE, _ENTRY = msgpack.Decoder(katago.KatagoNode), msgpack.Decoder(FileEntry)
 _RECORD: msgpack.Decoder[Opinion | Transposition] = msgpack.Decoder(Opinion | Transposition)
-_VALUES, _ARRIVAL = msgpack.Decoder(Values), msgpack.Decoder(Arrival)
+_VALUES, _ARRIVAL = msgpack.Decoder(BackedUp), msgpack.Decoder(Arrival)
 
 
 def is_katago_book(path: Path) -> bool:
@@ -119,19 +126,19 @@ class KatagoBook:
                 row = entry.id, msgpack.encode(entry)
                 self._execute("INSERT INTO entries VALUES (?, ?, NULL)", row)
 
-    def _store(self, key: int, node: katago.Node) -> None:
+    def _store(self, key: int, node: katago.KatagoNode) -> None:
         tick()
         self._execute("INSERT INTO nodes VALUES (?, ?)", (key, msgpack.encode(node)))
 
-    def _node(self, key: int) -> katago.Node | None:
+    def _node(self, key: int) -> katago.KatagoNode | None:
         found = self._execute("SELECT node FROM nodes WHERE key = ?", (key,)).fetchone()
         return _NODE.decode(found[0]) if found else None
 
     def _back_up(self, katabook: katago.Katabook) -> None:
         """Depth first, children before parents. The move that closes a cycle is left out."""
-        path: dict[int, tuple[Entry, Iterator[int], dict[int, Values]]] = {}
+        path: dict[int, tuple[FileEntry, Iterator[int], dict[int, BackedUp]]] = {}
 
-        def enter(node: int, siblings: dict[int, Values]) -> None:
+        def enter(node: int, siblings: dict[int, BackedUp]) -> None:
             query = "SELECT entry, backed_up FROM entries WHERE id = ?"
             packed, values = self._execute(query, (node,)).fetchone()
             if values:

@@ -16,10 +16,16 @@ from autobook.formats.fbook import Fbook
 from autobook.formats.sgf_read import SgfGame
 from autobook.formats.sgf_write import APPLICATION, book_plies
 from autobook.go.grid import BLACK, WHITE, Line
-from autobook.importing.accounts import KEPT_OCCASION, OLD_MATCH, UNSTATED, KnownGames
+from autobook.importing.accounts import (
+    KEPT_OCCASION,
+    OLD_MATCH,
+    RECORD,
+    UNSTATED,
+    KnownGames,
+    name_key,
+)
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import Item, Skip, converted, read_items
-from autobook.importing.real_games import RECORD, name_key
 
 LISTED_NAMES = 10
 _FBOOK = RecordError("an fbook", "it holds no games")

@@ -17,19 +17,24 @@ from autobook.errors import AutobookError, RecordError
 from autobook.formats.charsets import CharsetDoubtError
 from autobook.formats.sgf_read import SgfGame
 from autobook.formats.sgf_values import read_rank
-from autobook.importing.accounts import KnownGames
+from autobook.importing.accounts import (
+    KnownGames,
+    engine_source,
+    name_key,
+    opponent_name,
+    with_sources,
+)
 from autobook.importing.conversion import Filters
 from autobook.importing.importer import Item, converted, read_items, settings_for
 from autobook.importing.katago_books import KatagoBook, is_katago_book, open_katago_book
 from autobook.importing.own_games import Ours
-from autobook.importing.real_games import engine_source, name_key, opponent_name, with_sources
 from autobook.learning.options import ImportOptions
 from autobook.progress import logger
 from autobook.store.folder import Folder
 from autobook.store.index import GAME
 from autobook.store.pack import is_pack
 from autobook.store.writer import Intake, intake
-from autobook.terminal.outputs import deliver, require_free
+from autobook.terminal.outputs import deliver, require_writable
 from autobook.text import one_line
 
 #: The kinds of `RecordError` that a wrong charset can cause.
@@ -40,7 +45,7 @@ _CHARSET_FAULTS = (
 
 
 @dataclass
-class Outcome:
+class ImportResult:
     settings: Settings = field(default_factory=Settings)
     #: Whether any record was usable, even as a duplicate. If not, no book was made.
     found_records: bool = False
@@ -100,13 +105,11 @@ class Outcome:
         }
 
 
-def import_records(
-    paths: Sequence[Path],
-    bookdir: Path,
-    options: ImportOptions,
-) -> Outcome:
+def import_records(paths: Sequence[Path], bookdir: Path, options: ImportOptions) -> ImportResult:
     items = read_items(paths, options.encoding, trees=bool(options.variations))
-    _require_writable(options.report, inputs := [*paths, bookdir])
+    inputs = [*paths, bookdir]
+    if options.report:
+        require_writable(options.report, inputs)
     if folder := Folder.find(bookdir):
         folder.require(options.settings)
     if path := next(filter(is_pack, paths), None):
@@ -125,8 +128,8 @@ def import_records(
 
 def _import_items(
     items: Iterator[Item], source: Source, bookdir: Path, options: ImportOptions
-) -> Outcome:
-    outcome, ours = Outcome(), Ours(options.as_engine) if options.as_engine else None
+) -> ImportResult:
+    outcome, ours = ImportResult(), Ours(options.as_engine) if options.as_engine else None
     if ours:
         items = ours.select(items, outcome.skip)
     if folder := Folder.find(bookdir):
@@ -155,7 +158,7 @@ def _import_items(
     return outcome
 
 
-def _import_katago_book(path: Path, bookdir: Path, options: ImportOptions) -> Outcome:
+def _import_katago_book(path: Path, bookdir: Path, options: ImportOptions) -> ImportResult:
     folder, offered, cut = Folder.find(bookdir), 0, 0
     with open_katago_book(path) as katago:
         size, komi, rules, label = katago.header
@@ -183,7 +186,7 @@ def _import_katago_book(path: Path, bookdir: Path, options: ImportOptions) -> Ou
             f"{cut:,} lines go on past the book's depth of {settings.depth}, and are cut"
         )
     new = book.added[Opinion]
-    return Outcome(settings, found_records=True, positions=new, duplicates=offered - new)
+    return ImportResult(settings, found_records=True, positions=new, duplicates=offered - new)
 
 
 def _require_alike(path: Path, katago: KatagoBook, settings: Settings, any_komi: bool) -> None:
@@ -211,7 +214,7 @@ def _appointment(book: Intake, source: Source) -> Decision:
 
 
 def _take(
-    records: Iterable[tuple[str, Record]], source: Source, book: Intake, outcome: Outcome
+    records: Iterable[tuple[str, Record]], source: Source, book: Intake, outcome: ImportResult
 ) -> None:
     """An import that brings nothing new leaves no trace of its source."""
     reader = book.book
@@ -257,17 +260,6 @@ def _source_of(paths: Sequence[Path]) -> Source:
     if len(paths) > 1:
         name += f" and {len(paths) - 1:,} more"
     return Source.of(Role.IMPORT, Identity(name.encode(errors="replace").decode(), "", ""))
-
-
-def _require_writable(report: Path | None, inputs: Sequence[Path]) -> None:
-    """The report is written last, so its faults must show before the book changes."""
-    require_free(report, inputs)
-    if report is None:
-        return
-    if report.resolve() == inputs[-1].resolve() or report.is_dir():
-        raise AutobookError(f"cannot write {report}: it is a folder")
-    if not report.resolve().parent.is_dir():
-        raise AutobookError(f"cannot write {report}: its folder does not exist")
 
 
 def _write_report(lines: list[str], path: Path | None, inputs: Sequence[Path]) -> Path | None:

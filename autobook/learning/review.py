@@ -11,11 +11,11 @@ from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.book.sources import Sources
 from autobook.errors import AutobookError, RecordError
 from autobook.go.game import Game
-from autobook.go.grid import COLOUR_LETTERS, PASS, Line
+from autobook.go.grid import COLOUR_LETTERS, PASS, Line, shortest_first, without_closing_passes
 from autobook.go.position import Key
+from autobook.importing.accounts import opponent_name
 from autobook.importing.importer import read_items
 from autobook.importing.own_games import attributed
-from autobook.importing.real_games import opponent_name
 from autobook.learning.options import ReviewOptions
 from autobook.learning.review_text import TITLES, skipped_lines
 from autobook.progress import logger, tick
@@ -64,9 +64,7 @@ class ExitFinder:
 
         A record's own rules may have allowed a repetition that the book's rules forbid.
         """
-        # CGOS writes a resignation as a pass.
-        while moves and moves[-1] == PASS:
-            moves = moves[:-1]
+        moves = without_closing_passes(moves)  # CGOS writes a resignation as a pass.
         game, followed = self._settings.game(), list[tuple[int, Key]]()
         for ply, move in enumerate(moves):
             if game.position.to_move == side:
@@ -150,7 +148,7 @@ def _ranked(settings: Settings, positions: Mapping[Hashable, _Visits]) -> list[F
         lines = map(settings.canonical, {line for line, _ in visits})
         # Under simple ko, one game may reach a position twice.
         games = list({id(game): game for _, game in visits}.values())
-        found.append(Finding(min(lines, key=lambda line: (len(line), line)), games, results(games)))
+        found.append(Finding(min(lines, key=shortest_first), games, results(games)))
     return sorted(
         found, key=lambda f: (-f.results["points_lost"], -len(f.games), len(f.line), f.line)
     )
@@ -235,13 +233,13 @@ def _game(settings: Settings, game: ReviewedGame, record: Played) -> dict[str, A
         "left_at": left.move_number,
         "move": None if left.move is None else names[left.move],
         "book_move": None if left.book_move is None else names[left.book_move],
-        "line": [names[move] for move in left.line],
+        "line": settings.grid.named(left.line),
     }
 
 
 def _finding(settings: Settings, finding: Finding) -> dict[str, Any]:
     return {
-        "line": [settings.grid.names[move] for move in finding.line],
+        "line": settings.grid.named(finding.line),
         "colour": COLOUR_LETTERS[finding.games[0].side],
         **finding.results,
         "sources": [game.where for game in finding.games],

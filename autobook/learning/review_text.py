@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from autobook.formats.text_table import aligned, count_of_games
+from autobook.go.grid import COLOURS_BY_LETTER
 
 #: Of the ranked lists, by their keys.
 TITLES = {
@@ -12,7 +13,6 @@ TITLES = {
     "losing_lines": "Losing lines: each ends with a book move",
     "deviations": "Deviations: each ends with our engine's move in place of the book's",
 }
-_COLOURS = {"B": "Black", "W": "White"}
 _OUTCOMES = {1.0: "won", 0.5: "drew", 0.0: "lost"}
 _TOTALS = {"wins": "won", "draws": "drawn", "losses": "lost", "unknown": "with no known result"}
 _EXITS = {
@@ -41,7 +41,12 @@ def _games(games: _Rows) -> list[str]:
         if game["book_move"]:
             line = [*line, f"{game['move']} (book: {game['book_move']})"]
         result = f"{outcome} {game['result']}".removesuffix(" 0") if outcome else "unknown"
-        played = [game["source"], _COLOURS[game["colour"]], game["opponent"] or "-", result]
+        played = [
+            game["source"],
+            COLOURS_BY_LETTER[game["colour"]],
+            game["opponent"] or "-",
+            result,
+        ]
         left = [str(game["book_moves"]), game["left_by"] or "-", str(game["left_at"] or "-")]
         rows.append([*played, *left, " ".join(line) or "(the start)"])
     return aligned(rows, "<<<<><><")
@@ -63,7 +68,9 @@ def _findings(findings: _Rows, limit: int) -> Iterator[str]:
     for each in findings[:limit]:
         counts = (f"{each[key]:,}" for key in ("games", "wins", "draws", "losses"))
         line = " ".join(each["line"]) or "(the start)"
-        rows.append([f"{each['points_lost']:,.1f}", *counts, _COLOURS[each["colour"]], line])
+        rows.append(
+            [f"{each['points_lost']:,.1f}", *counts, COLOURS_BY_LETTER[each["colour"]], line]
+        )
     yield from aligned(rows, ">>>>><<")
     if len(findings) > limit:
         yield f"... and {len(findings) - limit:,} more; see --limit"

@@ -5,7 +5,7 @@ import json
 import os
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from autobook.errors import AutobookError
 from autobook.matches.schedule import Matchup, Schedule
 from autobook.progress import logger
 from autobook.rating.scores import Sample, Trial, standard_difference
-from autobook.store.files import move, write_durably
+from autobook.store.files import move, naming_errors, write_durably
 from autobook.store.locks import claim_folder
 
 SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
@@ -178,10 +178,10 @@ class MatchFolder:
 
     def save_game(self, sgf: str, result: GameResult) -> None:
         """The game counts once this returns."""
-        with _naming_errors(self.path / f"{result.name}.sgf") as path:
+        with naming_errors(self.path / f"{result.name}.sgf") as path:
             path.write_bytes(sgf.encode())
         line, results = _ENCODER.encode_lines([result]), self.path / RESULTS_FILE
-        with self._writing, _naming_errors(results), results.open("a+b") as file:
+        with self._writing, naming_errors(results), results.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             if file.read(1) not in (b"", b"\n"):
                 line = b"\n" + line
@@ -192,7 +192,7 @@ class MatchFolder:
             self.results.append(result)
 
     def save_voided(self, name: str, attempt: str, sgf: str) -> None:
-        with _naming_errors(self.path / f"{name}-void-{attempt}.sgf") as path:
+        with naming_errors(self.path / f"{name}-void-{attempt}.sgf") as path:
             path.write_bytes(sgf.encode())
 
     def count_voided(self) -> int:
@@ -200,12 +200,3 @@ class MatchFolder:
 
     def close(self) -> None:
         self._lock.release()
-
-
-@contextlib.contextmanager
-def _naming_errors(path: Path) -> Iterator[Path]:
-    """A failed write does not say which file it was to."""
-    try:
-        yield path
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None

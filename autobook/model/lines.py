@@ -10,7 +10,7 @@ from typing import NamedTuple
 from autobook.book.analysis import Weights
 from autobook.book.paths import Oriented
 from autobook.book.repertoire import Entry, Repertoire
-from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow, onto_canonical
+from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow, onto_canonical, shortest_first
 from autobook.go.position import Key, Position
 from autobook.go.solver import MAX_REACH
 from autobook.model.backup import reply_chances
@@ -163,7 +163,7 @@ def entries(
             found.add(here.key, _entry(chooser, line, choice))
             if most and len(found) == most:
                 break
-    for line in sorted(imported, key=lambda line: (len(line), line)):
+    for line in sorted(imported, key=shortest_first):
         if len(found) == most or (depth is not None and len(line) >= depth):
             break
         position = settings.position(line)

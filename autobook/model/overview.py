@@ -3,6 +3,7 @@
 from collections import Counter
 
 from msgspec import Struct, field, msgpack
+from msgspec.structs import astuple
 
 from autobook.book.records import (
     Calibration,
@@ -111,6 +112,11 @@ class Overview(Struct):
 
     def contribution(self, source_id: str) -> Contribution:
         return self.contributions.get(source_id) or Contribution()
+
+    @property
+    def total(self) -> Contribution:
+        """Of all sources. A game counts once for each of its authors."""
+        return Contribution(*map(sum, zip(*map(astuple, self.contributions.values()), strict=True)))
 
 
 def _exit(game: Played, engine: int) -> Exit:

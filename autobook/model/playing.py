@@ -1,7 +1,7 @@
 """The book's move in a position: the best by the estimate, unless an order or a proof decides."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -282,7 +282,7 @@ class Chooser(Playable):
     def in_game(self, game: Game) -> Choice:
         """Only the moves that the game's history allows."""
         here = Oriented.of(game.position)
-        reach = MAX_REACH if self._is_won(game) else 0
+        reach = MAX_REACH if self.last_proof(game.moves) == game.position.to_move else 0
         choice = self.choice(here, self.book.find(game.position), reach)
         legal = {move: share for move, share in choice.shares.items() if game.allows(move)}
         return Choice(tuple(legal), choice.reason, tuple(legal.values()))
@@ -291,15 +291,15 @@ class Chooser(Playable):
         choice = self.in_game(game)
         return dict(zip(choice.moves, choice.weights, strict=False))
 
-    def _is_won(self, game: Game) -> bool:
-        """Whether the last proof on the way here is a win for the player to move."""
+    def last_proof(self, line: Sequence[int]) -> int | None:
+        """The winner by the last recorded proof along the line, as far as that is legal."""
         if not self.solver.applies:
-            return False
-        position, proof = self.settings.start, None
-        for move in (*game.moves, None):
+            return None
+        rules, position, proof = self.settings.ruleset, self.settings.start, None
+        for move in (*line, None):
             known = self.book.find(position).proof
             proof = proof if known is None else known
-            if move is None or not game.rules.is_legal(position, move):
+            if move is None or not rules.is_legal(position, move):
                 break
-            position = game.rules.play(position, move)
-        return proof == game.position.to_move
+            position = rules.play(position, move)
+        return proof

@@ -15,8 +15,7 @@ from autobook.errors import AutobookError, EngineError, raise_if_set
 from autobook.formats import openings as formats
 from autobook.go.game import Game
 from autobook.go.grid import Line
-from autobook.openings.assessment import Assessment, Assessor
-from autobook.openings.choosing import openings
+from autobook.openings.choosing import Assessment, Assessor, openings
 from autobook.openings.options import OpeningsOptions
 from autobook.play.advisor import BATCH_SECONDS, Advisor, Pace
 from autobook.play.backend import open_backend

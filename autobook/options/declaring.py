@@ -8,7 +8,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import MISSING, Field, dataclass, field, fields
-from typing import Any, ClassVar, NamedTuple, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import click
 
@@ -117,6 +117,12 @@ class Options:
             kind, text, flags, metavar, unset = by_name[name].metadata["declared"]
             flags = flags or (f"--{name.replace('_', '-')}",)
             yield Declaration(name, by_name[name].default, kind, text, flags, metavar, unset)
+
+    @classmethod
+    def like(cls, other: "Options", **own: Any) -> Self:
+        """With those of the other's options that it also takes."""
+        shared = vars(other).keys() & {each.name for each in cls.declarations()}
+        return cls(**{name: getattr(other, name) for name in shared} | own)
 
 
 def takes(kind: type[Options]) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -99,9 +99,8 @@ class RefereeOptions(Options):
 
 class ListOptions(Options):
     limit: int | None = option(
-        None, kinds.POSITIVE, "The length of each ranked list.",
-        unset="10, or all with --json",
-    )  # fmt: skip
+        None, kinds.POSITIVE, "The length of each ranked list.", unset="10, or all with --json"
+    )
 
     @property
     def text_limit(self) -> int:
@@ -123,5 +122,5 @@ class GrowthOptions(SafetyOptions, NewBookOptions, PlayingOptions):
         None, kinds.DURATION, "Start nothing after this time: 90, 20m, 1h30m, 2d.", "--time"
     )
     advisors: int = option(
-        1, kinds.POSITIVE, "Copies of the advisor, for one that keeps only one core busy.",
-    )  # fmt: skip
+        1, kinds.POSITIVE, "Copies of the advisor, for one that keeps only one core busy."
+    )

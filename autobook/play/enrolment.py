@@ -25,10 +25,6 @@ class Participants(NamedTuple):
     gives_values: bool = False
 
 
-def describe(source: Source) -> str:
-    return f"{source.title} [{source.label}]" if source.label else source.title
-
-
 def _is_same_program(first: Source, second: Source) -> bool:
     labels = {first.label, second.label} - {""}
     return first.title == second.title and len(labels) < 2
@@ -38,7 +34,7 @@ def require_active(book: Reader, sources: Sequence[Source]) -> None:
     for source in sources:
         if source.id in book.weighting.sources.retired:
             raise AutobookError(
-                f"the {source.role} {describe(source)} is retired, so its work would not count; "
+                f"the {source.role} {source} is retired, so its work would not count; "
                 f"`autobook sources {book.folder.path} --restore {source.id}` brings it back"
             )
 
@@ -85,7 +81,7 @@ def bind(writer: Writer, roster: Roster) -> Roster:
             action = _RUNS + identity.fingerprint
             writer.add([Decision(fresh_id(), source.id, action, 0) for source in earlier])
             logger.info(
-                f"the book knew {describe(earlier[0])} by its command alone, and takes this to be "
+                f"the book knew {earlier[0]} by its command alone, and takes this to be "
                 "the same engine; from now on a change to its files makes it another"
             )
     return roster._replace(
@@ -133,8 +129,8 @@ def _appointment(book: Reader, advisor: Source) -> list[tuple[Action, str]]:
         return []
     if earlier and earlier != FORMAT_1_ADVISOR and not earlier.carried_from:
         logger.warning(
-            f"the book's advisor was {describe(earlier)}, and is now "
-            f"{describe(advisor)}; in each position the analysis with more visits stands, unless "
+            f"the book's advisor was {earlier}, and is now "
+            f"{advisor}; in each position the analysis with more visits stands, unless "
             f"you run `autobook sources {book.folder.path} --retire {earlier.id}`"
         )
     return [(Action.APPOINT, advisor.id)]
@@ -166,8 +162,8 @@ def _engine_change(book: Reader, players: Sequence[Source]) -> str | None:
     )
     changed = earlier.title == engine.title and len(engine.label) == LABEL_DIGITS and not swapped
     return (
-        f"the book's games are of a different engine, {describe(earlier)}, and this is "
-        f"{describe(engine)}. "
+        f"the book's games are of a different engine, {earlier}, and this is "
+        f"{engine}. "
         + ("Its command, or a file that it uses, has changed. " if changed else "")
         + ("Are ENGINE_CMD and OPPONENT_CMD swapped? " if swapped else "")
         + "The earlier games now count only as a prior; to undo that, run "

@@ -159,6 +159,13 @@ def loss_on_time(loser: int) -> Verdict:
     return Verdict(f"{COLOUR_LETTERS[1 - loser]}+T", ON_TIME)
 
 
+def by_rules_alone(game: Game) -> Verdict | None:
+    """For a game that needs no count."""
+    if not game.rules.counted:
+        return Verdict(f"{COLOUR_LETTERS[1 - game.position.to_move]}+", "rules")
+    return Verdict("0", "rules", ("long cycle",)) if game.cycled else None
+
+
 class Scorer:
     def __init__(
         self, settings: Settings, players: Sequence[Engine], referee: Engine | None
@@ -176,10 +183,8 @@ class Scorer:
 
     def score(self, game: Game, players: Sequence[Engine]) -> Verdict:
         """Engines are believed only where the rules take dead stones off."""
-        if not game.rules.counted:
-            return Verdict(f"{COLOUR_LETTERS[1 - game.position.to_move]}+", "rules")
-        if game.cycled:
-            return Verdict("0", "rules", ("long cycle",))
+        if verdict := by_rules_alone(game):
+            return verdict
         notes: tuple[str, ...] = () if game.finished else ("move limit",)
         if game.rules.removes_dead:
             return self._without_dead_stones(game, players, notes)

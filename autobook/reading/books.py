@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autobook.book.records import FBOOK
-from autobook.book.repertoire import Repertoire
-from autobook.book.replay import Replayer
+from autobook.book.repertoire import Repertoire, Replayer
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.formats import fbook

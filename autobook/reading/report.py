@@ -4,7 +4,6 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple
 
 from autobook.book.paths import Oriented, positions_along
@@ -158,14 +157,15 @@ class Explorer:
 
     def follow(self, line: Line, *, solve: bool = True) -> PositionReport:
         """After these moves. `solve` settles every move of a small ending, recorded or not."""
-        path = list(accumulate(line, self.settings.ruleset.play, initial=self.settings.start))
-        solver, recorded, winner = self.chooser.solver, None, None
-        if solver.applies:
-            proofs = [self.book.find(position).proof for position in path]
-            recorded = next((each for each in reversed(proofs) if each is not None), None)
-            if recorded is not None and proofs[-1] is None and solver.in_reach(path[-1], MAX_REACH):
-                winner = solver.winner(path[-1])
-        return self.look(path[-1], recorded, winner, solve=solve)
+        position, recorded = self.settings.position(line), self.chooser.last_proof(line)
+        solver, winner = self.chooser.solver, None
+        if (
+            recorded is not None
+            and self.book.find(position).proof is None
+            and solver.in_reach(position, MAX_REACH)
+        ):
+            winner = solver.winner(position)
+        return self.look(position, recorded, winner, solve=solve)
 
     def for_key(self, line: Line) -> PositionReport:
         """As if the line did not end with a pass: a position's key does not say so."""
@@ -205,13 +205,8 @@ class Explorer:
         self, report: PositionReport, safeties: list[float]
     ) -> Iterator[PositionReport]:
         """Of a position that follows no pass. One estimate serves them all."""
-        here, stats, choice, weighting = (
-            report.here,
-            report.stats,
-            report.choice,
-            self.book.weighting,
-        )
-        found = estimate(stats, weighting)
+        here, stats, weighting = report.here, report.stats, self.book.weighting
+        choice, found = report.choice, estimate(stats, weighting)
         for safety in safeties:
             if report.reason not in (Reason.PINNED, Reason.PROVEN):
                 choice = choose(stats, weighting, safety, found)

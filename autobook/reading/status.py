@@ -1,20 +1,58 @@
-"""`status`: what a book holds, and whether its build is wasting time."""
+"""`status` and `sources`: what a book holds, whose it is, and whether its build wastes time."""
 
 from typing import Any
 
-from autobook.book.records import ON_TIME, Calibration
+from autobook.book.records import ON_TIME, Calibration, Role, Source
 from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE
-from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES, WHITE
+from autobook.formats.text_table import aligned
+from autobook.go.grid import BLACK, COLOUR_LETTERS, COLOUR_NAMES, COLOURS_BY_LETTER, WHITE
 from autobook.model.graph import BookReader
 from autobook.model.overview import Overview, commonest_first
 from autobook.model.stats import IMPORTED
 from autobook.model.weighting import Weighting
-from autobook.reading.sources import source_reports
 
 #: Fewer games than this say too little to warn about.
 ENOUGH = 20
 LOPSIDED = 0.9
+
+
+class SourceReport:
+    def __init__(self, source: Source, overview: Overview, weighting: Weighting) -> None:
+        given = overview.contribution(source.id)
+        self.id, self.role, self.name = source.id, source.role, source.name
+        self.version, self.label = source.version, source.label
+        self.games, self.opinions = given.games, given.opinions
+        self.values, self.replies = given.values, given.replies
+        self.retired = source.id in weighting.sources.retired
+        self.standing = _standing(source, weighting)
+
+
+def _standing(source: Source, weighting: Weighting) -> str:
+    if source.id in weighting.sources.retired:
+        return "retired"
+    if source.role == Role.ENGINE:
+        return "prior" if weighting.sources.is_former_engine(source.id) else "current"
+    if source.role != Role.ADVISOR:
+        return ""
+    if source.id == weighting.advisor and weighting.is_misled:
+        return "rejected"
+    return "trusted" if source.id in weighting.sources.vouched else "in use"
+
+
+def source_reports(overview: Overview, weighting: Weighting) -> list[SourceReport]:
+    reports = [SourceReport(source, overview, weighting) for source in overview.sources.values()]
+    order = {role.value: rank for rank, role in enumerate(Role)}
+    return sorted(reports, key=lambda r: (order.get(r.role, len(order)), -r.games, r.id))
+
+
+def sources_text(reports: list[SourceReport]) -> str:
+    rows = [["Id", "Role", "Name", "Label", "Games", "Opinions", "Values", "Replies", ""]]
+    for each in reports:
+        counts = (f"{n:,}" for n in (each.games, each.opinions, each.values, each.replies))
+        name = f"{each.name} {each.version}".strip()
+        rows.append([each.id, each.role, name, each.label or "-", *counts, each.standing])
+    return "".join(f"{line}\n" for line in aligned(rows, "<<<<>>>><"))
 
 
 class AdvisorStatus:
@@ -169,6 +207,6 @@ def as_text(settings: Settings, status: Status) -> str:
     rows |= {"in play": f"{status.in_flight:,}", "voided": f"{status.voided:,}"}
     rows["nodes"] = f"{status.nodes:,}"
     if status.proven:
-        rows["proven"] = f"{COLOUR_NAMES[COLOUR_LETTERS.index(status.proven)]} wins"
+        rows["proven"] = f"{COLOURS_BY_LETTER[status.proven]} wins"
     lines = [f"{name:<10} {value}" for name, value in rows.items()]
     return "\n".join(lines + [f"warning: {warning}" for warning in status.warnings]) + "\n"

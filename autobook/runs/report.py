@@ -9,7 +9,7 @@ import jinja2
 from autobook import __version__
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE, Line
-from autobook.options.durations import spell_duration
+from autobook.options.kinds import spell_duration
 from autobook.rating.scores import Interval
 from autobook.runs import text as words
 from autobook.runs.result import RunResult
@@ -31,7 +31,7 @@ def to_html(result: RunResult) -> str:
         result=result,
         exports=result.exports,
         settings=settings,
-        chart=Chart(points) if points else None,
+        chart=GainChart(points) if points else None,
         diagrams=[Diagram.of(settings, line) for line in result.exports.lines],
         words=words,
         duration=spell_duration,
@@ -40,7 +40,7 @@ def to_html(result: RunResult) -> str:
     return printable(page)
 
 
-class Chart:
+class GainChart:
     """The coordinates of gain against time."""
 
     WIDTH, HEIGHT = 380, 220

@@ -28,7 +28,7 @@ SAFEST = 1.0
 _Z_POWER = NormalDist().inv_cdf(0.9)
 
 
-class Verdict(StrEnum):
+class RunVerdict(StrEnum):
     GAIN = "gain"
     LOSS = "loss"
     UNCLEAR = "unclear"
@@ -64,10 +64,10 @@ class Gain(Rating):
         return cls(*compare(first, second), Score.of(first), Score.of(second))
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> RunVerdict:
         if self.elo.low > 0:
-            return Verdict.GAIN
-        return Verdict.LOSS if self.elo.high < 0 else Verdict.UNCLEAR
+            return RunVerdict.GAIN
+        return RunVerdict.LOSS if self.elo.high < 0 else RunVerdict.UNCLEAR
 
     def as_json(self) -> dict[str, Any]:
         sides = {"with_book": self.after.as_json(), "baseline": self.before.as_json()}
@@ -177,7 +177,7 @@ class OpponentResult(_Fields):
 
 
 @dataclass(frozen=True)
-class RivalResult(_Fields):
+class RivalGain(_Fields):
     """The book at one safety, and no book, each against a counter-book of so many positions."""
 
     safety: float
@@ -218,12 +218,12 @@ class RunResult:
         return found
 
     @property
-    def rival(self) -> tuple[RivalResult, ...]:
+    def rival(self) -> tuple[RivalGain, ...]:
         """The lowest safety first. Empty if it was not measured."""
         games = {each.safety: each for each in self.state.stages[-1].rival or ()}
         control = games[None].performance if None in games else None
         return tuple(
-            RivalResult(safety, each.positions, gain)
+            RivalGain(safety, each.positions, gain)
             for safety, each in games.items()
             if safety is not None and (gain := Gain.of([each.performance], [control]))
         )
@@ -233,9 +233,9 @@ class RunResult:
         return self.measurements[-1]
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> RunVerdict:
         """One test, of the final book against all opponents together."""
-        return self.final.gain.verdict if self.final.gain else Verdict.UNCLEAR
+        return self.final.gain.verdict if self.final.gain else RunVerdict.UNCLEAR
 
     @property
     def safety_gain(self) -> Gain | None:
@@ -246,7 +246,7 @@ class RunResult:
     @property
     def server_safety(self) -> float:
         """The higher of the default and the run's, unless games show the safest to be better."""
-        is_better = self.safety_gain and self.safety_gain.verdict is Verdict.GAIN
+        is_better = self.safety_gain and self.safety_gain.verdict is RunVerdict.GAIN
         return SAFEST if is_better else max(DEFAULT_SAFETY, self.tryout.safety)
 
     def as_json(self) -> dict[str, Any]:

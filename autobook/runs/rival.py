@@ -68,9 +68,8 @@ def face_rival(
         # The control sets the size, so the others may take longer to reach it.
         with watch.until(end_of_step(2 if wanted else 1)) as stop:
             size = prepare_counter_book(
-                paths[safety], specs, options, book, wanted,
-                stop=stop, on_progress=lambda _: tick(),
-            )  # fmt: skip
+                paths[safety], specs, options, book, wanted, stop=stop, on_progress=lambda _: tick()
+            )
             if size >= EQUAL_SIZE * (wanted or 1):
                 sizes[safety] = size
         if None not in sizes:

@@ -1,6 +1,7 @@
 """`run`: tries the engines, builds a book, measures it and reports, within a time limit."""
 
 import contextlib
+import dataclasses
 import math
 import tempfile
 import threading
@@ -8,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any
 
 from autobook.book.analysis import Identity
 from autobook.book.records import content_id, fresh_id
@@ -21,7 +21,7 @@ from autobook.matches.options import MatchOptions
 from autobook.matches.running import MatchProgress, run_match
 from autobook.model.playing import Chooser
 from autobook.options.config_file import Config
-from autobook.options.durations import spell_duration
+from autobook.options.kinds import spell_duration
 from autobook.play.backend import open_backend
 from autobook.play.lineup import EngineSpecs, Roster
 from autobook.progress import logger, without_repeats
@@ -259,11 +259,10 @@ class Sitting:
         """For the final games, and for making sure afterwards that the engines are the same."""
         return self.state.costs.to_reach(budget.final_games) + self.state.start_seconds
 
-    def _options_for(self, kind: type[BuildOptions | MatchOptions], **own: Any) -> dict[str, Any]:
-        """The run's options that the job also takes, with the settings made definite."""
-        values = vars(self._options) | self._settings.as_dict() | {"referee": self._config.referee}
-        names = values.keys() & {each.name for each in kind.declarations()}
-        return {name: values[name] for name in names} | own
+    @property
+    def _for_jobs(self) -> RunOptions:
+        """With the settings made definite."""
+        return dataclasses.replace(self._options, **self._settings.as_dict())
 
     def _build(self, seconds: float, deadline: float) -> bool:
         """False if the game is solved, so that nothing is left to build."""
@@ -275,7 +274,13 @@ class Sitting:
         self._activity = "building"
         if seed is not None:
             seed = Random(f"{seed} {state.built:.0f}").getrandbits(30)
-        values = self._options_for(BuildOptions, seconds=seconds, advisor=config.advisor, seed=seed)
+        options = BuildOptions.like(
+            self._for_jobs,
+            seconds=seconds,
+            seed=seed,
+            advisor=config.advisor,
+            referee=config.referee,
+        )
         offset, counted, solved = state.built - watch.now(), 0, False
 
         def note(so_far: BuildResult) -> None:
@@ -286,7 +291,7 @@ class Sitting:
 
         with watch.until(deadline) as stop:
             result = run_build(
-                (config.engine, *config.opponents), config.book, BuildOptions(**values),
+                (config.engine, *config.opponents), config.book, options,
                 stop=stop, on_progress=note,
             )  # fmt: skip
             note(result)
@@ -381,11 +386,9 @@ class Sitting:
     def _stage_of(self, book: Repertoire) -> Stage:
         """The last stage, if it is of this book, or else a new one."""
         state, digest, opponents = self.state, _digest(book), len(self.state.timings)
-        if state.stages and (state.stages[-1].built, state.stages[-1].book) == (
-            state.built,
-            digest,
-        ):
-            return state.stages[-1]
+        last = state.stages[-1] if state.stages else None
+        if last and (last.built, last.book) == (state.built, digest):
+            return last
         stage = Stage(state.built, digest, len(book), [None] * opponents, [None] * opponents)
         state.stages = [*(each for each in state.stages if each.complete), stage]
         return stage
@@ -423,7 +426,9 @@ class Sitting:
         config, state, watch = self._config, self.state, self._watch
         name = f"book-{stage.built:.0f}s-{stage.book}" if stage else f"no-book-{fresh_id()[:8]}"
         out = self._games_folder / f"opponent-{index + 1}" / name
-        values = self._options_for(MatchOptions, games=games, out=out, baseline=bool(book))
+        options = MatchOptions.like(
+            self._for_jobs, games=games, out=out, baseline=bool(book), referee=config.referee
+        )
         called = watch.now()
         if called >= deadline:
             return
@@ -440,7 +445,7 @@ class Sitting:
 
         with watch.until(deadline) as stop:
             result = run_match(
-                (config.engine, config.all_opponents[index]), MatchOptions(**values),
+                (config.engine, config.all_opponents[index]), options,
                 book=book, on_progress=note, stop=stop,
             )  # fmt: skip
             (began, before), (ended, after) = counts[0], counts[-1]

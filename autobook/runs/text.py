@@ -1,7 +1,7 @@
 """A run in words: its tryout, its progress and its result."""
 
 from autobook.matches.result import Score
-from autobook.options.durations import spell_duration
+from autobook.options.kinds import spell_duration
 from autobook.rating.scores import Interval
 from autobook.reading.status import LOPSIDED
 from autobook.runs.budget import ENOUGH_GAMES
@@ -12,9 +12,9 @@ from autobook.runs.result import (
     Measurement,
     Opponent,
     RunResult,
+    RunVerdict,
     Trend,
     Tryout,
-    Verdict,
     visible_gain,
 )
 
@@ -139,9 +139,9 @@ def measurement_text(measurement: Measurement, growth: Growth | None) -> str:
 
 def headline(result: RunResult) -> str:
     gain = result.final.gain
-    if gain and result.verdict is Verdict.GAIN:
+    if gain and result.verdict is RunVerdict.GAIN:
         return f"The book gains {gain.elo.value:.0f} Elo"
-    if gain and result.verdict is Verdict.LOSS:
+    if gain and result.verdict is RunVerdict.LOSS:
         return f"No gain was shown: the book loses {-gain.elo.value:.0f} Elo"
     return "No gain was shown"
 
@@ -164,26 +164,26 @@ def advice(result: RunResult) -> list[str]:
     """What to try, where no gain was shown. Otherwise only the warnings."""
     tryout, gain = result.tryout, result.final.gain
     found = [*_all_pairing_problems(tryout), *result.exports.warnings]
-    if result.verdict is not Verdict.GAIN and result.exports.solved:
+    if result.verdict is not RunVerdict.GAIN and result.exports.solved:
         found.append("the game is solved, so a longer --time only measures more games")
-    elif result.verdict is not Verdict.GAIN:
+    elif result.verdict is not RunVerdict.GAIN:
         if not tryout.advisor or not tryout.has_values:
             found.append("add an [advisor] that is much stronger than the engine and gives values")
-        elif result.verdict is Verdict.LOSS:
+        elif result.verdict is RunVerdict.LOSS:
             found.append("try a stronger [advisor]")
         if result.final.book_moves is not None and result.final.book_moves < 2:
             found.append(
                 "games leave the book within two of its moves: build for longer, against the "
                 "engines that it will meet"
             )
-        if gain is None or result.verdict is Verdict.UNCLEAR:
+        if gain is None or result.verdict is RunVerdict.UNCLEAR:
             longer = spell_duration(max(4 * tryout.seconds, tryout.seconds_needed))
             found.append(f"run again with --time {longer}, which builds on and plays more games")
     return list(map(sentence, found))
 
 
 def advice_title(result: RunResult) -> str:
-    return "Warnings" if result.verdict is Verdict.GAIN else "What to try"
+    return "Warnings" if result.verdict is RunVerdict.GAIN else "What to try"
 
 
 def rival_evidence(result: RunResult) -> list[str]:
@@ -215,7 +215,7 @@ def safety_advice(result: RunResult) -> list[str]:
     if gain:
         server += f": against the rival, safety {SAFEST:g} differs from {own:g} by "
         server += elo_text(gain.elo)
-        server += "" if gain.verdict is Verdict.GAIN else ", so it was not shown to be better"
+        server += "" if gain.verdict is RunVerdict.GAIN else ", so it was not shown to be better"
     else:
         server += "; this is general advice, since the run compared no two safeties"
     return [f"{fixed}.", f"{server}."]

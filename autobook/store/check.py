@@ -6,17 +6,18 @@ What the next writer finishes unasked is a remark, not a problem.
 import contextlib
 import os
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from autobook.book.records import Proof, Unknown, fresh_id, games_in
+from autobook.book.settings import Settings
 from autobook.book.tree import Node, replay
 from autobook.errors import DamagedError
 from autobook.go.grid import COLOUR_NAMES
-from autobook.go.solver import Solver
-from autobook.model.proofs import false_proofs
+from autobook.go.position import Key
+from autobook.go.solver import MAX_REACH, Solver
 from autobook.progress import tick
 from autobook.store import indexing
 from autobook.store.codec import decode_node, encode_node
@@ -240,3 +241,24 @@ def _move(book: Path, name: str, aside: Path) -> None:
     if os.path.lexists(unlimited(book / name)):
         make_folder((aside / name).parent)
         move(book / name, aside / name)
+
+
+def false_proofs(settings: Settings, proofs: Iterable[Proof], solver: Solver) -> Iterator[Proof]:
+    """Those that neither the solver nor the proofs of their moves bear out."""
+    sound: dict[Key, int] = {}
+    for proof in sorted(proofs, key=lambda proof: -len(proof.moves)):
+        position = settings.position(proof.moves)
+        winner: int | None
+        if solver.in_reach(position, MAX_REACH):
+            winner = solver.winner(position)
+        else:
+            after = {
+                sound.get(settings.ruleset.play(position, move).key)
+                for move in settings.ruleset.legal_moves(position)
+            }
+            mover = position.to_move
+            winner = mover if mover in after else None if None in after else 1 - mover
+        if winner == proof.winner:
+            sound[position.key] = winner
+        else:
+            yield proof

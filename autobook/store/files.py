@@ -41,6 +41,15 @@ def unlimited(path: Path | str) -> str:
     return "\\\\?\\UNC" + whole[1:] if whole.startswith("\\\\") else "\\\\?\\" + whole
 
 
+@contextlib.contextmanager
+def naming_errors(path: Path) -> Iterator[Path]:
+    """A failed write does not say which file it was to."""
+    try:
+        yield path
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
 def patiently(action: Callable[[], T], path: Path | str) -> T:
     """Windows refuses to replace, move or remove an open file, or to open one being replaced.
 

@@ -49,7 +49,7 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode_stats = msgspec.msgpack.Decoder(PositionStats).decode
 
 
-class Header(msgspec.Struct):
+class IndexHeader(msgspec.Struct):
     #: The versions and the settings that the rows depend on.
     made_for: str
     logs: dict[str, Applied] = {}
@@ -128,7 +128,7 @@ class Index:
         self.connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF")
         if mode == "rwc":
             self.connection.executescript(_SCHEMA)
-            empty = _encode(Header(self._made_for)), _encode(Overview())
+            empty = _encode(IndexHeader(self._made_for)), _encode(Overview())
             self.connection.execute("INSERT INTO header VALUES (?, ?)", empty)
         self.refresh()
 
@@ -146,7 +146,7 @@ class Index:
 
     def reload(self) -> None:
         header, overview = self.connection.execute("SELECT * FROM header").fetchone()
-        self.header = msgspec.msgpack.decode(header, type=Header)
+        self.header = msgspec.msgpack.decode(header, type=IndexHeader)
         if self.header.made_for != self._made_for:
             raise DamagedError(f"{self.path} was made by another version, or for other settings")
         overview = msgspec.msgpack.decode(overview, type=Overview)

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -40,6 +40,18 @@ def require_free(path: Path | None, inputs: Iterable[Path] = ()) -> None:
             if any(each.exists() and each.samefile(path) for each in _files_of(source, path)):
                 where = "the" if source.samefile(path) else "part of the"
                 raise _refusal(path, f"it is {where} input {source}")
+
+
+def require_writable(file: Path, inputs: Sequence[Path] = ()) -> None:
+    """As `require_free`, for a file that is written only after long work."""
+    require_free(file, inputs)
+    # An input that does not exist yet is about to become a book.
+    if file.is_dir() or any(
+        not each.exists() and each.resolve() == file.resolve() for each in inputs
+    ):
+        raise _refusal(file, "it is a folder")
+    if not Path(os.path.realpath(file)).parent.is_dir():
+        raise _refusal(file, "its folder does not exist")
 
 
 def _kinds_of(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[str]:
@@ -89,20 +101,16 @@ def delivering(output: Path | None, inputs: Iterable[Path] = ()) -> Iterator[IO[
     """A file is replaced whole or not at all. Its other hard links keep the old contents."""
     from autobook.store.files import writing_durably
 
-    require_free(output, inputs)
     if output is None or str(output) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif output.is_dir():
-        raise _refusal(output, "it is a folder")
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as file:
-            yield file
-    elif (target := Path(os.path.realpath(output))).parent.is_dir():
-        with writing_durably(target) as file:
-            yield file
-    else:
-        raise _refusal(output, "its folder does not exist")
+        return
+    require_writable(output, [each for each in inputs if each.exists()])
+    is_device = output.exists() and not output.is_file()
+    with (
+        output.open("wb") if is_device else writing_durably(Path(os.path.realpath(output))) as file
+    ):
+        yield file
 
 
 def deliver(data: str | bytes, output: Path | None, inputs: Iterable[Path] = ()) -> None:

@@ -37,7 +37,7 @@ from autobook.errors import AutobookError, IllegalMoveError
 from autobook.go.counting import result_text
 from autobook.go.grid import BLACK
 from autobook.go.rules import RULES, Ko, Scoring
-from autobook.importing.real_games import engine_source
+from autobook.importing.accounts import engine_source
 from autobook.model.overview import Overview
 from autobook.model.stats import POINTS_PER_LOG_ODDS, chance, log_odds
 from autobook.progress import logger

@@ -122,7 +122,7 @@ def sources(bookdir: Path, options: SourcesOptions, as_json: bool) -> None:
     A SOURCE is an id, a label or a name from the list. Retiring one deletes nothing.
     """
     from autobook.reading.books import reading
-    from autobook.reading.sources import as_text, source_reports
+    from autobook.reading.status import source_reports, sources_text
 
     if options.retire or options.restore:
         from autobook.upkeep.orders import decide
@@ -132,9 +132,9 @@ def sources(bookdir: Path, options: SourcesOptions, as_json: bool) -> None:
     with counting(f"reading {bookdir}"), reading(bookdir) as book:
         reports = source_reports(book.overview, book.weighting)
     if as_json:
-        emit_json([report.as_json() for report in reports])
+        emit_json([vars(report) for report in reports])
     else:
-        emit(as_text(reports))
+        emit(sources_text(reports))
 
 
 def _command(action: str, summary: str) -> click.Command:

@@ -27,7 +27,6 @@ from autobook.book.sources import FIRST_ENGINE, Action, Sources, author_ids
 from autobook.book.steering import Steering
 from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
-from autobook.play.enrolment import describe
 from autobook.progress import logger
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder
@@ -157,13 +156,10 @@ class _Merge:
         theirs = self._theirs
         if theirs.engine and after.is_former_engine(theirs.engine.id):
             logger.info(
-                f"{self._path}: its engine, {describe(theirs.engine)}, is another, so its games "
-                "are a prior"
+                f"{self._path}: its engine, {theirs.engine}, is another, so its games are a prior"
             )
         for source_id in sorted((theirs.retired - after.retired) & known.keys()):
-            logger.info(
-                f"{self._path}: it has retired {describe(known[source_id])}, which still counts"
-            )
+            logger.info(f"{self._path}: it has retired {known[source_id]}, which still counts here")
 
     def _orders(self) -> list[Steer]:
         """A pin or ban gives way only to a book that had it, at this komi, and overrode it."""

@@ -6,7 +6,6 @@ from pathlib import Path
 from autobook.book.records import Source, Steer, fresh_id
 from autobook.book.sources import Action, Sources
 from autobook.errors import AutobookError
-from autobook.play.enrolment import describe
 from autobook.reading.books import parse_line, reading
 from autobook.store.writer import Writer
 
@@ -43,7 +42,7 @@ def find_source(sources: Sources, wanted: str) -> Source:
     if not found:
         raise AutobookError(f"the book has no source {wanted!r}; `autobook sources` lists them")
     if len(found) > 1:
-        choices = ", ".join(f"{s.id} (the {s.role} {describe(s)})" for s in found)
+        choices = ", ".join(f"{s.id} (the {s.role} {s})" for s in found)
         raise AutobookError(f"{wanted!r} could be any of {choices}; give its id")
     return found[0]
 
@@ -56,7 +55,7 @@ def decide(path: Path, retire: Iterable[str], restore: Iterable[str]) -> list[st
     named += [(Action.RESTORE, find_source(sources, name)) for name in restore]
     for action, source in named:
         if action == Action.RESTORE and source.id not in sources.retired:
-            raise AutobookError(f"the {source.role} {describe(source)} is not retired")
+            raise AutobookError(f"the {source.role} {source} is not retired")
     with Writer(path, settings) as writer:
         writer.add(writer.book.weighting.sources.decide(*((a, s.id) for a, s in named)))
-    return [f"{action}d the {source.role} {describe(source)}" for action, source in named]
+    return [f"{action}d the {source.role} {source}" for action, source in named]

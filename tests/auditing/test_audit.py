@@ -187,7 +187,7 @@ def test_refusals_leave_nothing_behind(book, options, status, message):
 def noisy_audit(entries, budget):
     """A value errs by 1 point at one visit, and by less with the fourth root of the effort."""
     book, looks, rng = Repertoire(NINE, entries), Looks(), Random(1)
-    inquiry = Inquiry(Subject(book, [e.line for e in book]), looks, 1.0, has_engine=False)
+    inquiry = Inquiry(Subject(book), looks, 1.0, has_engine=False)
     while budget > 0:
         for place, effort in inquiry.questions(min(budget, 64)):
             position, budget = place.here.position, budget - effort

@@ -89,7 +89,9 @@ def test_show_reads_an_fbook(tmp_path):
     fbook = saved(tmp_path / "b.fbook", "9 | E5\n9 E5 C3 | G6 F6\n9 E5 | E3\n13 | K10\n")
     found = run_json("show", fbook, "e5")
     assert (found["to_move"], found["pick"]) == ("W", "E3")
-    assert found["moves"] == [{"move": "E3", "same_as": ["C5", "G5", "E7"], "pick": True}]
+    assert found["moves"] == [
+        {"move": "E3", "same_as": ["C5", "G5", "E7"], "pick": True, "plays": 1}
+    ]
     assert [(each["move"], each["same_as"]) for each in found["answers"]] == [
         ("C3", ["G3", "C7", "G7"])
     ]

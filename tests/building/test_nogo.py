@@ -6,8 +6,7 @@ import autobook
 from autobook.book.settings import Settings
 from autobook.building import walk
 from autobook.go.solver import Solver
-from autobook.model.proofs import false_proofs
-from autobook.store.check import check
+from autobook.store.check import check, false_proofs
 from autobook.store.folder import Folder
 from tests.go.test_solver import brute_winner
 from tests.support import AUTOBOOK, assert_sound, fake, repertoire_of, run, run_json, talk

@@ -8,7 +8,7 @@ from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.building.cursor import Cursor
 from autobook.building.episodes import Episodes, Plan
-from autobook.building.policy import Shell, Thompson, Turn
+from autobook.building.policy import Shell, Situation, Thompson
 from autobook.go.grid import BLACK, WHITE
 from autobook.play.enrolment import Participants
 from autobook.play.lineup import Outcome
@@ -70,7 +70,7 @@ def choices(records, reservations, settings=NINE, draws=100):
     store, rng = MemoryStore(settings, records), Random(0)
     store.root.reservations = reservations
     cursor = Cursor(store.book, store, rng)
-    turn = Turn(cursor, BLACK, lambda _: None)
+    turn = Situation(cursor, BLACK, lambda _: None)
     return [cursor.here.actual(Thompson().choose(turn)) for _ in range(draws)]
 
 

@@ -8,7 +8,7 @@ from autobook.builtin.engine import Builtin, TimeManager
 from autobook.builtin.options import BuiltinOptions
 from autobook.engines.dialects import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
-from autobook.options.durations import parse_clock
+from autobook.options.kinds import parse_clock
 
 
 def clock_after(text, *moves):

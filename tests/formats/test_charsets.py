@@ -169,5 +169,5 @@ def test_chardet_is_asked_once_and_only_about_undeclared_text(monkeypatch):
 @pytest.mark.parametrize("text", [named("Ann"), "9 | E5\n"], ids=["sgf", "fbook"])
 def test_naming_utf_16_for_a_file_with_no_mark_asks_for_the_byte_order(text, tmp_path):
     (tmp_path / "file").write_text(text, "utf-16-le")
-    ((_, error),) = read_items([tmp_path / "file"], "utf-16", lambda: None)
+    ((_, error),) = read_items([tmp_path / "file"], "utf-16")
     assert "--encoding utf-16-le" in str(error)

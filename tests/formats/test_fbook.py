@@ -11,8 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autobook.book.repertoire import Entry, Repertoire
-from autobook.book.replay import Replayer
+from autobook.book.repertoire import Entry, Repertoire, Replayer
 from autobook.book.settings import Settings
 from autobook.errors import AutobookError, IllegalMoveError
 from autobook.formats import fbook

@@ -13,7 +13,7 @@ from autobook.book.records import Steer
 from autobook.book.settings import Settings
 from autobook.engines.server import Turn
 from autobook.errors import RecordError
-from autobook.front.games import Coverage, Ending, SessionGame
+from autobook.front.games import Ending, ResultCoverage, SessionGame
 from autobook.front.learning_process import to_record
 from autobook.reading.books import reading
 from autobook.store.creation import book_lock
@@ -197,7 +197,7 @@ def test_results_are_withdrawn_when_a_game_has_none_and_a_record_restores_them(b
     ("games", "gaps", "whole"), [(9, 0, False), (10, 0, True), (49, 1, False), (50, 1, True)]
 )
 def test_a_session_is_whole_with_ten_games_and_hardly_a_gap(games, gaps, whole):
-    assert Coverage(games, gaps).is_whole == whole
+    assert ResultCoverage(games, gaps).is_whole == whole
 
 
 def replayed_move(live, moves, stones=()):

@@ -13,7 +13,7 @@ from autobook.go.grid import RESIGN
 from autobook.matches.options import MatchOptions
 from autobook.matches.running import run_match
 from autobook.matches.text import as_text
-from autobook.options.durations import parse_clock
+from autobook.options.kinds import parse_clock
 from autobook.play.lineup import Pairing
 from tests.play.support import runner_of
 from tests.runs.support import write_config

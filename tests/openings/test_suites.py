@@ -7,8 +7,7 @@ from autobook.book.paths import Oriented
 from autobook.book.records import ADVISOR, OPENINGS, Opinion, Played, Proof
 from autobook.book.settings import Settings
 from autobook.go.grid import BLACK, PASS
-from autobook.openings.assessment import Assessment, Assessor
-from autobook.openings.choosing import openings
+from autobook.openings.choosing import Assessment, Assessor, openings
 from autobook.openings.options import OpeningsOptions
 from tests.memory import MemoryStore
 from tests.support import NINE, appointed, games_after, line

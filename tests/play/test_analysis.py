@@ -140,7 +140,8 @@ def test_a_batch_is_sent_to_a_gtp_advisor_before_its_first_answer_is_read():
         answers = backend.advisor.analyse([(line(text), 4) for text in ("J9 J8", "", "J9")])
     assert [answer.score for answer in answers] == [2, 0, -1]
     log = next(Path("logs").iterdir()).read_text()
-    assert log.rindex("> autobook-analyze w 4") < log.index("< = winrate")
+    batch = log[log.index("> autobook-analyze b 4") :]
+    assert batch.rindex("> autobook-analyze w 4") < batch.index("< = winrate")
 
 
 def test_the_json_engine_cannot_play_and_its_refusal_stops_the_start():

@@ -1,8 +1,14 @@
 import contextlib
+import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from autobook.options.durations import parse_clock
-from autobook.play.lineup import Pairing
+import pytest
+
+from autobook.errors import StoppedError
+from autobook.options.kinds import parse_clock
+from autobook.play.backend import Stop, open_backend
+from autobook.play.lineup import EngineSpecs, Pairing
 from tests.cluster import Cluster
 from tests.matches.test_clock import SCRIPT, timed, told
 from tests.play.support import backend_of
@@ -62,3 +68,16 @@ def test_the_advisor_moves_when_its_worker_dies(tmp_path):
             assert len(pids.read_text().split()) == 1
             doomed.kill()
             assert backend.advisor.analyse([((), 1)]) == before[0]
+
+
+def test_the_wait_for_workers_ends_with_the_whole_job_and_leaves_the_callers_logging_on(tmp_path):
+    whole, heard = threading.Event(), []
+    with (
+        Cluster(tmp_path) as cluster,
+        listening(lambda message: (heard.append(message), whole.set())),
+        pytest.raises(StoppedError),
+    ):
+        specs = EngineSpecs(NINE, (fake(),), 60, scheduler=cluster.address)
+        open_backend(specs, Stop(whole.is_set)).__enter__()
+    assert heard == [f"waiting for workers to join {cluster.address}"]
+    assert logging.getLogger("the caller").isEnabledFor(logging.ERROR)

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from autobook.errors import EngineStartError
 from autobook.go.time_control import System, TimeControl
 from autobook.play.lineup import Pairing
 from tests.play.support import backend_of, runner_of
-from tests.support import fake, gnugo, line, listening, run, talk, wait_for
+from tests.support import fake, gnugo, is_running, line, listening, run, talk, wait_for
 
 
 def test_the_folder_environment_and_setup_reach_every_restart(tmp_path):
@@ -128,3 +129,16 @@ def test_an_engine_that_rejects_suicide_is_shown_the_stones_that_it_leaves(engin
         assert settings.game(moves).allows(runner.reply(Pairing((0, 0), 1), moves)[0])
     plays = re.findall(r"> play (.*)", next(Path("logs").iterdir()).read_text())
     assert plays == ["w C1", "w A2", "w B2", "b E4", "b E5"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="job objects need no helper")
+def test_an_engine_ends_even_if_we_are_killed_before_we_know_its_id():
+    code = (
+        "import os, sys; from autobook.engines import process, reaper\n"
+        "reaper.watch = lambda mark, pid: (print(pid, flush=True), os.kill(os.getpid(), 9))\n"
+        "process.Process(sys.argv[1])"
+    )
+    deaf = shlex.join([sys.executable, "-c", "import time; time.sleep(100)"])
+    killed = subprocess.run([sys.executable, "-c", code, deaf], capture_output=True, timeout=60)
+    assert killed.returncode == -9
+    wait_for(lambda: not is_running(int(killed.stdout)))

@@ -9,7 +9,7 @@ from autobook.cli import cli
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.options.config_file import read_config
-from autobook.options.durations import parse_duration, spell_duration
+from autobook.options.kinds import parse_duration, spell_duration
 from autobook.runs.exports import usage, whole_command
 from autobook.runs.starter import write_starter
 from tests.runs.support import write_config
@@ -152,7 +152,7 @@ def test_build_takes_the_file_and_what_is_typed_wins(full, monkeypatch):
     assert options.opponents == ("x",)
     assert (options.advisor, options.referee) == (config.advisor, config.referee)
     assert (options.settings["size"], options.settings["komi"], options.seconds) == (5, 9, 5400)
-    assert (options.placement.workers, options.move_timeout) == (3, 20)
+    assert (options.workers, options.move_timeout) == (3, 20)
     players, path, options, _ = call_of(monkeypatch, "build", "a", "b", "c", "--advisor", "d")
     assert (players, path, options.advisor) == (("a", "b"), Path("c"), "d")
 
@@ -161,7 +161,7 @@ def test_extend_and_match_take_the_file(full, monkeypatch):
     config = read_config(full)
     advisor, path, options, _ = call_of(monkeypatch, "extend", "--workers", "2")
     assert (advisor, path, options.opponents) == (config.advisor, config.book, config.opponents)
-    assert options.placement.workers == 2
+    assert options.workers == 2
     players, options, _ = call_of(monkeypatch, "match", "--baseline")
     assert (players, *options.book) == ((config.engine, *config.all_opponents), config.book)
     assert (options.referee, options.size) == (config.referee, 7)

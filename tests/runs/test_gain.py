@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from autobook.rating.scores import Interval, difference
-from autobook.runs.result import Gain, Trend, Verdict
+from autobook.runs.result import Gain, RunVerdict, Trend
 from tests.runs.support import match_result
 from tools.simulate_verdicts import WORLDS, share_claimed
 
@@ -24,12 +24,12 @@ def test_enough_games_show_a_hundred_elo():
 def test_against_one_opponent_the_gain_is_a_matchs():
     after, before = scored(70, 100), scored(45, 120)
     assert Gain.of([after], [before]).elo == pytest.approx(difference(after.elo, before.elo))
-    assert Gain.of([before], [after]).verdict is Verdict.LOSS
+    assert Gain.of([before], [after]).verdict is RunVerdict.LOSS
 
 
 def test_more_games_against_a_weak_opponent_are_no_gain():
     gain = Gain.of([scored(900, 1000), scored(10, 100)], [scored(90, 100), scored(100, 1000)])
-    assert (gain.elo.value, gain.verdict) == (pytest.approx(0), Verdict.UNCLEAR)
+    assert (gain.elo.value, gain.verdict) == (pytest.approx(0), RunVerdict.UNCLEAR)
     assert Gain.of([scored(9, 10), None], [None, scored(1, 10)]) is None
 
 

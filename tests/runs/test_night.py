@@ -24,7 +24,7 @@ from autobook.play.lineup import Roster
 from autobook.runs import exports
 from autobook.runs.budget import ENOUGH_GAMES
 from autobook.runs.options import RunOptions
-from autobook.runs.result import Verdict
+from autobook.runs.result import RunVerdict
 from autobook.runs.run import run
 from autobook.runs.state import RunFolder
 from autobook.runs.text import result_text, tryout_text
@@ -131,7 +131,7 @@ def test_most_of_a_night_builds_and_it_ends_in_time(night, game_seconds, least_b
 
 def test_each_measurement_has_as_many_games_without_the_book(night):
     result = night.run(8)
-    assert (result.verdict, len(result.measurements)) == (Verdict.GAIN, 4)
+    assert (result.verdict, len(result.measurements)) == (RunVerdict.GAIN, 4)
     assert all(each.gain.after.games == each.gain.before.games for each in result.measurements)
 
 
@@ -150,7 +150,7 @@ def test_it_resumes_from_any_point_and_counts_the_time_spent(night, hour):
     night.now += 100 * HOUR
     result = night.run(8)
     assert 7.6 * HOUR < night.now - 100 * HOUR <= 8 * HOUR
-    assert (result.verdict, len(result.measurements)) == (Verdict.GAIN, 4)
+    assert (result.verdict, len(result.measurements)) == (RunVerdict.GAIN, 4)
 
 
 def test_a_finished_run_plays_on_only_with_more_time_or_other_engines(night):
@@ -244,7 +244,7 @@ def test_a_limit_that_is_already_spent_exports_and_claims_nothing(night):
     stopped, result = night.now, night.run(1)
     assert (night.now, result.verdict, result.exports.fbook.exists()) == (
         stopped,
-        Verdict.UNCLEAR,
+        RunVerdict.UNCLEAR,
         True,
     )
     assert "time ran out" in result_text(result)
@@ -272,7 +272,7 @@ def test_with_no_gain_it_says_so_first_and_what_to_try(night, changes, phrases):
 
 @pytest.mark.parametrize(("safest", "advised"), [(0.12, DEFAULT_SAFETY), (0.4, 1)])
 def test_the_rival_decides_a_servers_safety_only_beyond_doubt(night, monkeypatch, safest, advised):
-    def entries(reader, chooser):
+    def entries(chooser):
         return Repertoire(NINE, [Entry((), line("E5 D4")[: 1 + int(chooser.safety)])])
 
     monkeypatch.setattr("autobook.runs.run.exported", entries)
@@ -293,7 +293,7 @@ def test_the_rival_decides_a_servers_safety_only_beyond_doubt(night, monkeypatch
 def test_a_rival_that_cannot_be_measured_costs_no_verdict_and_gets_no_figure(night, hours, scores):
     night.against_rival, night.with_book = scores, 0.9
     result = night.run(hours)
-    assert (result.rival, result.verdict) == ((), Verdict.GAIN)
+    assert (result.rival, result.verdict) == ((), RunVerdict.GAIN)
     assert "general advice" in result_text(result)
 
 

@@ -9,10 +9,10 @@ import msgspec
 import pytest
 
 from autobook.errors import LockError
+from autobook.formats.katago_book import Header
 from autobook.store import indexing
 from autobook.store.check import check
 from autobook.store.folder import Folder
-from autobook.store.index import Header
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 from tests.memory import MemoryStore
