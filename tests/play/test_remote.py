@@ -12,7 +12,7 @@ from autobook.play.lineup import EngineSpecs, Pairing
 from tests.cluster import Cluster
 from tests.matches.test_clock import SCRIPT, timed, told
 from tests.play.support import backend_of
-from tests.support import fake, line, listening
+from tests.support import NINE, fake, line, listening
 
 
 def test_a_dask_worker_answers_as_a_local_runner_does(tmp_path):

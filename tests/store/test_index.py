@@ -164,7 +164,7 @@ def test_a_busy_index_is_an_error_that_passes_and_starts_no_replay(book, monkeyp
     monkeypatch.setattr(indexing, "build", None)
     with opened(book) as reader, Writer(book, FIVE) as writer:
         attempts = [reader.refresh, lambda: reader.find(FIVE.start), lambda: writer.add(MORE)]
-        attempts += [lambda: opened(book), lambda: check(reader.folder, bool)]
+        attempts += [lambda: opened(book), lambda: check(reader.folder)]
         with locked(book):
             for attempt in attempts:
                 with pytest.raises(LockError, match=r"index\.sqlite locked"):
@@ -181,8 +181,8 @@ def test_a_rebuild_goes_into_the_file_that_readers_have_open(book):
     with opened(book) as reader:
         inode = (book / "index.sqlite").stat().st_ino
         with locked(book), pytest.raises(LockError):
-            indexing.rebuild(reader.folder, bool)
-        indexing.rebuild(reader.folder, bool)
+            indexing.rebuild(reader.folder)
+        indexing.rebuild(reader.folder)
         assert (book / "index.sqlite").stat().st_ino == inode
         assert_reads_as(reader, RECORDS)
     assert not (book / indexing.DRAFT_FILE).exists()
