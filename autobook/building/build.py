@@ -269,7 +269,7 @@ def _reporter(
         for warning in now.warnings:
             if (kind := "".join(filter(str.isalpha, warning))) not in warned:
                 warned.add(kind)
-                logger.warning(f"{warning}")
+                logger.warning(warning)
         if on_progress:
             on_progress(now)
 

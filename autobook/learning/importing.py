@@ -154,7 +154,7 @@ def _import_items(
         with intake(bookdir, outcome.settings) as book:
             _take(chain([first], rest), source, book, outcome)
     if ours and (complaint := ours.complaint()):
-        logger.warning(f"{complaint}")
+        logger.warning(complaint)
     return outcome
 
 

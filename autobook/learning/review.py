@@ -186,7 +186,7 @@ def review_games(path: Path, sources: Sequence[Path], options: ReviewOptions) ->
         if found and (complaint := ours.complaint()):
             if not ours.present:
                 raise AutobookError(complaint)
-            logger.warning(f"{complaint}")
+            logger.warning(complaint)
         finder = ExitFinder(settings, book.replies)
         for where, game in found:
             tick()

@@ -41,8 +41,8 @@ class ClusterBackend(Backend):
         self._address, self._most = address, specs.workers
         self._killed = distributed.KilledWorker
         # We explain its failures ourselves, without its tracebacks.
-        for library in map(logging.getLogger, ("distributed", "tornado")):
-            library.handlers, library.propagate = [logging.NullHandler()], False
+        for name in ("distributed", "distributed.client", "tornado.application"):
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         problem = ""
         try:
             security = specs.tls_cert and distributed.Security(

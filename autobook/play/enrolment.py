@@ -104,7 +104,7 @@ def enrol(writer: Writer, roster: Roster, own: bool) -> Participants:
     if sources.engine != engine:
         actions.append((Action.APPOINT, engine.id))
         if change := _engine_change(book, players):
-            logger.warning(f"{change}")
+            logger.warning(change)
     actions += _appointment(book, advisor) if advisor else []
     declare(writer, everyone, actions)
     return Participants(players, advisor, bool(identity and identity.gives_values))

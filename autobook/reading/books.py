@@ -83,7 +83,7 @@ def open_reader(path: Path) -> Reader:
         )
     reader = Pack(path) if is_pack(path) else Reader(Folder.open(path))
     for warning in reader.warnings():
-        logger.warning(f"{warning}")
+        logger.warning(warning)
     return reader
 
 

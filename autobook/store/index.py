@@ -119,7 +119,7 @@ class Index:
         self._made_for = f"{INDEX_VERSION} {__version__} {folder.settings.as_dict()}"
         self.connection = sqlite3.connect(
             f"{path.absolute().as_uri()}?mode={mode}" if path else "",
-            BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True,
+            timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True,
         )  # fmt: skip
         self._same_file = {_identity(path)} if path else set()
         if mode == "ro":

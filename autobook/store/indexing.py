@@ -81,7 +81,7 @@ def _overwrite(path: Path, fresh: Index) -> bool:
     with (
         contextlib.suppress(DamagedError),
         translated(path),
-        contextlib.closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)) as stored,
+        contextlib.closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as stored,
     ):
         copy_database(fresh.connection, stored, path)
         return True

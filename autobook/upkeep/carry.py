@@ -80,7 +80,7 @@ def carry_book(old: Path, new: Path, options: CarryOptions) -> "Carrier":
         )
     contents = folder.contents()
     for problem in log_warnings(folder, contents.damage):
-        logger.warning(f"{problem}")
+        logger.warning(problem)
     carrier = Carrier(folder.settings, settings, contents.records.values())
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".carry-", dir=unlimited(target.parent)) as scratch:

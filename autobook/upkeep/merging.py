@@ -79,7 +79,7 @@ def _read(source: Path, book: Intake) -> dict[str, Logged]:
     folder = Folder.open(source)
     scan = folder.contents()
     for problem in log_warnings(folder, scan.damage):
-        logger.warning(f"{problem}")
+        logger.warning(problem)
     return scan.lines
 
 

@@ -175,7 +175,7 @@ def test_a_mended_fbook_keeps_its_dialect():
         (("--advisor", "no-such-advisor"), 1, "no-such-advisor"),
         (("--advisor", fake()), 1, "gives no win rates or scores"),
         (("--advisor", valuer(), "--mend", "old.fbook"), 1, "it is the input"),
-        (("--advisor", valuer(), "--sgf", "nowhere/found.sgf"), 1, "a folder that exists"),
+        (("--advisor", valuer(), "--sgf", "nowhere/found.sgf"), 1, "its folder does not exist"),
         (("--advisor", valuer(), "--out", "."), 1, "holds other files"),
     ],
 )

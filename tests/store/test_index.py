@@ -9,10 +9,10 @@ import msgspec
 import pytest
 
 from autobook.errors import LockError
-from autobook.formats.katago_book import Header
 from autobook.store import indexing
 from autobook.store.check import check
 from autobook.store.folder import Folder
+from autobook.store.index import IndexHeader
 from autobook.store.reader import Reader
 from autobook.store.writer import Writer
 from tests.memory import MemoryStore
@@ -59,7 +59,9 @@ def execute(index, statement, *values):
 
 
 def mark_as_written_before_a_restart(index):
-    header = msgspec.msgpack.decode(execute(index, "SELECT header FROM header")[0][0], type=Header)
+    header = msgspec.msgpack.decode(
+        execute(index, "SELECT header FROM header")[0][0], type=IndexHeader
+    )
     assert header.boots == {}
     header.boots = {os.uname().nodename: "an earlier boot"}
     execute(index, "UPDATE header SET header = ?", msgspec.msgpack.encode(header))
