@@ -15,20 +15,21 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BREAKS = re.compile(r"[\t\n\u2028\u2029]")
 
+# Few commands need these, so they are compiled only when used.
 _SECRET_NAME = r"(?:token|secret|passw(?:or)?d|credentials?|key|auth)"
 _VALUE = r"""(?P<value>"[^"\n]*"|'[^'\n]*'|[^\s'",]+)"""
 _NAMED_VALUES = [
-    re.compile(rf"(?<![\w-])[A-Z][A-Z0-9_]+={_VALUE}"),
-    re.compile(rf"""(?i){_SECRET_NAME}["']?[ \t]*[=:][ \t]*{_VALUE}"""),
-    re.compile(rf"(?i)(?:(?<!\S)-[\w-]{{0,40}}{_SECRET_NAME}|\bbearer)[ \t]+{_VALUE}"),
-    re.compile(r"(?<=://)(?P<value>[^\s/@]+)(?=@)"),
+    rf"(?<![\w-])[A-Z][A-Z0-9_]+={_VALUE}",
+    rf"""(?i){_SECRET_NAME}["']?[ \t]*[=:][ \t]*{_VALUE}""",
+    rf"(?i)(?:(?<!\S)-[\w-]{{0,40}}{_SECRET_NAME}|\bbearer)[ \t]+{_VALUE}",
+    r"(?<=://)(?P<value>[^\s/@]+)(?=@)",
 ]
-_HOME_ALONE = re.compile(
+_HOME_ALONE = (
     r"(?i)(?<![\w.\\/])(?:[a-z]:)?[\\/]++(?:home|users)[\\/]+[^\\/\s'\",:;)]+"
     r"(?![^\s'\",:;)]| [^\\/\n'\",:;=]*\w[\\/])"
 )
 # A folder's name may have spaces, but none before a word that begins an option or another path.
-_FOLDERS = re.compile(
+_FOLDERS = (
     r"(?:(?<![\w.:/\\])|(?<=\w:)(?!//)|(?<=file:))(?:[A-Za-z]:|~[\w-]*|\.\.?)?[\\/]++"
     r"""(?:[^\s\\/"',:;=]+(?: [^\s\\/"',:;=~.-][^\s\\/"',:;=]*){0,3}[\\/]+)+"""
 )
@@ -46,7 +47,7 @@ def one_line(text: str) -> str:
 
 def named_secrets(text: str) -> list[str]:
     """The values in `NAME=VALUE`, `--token VALUE`, `https://VALUE@host` and the like."""
-    matches = (match for pattern in _NAMED_VALUES for match in pattern.finditer(text))
+    matches = (match for pattern in _NAMED_VALUES for match in re.finditer(pattern, text))
     return [match["value"].strip("\"'") for match in matches]
 
 
@@ -65,5 +66,5 @@ def scrubbed(text: str, secrets: Iterable[str] = ()) -> str:
             text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_]){more}", HIDDEN, text)
             text = text.replace(value, HIDDEN) if len(value) >= 8 and not more else text
     for pattern in _NAMED_VALUES:
-        text = pattern.sub(lambda m: m.string[m.start() : m.start("value")] + HIDDEN, text)
-    return _FOLDERS.sub("", _HOME_ALONE.sub("~", text))
+        text = re.sub(pattern, lambda m: m.string[m.start() : m.start("value")] + HIDDEN, text)
+    return re.sub(_FOLDERS, "", re.sub(_HOME_ALONE, "~", text))

@@ -93,6 +93,11 @@ def test_help_loads_no_machinery():
     assert not {"rich", "filelock", "sgfmill", "distributed", "autobook.store"}.intersection(loaded)
 
 
+def test_help_lists_every_command_and_its_options():
+    assert "\n  builtin " in run("--help").stdout
+    assert "--clock CLOCK" in run("build", "--help").stdout
+
+
 def test_the_reference_is_what_the_declarations_give():
     page = write_reference.PAGE.read_text(encoding="utf-8")
     assert page == write_reference.rewritten(page), "run `python -m tools.write_reference`"

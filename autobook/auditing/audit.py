@@ -28,9 +28,7 @@ from autobook.play.runner import Runner
 from autobook.progress import logger, without_repeats
 from autobook.rating.scores import difference
 from autobook.reading.books import any_book, exported, reader_of
-from autobook.store.folder import Folder
-from autobook.store.pack import SUFFIX as PACK_SUFFIX
-from autobook.store.pack import is_pack
+from autobook.store.folder import PACK_SUFFIX, Folder, is_pack
 from autobook.store.writer import Writer
 from autobook.terminal.messages import spell_elapsed
 from autobook.terminal.outputs import deliver, require_free, require_writable

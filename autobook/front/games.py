@@ -1,7 +1,9 @@
 """The games of a session: what is a game, how pieces of one join, and which results count."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from autobook.book.records import fresh_id
 from autobook.engines.server import Board, Turn, colour_named
@@ -14,8 +16,7 @@ LEAST_GAMES = 10
 GAMES_PER_GAP = 50
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(Struct, frozen=True):
     """What was said about the end of a game, as it was said."""
 
     #: Whether a server has declared the game over.
@@ -27,8 +28,7 @@ class Ending:
     dead_stones: str | None = None
 
 
-@dataclass(frozen=True)
-class SessionGame:
+class SessionGame(Struct, frozen=True):
     size: int
     #: None if the controller never gave one.
     komi: float | None
@@ -43,7 +43,7 @@ class SessionGame:
     ending: Ending
     #: Empty unless the controller gave it.
     opponent: str = ""
-    id: str = field(default_factory=fresh_id, compare=False)
+    id: str = field(default_factory=fresh_id)
 
     @property
     def is_piece(self) -> bool:
@@ -90,8 +90,7 @@ def joined(chain: list[SessionGame]) -> SessionGame:
     return replace(chain[-1], first_ply=chain[0].first_ply, book_moves=book_moves)
 
 
-@dataclass
-class ResultCoverage:
+class ResultCoverage(Struct):
     """How many of a session's games have a result, among those that no server reported.
 
     The session sees the engine's resignations but not the opponent's, so the games that have a

@@ -14,7 +14,6 @@ from autobook.front.commands import Effect
 from autobook.front.controller import Controller
 from autobook.front.engine import RelayedEngine, Reply, Step
 from autobook.front.games import GameWatcher
-from autobook.front.learning import Learner
 from autobook.front.options import GtpOptions
 from autobook.front.tracker import Tracker
 
@@ -44,6 +43,8 @@ def open_session(
     with contextlib.ExitStack() as stack:
         games = GameWatcher(None)
         if options.learn:
+            from autobook.front.learning import Learner  # It would slow every session's start.
+
             learner = Learner([file.path for file in files], options.any_komi)
             stack.callback(learner.close)
             games = GameWatcher(learner.learn)

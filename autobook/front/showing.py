@@ -8,7 +8,6 @@ from autobook.go.game import Game
 from autobook.go.grid import PASS, Line
 from autobook.model.playing import Chooser
 from autobook.reading.books import AnyBook
-from autobook.reading.report import Explorer
 
 #: Of the moves of a position, apart from mirror images, and of each one's main line.
 MAX_ROWS, MAX_LINE = 12, 12
@@ -37,6 +36,8 @@ def rows_of(book: AnyBook, game: Game) -> list[ShownMove]:
             ShownMove(NO_WIN_RATE, LEAST_VISITS * (len(moves) - rank), 1 / len(moves), None, line)
             for rank, line in enumerate(_main_line(book, game, move) for move in moves[:MAX_ROWS])
         ]
+    from autobook.reading.report import Explorer  # Most sessions show nothing.
+
     explorer, rows = Explorer(book), list[ShownMove]()
     report = explorer.in_game(game, solve=False)
     for row in report.ranked:

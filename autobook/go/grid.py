@@ -4,7 +4,6 @@ A point is `row * size + column`, with row 0 at the bottom, so A1 is 0. A pass i
 table here has an extra last entry so that indexing with a pass needs no special case.
 """
 
-import hashlib
 import struct
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
@@ -62,6 +61,8 @@ class Grid:
 
     def _zobrist(self, table: str) -> list[int]:
         """For each point and the pass, the codes of its eight images side by side."""
+        import hashlib  # Not needed for `--help`.
+
         stream = hashlib.shake_128(f"{self.size} {table}".encode()).digest(8 * len(self.names))
         codes = [stream[start : start + 8] for start in range(0, len(stream), 8)]
         return [

@@ -91,7 +91,6 @@ def _place(position: Position, move: int) -> tuple[bytearray, list[int]]:
     return board, captured
 
 
-@dataclass(frozen=True)
 class Go(Rules):
     def play(self, position: Position, move: int) -> Position:
         grid, mover = position.grid, position.to_move
@@ -120,7 +119,6 @@ class Go(Rules):
         return position.passes >= 2
 
 
-@dataclass(frozen=True)
 class NoGo(Rules):
     def play(self, position: Position, move: int) -> Position:
         grid = position.grid

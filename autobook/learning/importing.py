@@ -30,9 +30,8 @@ from autobook.importing.katago_books import KatagoBook, is_katago_book, open_kat
 from autobook.importing.own_games import Ours
 from autobook.learning.options import ImportOptions
 from autobook.progress import logger
-from autobook.store.folder import Folder
+from autobook.store.folder import Folder, is_pack
 from autobook.store.index import GAME
-from autobook.store.pack import is_pack
 from autobook.store.writer import Intake, intake
 from autobook.terminal.outputs import deliver, require_writable
 from autobook.text import one_line

@@ -1,7 +1,6 @@
 """`autobook match`."""
 
 import contextlib
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -43,7 +42,7 @@ def match(
         if config and not players:
             players = config.engine, *config.all_opponents
         if config and 1 not in options.book_paths:
-            options = replace(options, book=(config.book,))
+            options = MatchOptions.like(options, book=(config.book,))
         options.check_players(len(players))
     except AutobookError as error:
         raise click.UsageError(str(error)) from None

@@ -1,4 +1,4 @@
-"""The one walk through a book, likeliest position first, and the lines that come of it."""
+"""The walk along a book's own moves, likeliest position first, and the lines that come of it."""
 
 import heapq
 import math

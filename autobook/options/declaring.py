@@ -5,10 +5,9 @@ that field, so they share its default and its check.
 """
 
 import functools
-import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import MISSING, Field, dataclass, field, fields
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from dataclasses import MISSING
+from typing import Any, NamedTuple, Self, dataclass_transform
 
 import click
 
@@ -16,7 +15,7 @@ from autobook.errors import AutobookError
 
 
 class Declaration(NamedTuple):
-    name: str
+    #: MISSING if the option is required.
     default: Any
     kind: click.ParamType  # type: ignore[type-arg, unused-ignore]
     help: str
@@ -25,6 +24,7 @@ class Declaration(NamedTuple):
     metavar: str | None
     #: In words, what happens if it is left out and its default is None.
     unset: str | None
+    name: str = ""
 
     @property
     def repeats(self) -> bool:
@@ -78,8 +78,7 @@ def option(
     unset: str | None = None,
 ) -> Any:
     """A field. Its flag is its name unless `flags` are given, and a default of () repeats it."""
-    declared = click.types.convert_type(kind), help, flags, metavar, unset
-    return field(default=default, metadata={"declared": declared})
+    return Declaration(default, click.types.convert_type(kind), help, flags, metavar, unset)
 
 
 def flag(help: str, *flags: str) -> Any:
@@ -88,19 +87,19 @@ def flag(help: str, *flags: str) -> Any:
 
 @dataclass_transform(kw_only_default=True)
 class Options:
-    """Making one converts and checks every value. A wrong one is an AutobookError."""
+    """Making one converts and checks every value. A wrong one is an AutobookError.
 
-    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+    It is no dataclass, because making those classes would slow the start of every command.
+    """
 
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
-
-    def __post_init__(self) -> None:
+    def __init__(self, **values: Any) -> None:
         for each in self.declarations():
             try:
-                object.__setattr__(self, each.name, each.convert(getattr(self, each.name)))
+                setattr(self, each.name, each.convert(values.pop(each.name, each.default)))
             except AutobookError as error:
                 raise AutobookError(f"{each.name}: {error}") from None
+        if values:
+            raise TypeError(f"unexpected keyword argument {min(values)!r}")
         for kind in reversed(type(self).__mro__):
             if "check" in vars(kind):
                 vars(kind)["check"](self)
@@ -111,12 +110,9 @@ class Options:
     @classmethod
     def declarations(cls) -> Iterator[Declaration]:
         """The class's own come first, and then those that it inherits."""
-        by_name = {each.name: each for each in fields(cls)}
-        names = (name for base in cls.__mro__ for name in inspect.get_annotations(base))
-        for name in filter(by_name.__contains__, dict.fromkeys(names)):
-            kind, text, flags, metavar, unset = by_name[name].metadata["declared"]
-            flags = flags or (f"--{name.replace('_', '-')}",)
-            yield Declaration(name, by_name[name].default, kind, text, flags, metavar, unset)
+        for name in dict.fromkeys(name for base in cls.__mro__ for name in vars(base)):
+            if isinstance(each := getattr(cls, name), Declaration):
+                yield each._replace(name=name, flags=each.flags or (f"--{name.replace('_', '-')}",))
 
     @classmethod
     def like(cls, other: "Options", **own: Any) -> Self:

@@ -17,8 +17,7 @@ from autobook.model import DEFAULT_SAFETY
 from autobook.model.lines import entries
 from autobook.model.playing import Chooser
 from autobook.progress import logger
-from autobook.store.folder import Folder
-from autobook.store.pack import Pack, is_pack
+from autobook.store.folder import Folder, is_pack
 from autobook.store.reader import Reader, Sweep
 
 #: Our own exports state their settings on the first line.
@@ -81,7 +80,11 @@ def open_reader(path: Path) -> Reader:
         raise AutobookError(
             f"{path} is not a folder or a pack; if it is an fbook, `autobook import` takes it in"
         )
-    reader = Pack(path) if is_pack(path) else Reader(Folder.open(path))
+    if is_pack(path):
+        from autobook.store.pack import Pack  # It would slow the start of any other book.
+
+        return Pack(path)
+    reader = Reader(Folder.open(path))
     for warning in reader.warnings():
         logger.warning(warning)
     return reader

@@ -1,7 +1,6 @@
 """`run`: tries the engines, builds a book, measures it and reports, within a time limit."""
 
 import contextlib
-import dataclasses
 import math
 import tempfile
 import threading
@@ -262,7 +261,7 @@ class Sitting:
     @property
     def _for_jobs(self) -> RunOptions:
         """With the settings made definite."""
-        return dataclasses.replace(self._options, **self._settings.as_dict())
+        return RunOptions.like(self._options, **self._settings.as_dict())
 
     def _build(self, seconds: float, deadline: float) -> bool:
         """False if the game is solved, so that nothing is left to build."""

@@ -24,6 +24,8 @@ MAX_SETTINGS_BYTES = 1 << 16
 SETTINGS_FILE = "book.json"
 #: The format version of a book that Pachi's shell scripts built.
 SHELL_FORMAT = 0
+#: How a pack's name ends, and how its file starts.
+PACK_SUFFIX, SQLITE = ".pack", b"SQLite format 3\0"
 
 T = TypeVar("T")
 #: How far to read each file of the log. None is to the end.
@@ -163,6 +165,14 @@ class Folder:
 def encode_settings(settings: Settings) -> bytes:
     data = {"format": FORMAT_VERSION, **settings.as_dict(), "scrubbed": True}
     return (json.dumps(data, indent=2) + "\n").encode()
+
+
+def is_pack(path: Path) -> bool:
+    """By its name or its first bytes, so that a damaged one is not taken for an fbook."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix.lower() == PACK_SUFFIX or file.read(len(SQLITE)) == SQLITE
 
 
 def _with_settings(file: Path) -> Folder:

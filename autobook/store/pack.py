@@ -28,13 +28,12 @@ from autobook.model.stats import PositionStats
 from autobook.model.weighting import Weighting
 from autobook.progress import tick
 from autobook.store.codec import Logged, decode_record, encode_record
-from autobook.store.folder import Folder
+from autobook.store.folder import SQLITE, Folder
 from autobook.store.index import GAME
 from autobook.store.pack_rows import Amount, Count, decode_row, encode_row
 from autobook.store.reader import Reader
 
 PACK_VERSION = 1
-SUFFIX = ".pack"
 RECORDS_A_BLOCK = 128
 #: Positions a block, on average. Larger blocks compress better, and smaller ones are read sooner.
 WHOLE_BLOCK, PLAY_BLOCK = 32, 128
@@ -46,7 +45,6 @@ CHECKED_BYTES = 8 << 20
 CACHED_BYTES = 80 << 20
 
 _APPLICATION = b"AUTB"
-_SQLITE = b"SQLite format 3\0"
 #: From SQLite's file header: its name, page size, pages, user version and application.
 _FILE_HEADER = struct.Struct(">16sH10xI28xI4x4s")
 _SCHEMA = (
@@ -97,16 +95,6 @@ def _size_of(block: dict[Key, Raw] | list[bytes]) -> int:
     """Roughly, with the objects that hold each text."""
     texts = block.values() if isinstance(block, dict) else block
     return sum(map(len, texts)) + 150 * len(block) + 1
-
-
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_FILE_HEADER.size)
-
-
-def is_pack(path: Path) -> bool:
-    """By its name or its first bytes, so that a damaged one is not taken for an fbook."""
-    return path.is_file() and (path.suffix.lower() == SUFFIX or _start_of(path).startswith(_SQLITE))
 
 
 class PackWriter:
@@ -216,8 +204,10 @@ class Pack(Reader):
         self.folder = Folder(path, self.settings)
 
     def _require_readable(self) -> None:
-        path, start, size = self.path, _start_of(self.path), self.path.stat().st_size
-        if not _SQLITE.startswith(start[: len(_SQLITE)]):
+        path, size = self.path, self.path.stat().st_size
+        with path.open("rb") as file:
+            start = file.read(_FILE_HEADER.size)
+        if not SQLITE.startswith(start[: len(SQLITE)]):
             raise DamagedError(f"{path} is not a pack: it does not start as one")
         if len(start) < _FILE_HEADER.size:
             raise DamagedError(f"{path} is cut short: it has only {size:,} bytes")

@@ -29,9 +29,9 @@ from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
 from autobook.progress import logger
 from autobook.store.codec import Logged
-from autobook.store.folder import Folder
+from autobook.store.folder import Folder, is_pack
 from autobook.store.index import DECLARATION, GAME
-from autobook.store.pack import Pack, is_pack
+from autobook.store.pack import Pack
 from autobook.store.packing import contents
 from autobook.store.state import log_warnings
 from autobook.store.writer import Intake, intake

@@ -15,6 +15,7 @@ import autobook
 from autobook.auditing.findings import conclude
 from autobook.auditing.inquiry import Inquiry
 from autobook.auditing.mending import corrected_file
+from autobook.auditing.report import as_text
 from autobook.auditing.survey import Looks, Subject
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.formats import fbook
@@ -131,6 +132,11 @@ def test_the_rival_is_measured_beside_a_control(book):
     again = audit(book, *options)
     assert again | {"rival": None} == report | {"rival": None}
     assert again["rival"]["positions"] == 30
+    text = as_text(
+        autobook.audit(book, valuer(), engine=engine, rival_positions=30, games=2, seconds=1), 1
+    )
+    assert "counter-book of 30 positions" in text
+    assert "The book's worth" in text
 
 
 @posix_only

@@ -1,6 +1,5 @@
 """Games under a clock, in matches, builds and runs."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -102,7 +101,9 @@ def test_a_time_baseline_plays_the_books_moves_and_may_be_added_later(tmp_path):
     options = MatchOptions(games=1, clock=parse_clock("100"), out=tmp_path / "games")
     players = timed("--first", "--moves", 4, "--always-wins", "W"), timed("--script", SCRIPT)
     run_match(players, options, book=scripted_book(4))
-    result = run_match(players, replace(options, time_baseline=True), book=scripted_book(4))
+    result = run_match(
+        players, MatchOptions.like(options, time_baseline=True), book=scripted_book(4)
+    )
     charged, _ = result.comparison(charged=True)
     assert (result.played, charged.book_moves, len(result.pairings)) == (2, 2, 1)
     assert charged.time.seconds_charged > 0

@@ -1,8 +1,10 @@
 import json
+import logging
 from pathlib import Path
 
+import autobook
 from tests.runs.support import write_config
-from tests.support import assert_sound, games_of, run, run_json, start, valuer, wait_for
+from tests.support import assert_sound, fake, games_of, run, run_json, start, valuer, wait_for
 
 
 def test_a_killed_run_resumes_and_reports_the_gain():
@@ -34,4 +36,15 @@ def test_a_wrong_start_is_named_and_leaves_nothing():
     assert "`autobook init` writes one" in run("run", status=1).stderr
     write_config(valuer(), "no-such-engine")
     assert "cannot start 'no-such-engine'" in run("run", status=1).stderr
+    assert [path.name for path in Path().iterdir()] == ["autobook.toml"]
+
+
+def test_a_dry_run_from_python_keeps_nothing_and_says_each_warning_once(caplog):
+    refusing = fake("--answer", "autobook-rules=?no")
+    write_config(refusing, fake(), "size = 5")
+    with caplog.at_level(logging.INFO, "autobook"):
+        tryout = autobook.run(dry_run=True, seconds="1h").as_json()
+    assert tryout["opponents"][0]["baseline"]["games"] == 20
+    warnings = [each.message for each in caplog.records if each.levelno == logging.WARNING]
+    assert warnings == ["fake refused chinese rules, and plays by its own: no"]
     assert [path.name for path in Path().iterdir()] == ["autobook.toml"]
