@@ -138,3 +138,12 @@ def test_leaving_out_the_openings_is_another_match():
     Path("suite").write_text("E5\n")
     run("match", fake(), fake(), "--out", "out", "--openings", "suite")
     assert "has openings" in run("match", fake(), fake(), "--out", "out", status=1).stderr
+
+
+def test_a_book_that_varies_otherwise_among_the_same_moves_is_another_match():
+    Path("fbook").write_text("9 | E5 C3\n")
+    arguments = "match", fake(), fake(), "--book", "fbook", "--games", 2
+    fixed = run_json(*arguments)
+    Path("fbook").write_text("9 | E5 C3\n# vary as fuego size 9\n")
+    assert (fixed["resumed"], run_json(*arguments)["resumed"]) == (0, 0)
+    assert "has books" in run(*arguments, "--out", fixed["folder"], status=1).stderr
