@@ -14,15 +14,17 @@ from random import Random
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
 from autobook.book import records as kinds
 from autobook.book.analysis import Identity
 from autobook.book.records import Played
 from autobook.book.settings import Settings
+from autobook.cli import cli
 from autobook.engines.spec import join_words
 from autobook.errors import DamagedError
 from autobook.progress import logger
-from autobook.reading.books import any_book, exported
+from autobook.reading.books import any_book, exported, reading
 from autobook.store.check import check
 from autobook.store.files import read_bounded
 from autobook.store.folder import MAX_STATS_BYTES, Folder
@@ -249,3 +251,13 @@ def listening(hear):
         yield
     finally:
         logger.removeHandler(handler)
+
+
+def counted_games(book):
+    with reading(book) as reader:
+        return list(reader.games())
+
+
+def in_process(*arguments):
+    """For a test that patches what the command uses. A refusal is raised."""
+    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)

@@ -41,8 +41,8 @@ ANYWHERE = ("errors", "text", "progress")
 PURE = ("go", "book", "model", "rating", "formats")
 
 
-def imports(package):
-    for path in (ROOT / "autobook" / package).rglob("*.py"):
+def imports(package, top="autobook"):
+    for path in (ROOT / top / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
@@ -64,6 +64,16 @@ def test_imports_point_one_way(package):
             assert rest.split(".")[0] in {package, *ANYWHERE, *LAYERS[package].split()}, name
         assert package in LIBRARIES.get(top, {package}), name
         assert package not in PURE or top not in ("os", "pathlib", "subprocess", "time"), name
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(path.parent.name for path in ROOT.glob("tests/*/__init__.py"))
+)
+def test_only_a_features_own_tests_look_inside_it(folder):
+    """The others use its command or the Python interface, so that a move breaks one folder."""
+    names = [name.split(".") for name in imports(folder, "tests")]
+    features = {parts[1] for parts in names if parts[0] == "autobook" and parts[1:]} & {*FEATURES}
+    assert features <= {folder, *FEATURES.get(folder, "").split()}
 
 
 def test_a_class_name_has_one_meaning():

@@ -6,7 +6,19 @@ from types import SimpleNamespace
 import pytest
 
 import autobook
-from tests.support import NINE, assert_sound, fake, repertoire_of, run, run_json, talk, valuer
+from tests.support import (
+    NINE,
+    assert_sound,
+    fake,
+    games_of,
+    repertoire_of,
+    run,
+    run_json,
+    start,
+    talk,
+    valuer,
+    wait_for,
+)
 
 PLAYER = valuer("--no-values", "--name", "player")
 
@@ -58,6 +70,17 @@ def test_a_seed_repeats_a_prepared_build(tmp_path):
         return result | {"seconds": 0}, run("export", tmp_path / name).stdout
 
     assert built("a", 1) == built("b", 1) != built("c", 2)
+
+
+def test_a_worker_that_the_advisor_leaves_idle_plays_games(book, tmp_path):
+    advisor = valuer("--waits-for", tmp_path / "go on")
+    options = "--advisor", advisor, "--workers", 2, "--games", 40, "--time", "1h"
+    with start("build", PLAYER, PLAYER, book, *options) as build:
+        try:
+            wait_for(lambda: games_of(book) == 40)
+        finally:
+            (tmp_path / "go on").touch()
+    assert (build.returncode, assert_sound(book)) == (0, 40)
 
 
 def test_a_clock_too_coarse_to_time_a_game_does_not_end_the_build(book, monkeypatch):

@@ -1,11 +1,7 @@
 """Time controls: their syntax, their arithmetic, and the commands that state them."""
 
-import math
-
 import pytest
 
-from autobook.builtin.engine import Builtin, TimeManager
-from autobook.builtin.options import BuiltinOptions
 from autobook.engines.dialects import GTP, KATAGO, KGS, TimeCommands, agree_on_commands
 from autobook.errors import AutobookError, RefusalError
 from autobook.options.kinds import parse_clock
@@ -123,34 +119,3 @@ def test_the_best_dialect_that_an_engine_accepts_is_used():
         assert "no time_left" in commands.shortcoming
         assert commands.time_left(0, clock_after("5m")) == []
     assert "whole seconds" in agreed(GTP, "time_left", text="1x0.5").shortcoming
-
-
-@pytest.mark.parametrize("text", ["10", "1+0.5", "10+2x1", "10+5/2"])
-def test_builtin_plans_a_long_game_within_its_clock_and_uses_most_of_it(text):
-    commands, timing = TimeCommands(parse_clock(text), KATAGO), TimeManager()
-    timing.named_settings(commands.settings().split()[1:])
-    clock, used = clock_after(text), 0
-    for empty in range(81, 1, -2):
-        timing.time_left(commands.time_left(0, clock)[0].split()[1:])
-        seconds = timing.seconds_for_move(0, empty)
-        assert seconds < 0.9 * clock.allowance
-        clock, used = clock.after(seconds), used + seconds
-    assert used > 8
-
-
-def test_builtin_keeps_its_own_clock_and_knows_no_limit():
-    timing = TimeManager()
-    timing.time_settings(["60", "0", "0"])
-    timing.spend(0, 30)
-    assert [timing.seconds_for_move(colour, 60) for colour in (0, 1)] == [1, 2]
-    timing.new_game()
-    assert timing.seconds_for_move(0, 60) == 2
-    timing.time_settings(["0", "1", "0"])
-    timing.time_left(["b", "5", "0"])
-    assert timing.seconds_for_move(0, 60) == math.inf
-
-
-def test_builtins_clock_ends_a_search_of_any_length():
-    engine = Builtin(BuiltinOptions(playouts=10**9, seed=1))
-    engine.answer(KATAGO, ["byoyomi", "0", "0.01", "1"])
-    assert engine.answer("genmove", ["b"]) not in ("resign", "pass")

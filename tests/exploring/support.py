@@ -1,9 +1,7 @@
 """Driving the page, and books to drive it on."""
 
+import autobook
 from autobook.book.records import Opinion, Replies, Steer
-from autobook.exploring.export import export
-from autobook.exploring.options import ExportOptions
-from autobook.reading.books import reading
 from tests.support import appointed, line, random_games, random_line
 
 _SETTLED = """async () => {
@@ -109,8 +107,8 @@ def assert_agrees(seen, shown):
 
 
 def exported(book, kind, **options):
-    with reading(book) as reader:
-        return export(reader, ExportOptions(format=kind, **options))
+    with autobook.open_book(book) as opened:
+        return opened.export(kind, **options)
 
 
 def page_of(book, name="page", **options):

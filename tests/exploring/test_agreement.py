@@ -9,13 +9,12 @@ from autobook.book.records import Played
 from autobook.book.settings import Settings
 from autobook.errors import IllegalMoveError
 from autobook.exploring import viewing
-from autobook.exploring.inspection import describe
 from autobook.go.grid import PASS
 from autobook.model.playing import Chooser
 from autobook.reading.books import reading
 from autobook.reading.report import Explorer
 from tests.exploring.support import address, assert_agrees, exported, mixed_records, page_of
-from tests.support import FIVE, games_after, random_line, repertoire_of, run, write_book
+from tests.support import FIVE, games_after, random_line, repertoire_of, run, run_json, write_book
 
 #: Follows each row of each position on the page.
 EVERY_ROW = """async () => {
@@ -98,12 +97,12 @@ def test_the_page_show_and_the_export_agree(desktop, book, settings):
     lines, _ = assert_the_page_plays_the_export(desktop, book, rng, 16)
     others = [random_line(settings, rng, rng.randrange(7), among=6) for _ in range(10)]
     lines = lines[:10] + [disguised(settings, line, rng) for line in others] + [(*lines[0], PASS)]
-    with reading(book) as reader:
-        for first, tenths in enumerate((0, 4, 10)):
-            desktop.set_safety(tenths)
-            seen = desktop.tour([address(settings, line) for line in lines[first::3]])
-            for line, each in zip(lines[first::3], seen, strict=True):
-                assert_agrees(each, describe(Chooser(reader, safety=tenths / 10), line))
+    for first, tenths in enumerate((0, 4, 10)):
+        desktop.set_safety(tenths)
+        seen = desktop.tour([address(settings, line) for line in lines[first::3]])
+        for line, each in zip(lines[first::3], seen, strict=True):
+            moves = settings.grid.named(line)
+            assert_agrees(each, run_json("show", book, *moves, "--safety", tenths / 10))
 
 
 def test_a_page_too_small_for_the_figures_still_has_the_export(desktop, book, monkeypatch):

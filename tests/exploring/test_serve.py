@@ -11,12 +11,9 @@ import pytest
 from playwright.sync_api import expect
 
 from autobook.book.records import Steer
-from autobook.exploring.inspection import describe
-from autobook.model.playing import Chooser
-from autobook.reading.books import reading
 from autobook.store.writer import Writer
 from tests.exploring.support import AUDIT, RISKY, assert_agrees
-from tests.support import NINE, games_after, line, run, snapshot, start, write_book
+from tests.support import NINE, games_after, line, run, run_json, snapshot, start, write_book
 
 
 @pytest.fixture
@@ -76,11 +73,11 @@ def test_another_user_of_the_machine_cannot_read_it_or_learn_its_address(server,
 def test_safety_and_an_audit_work_under_serve(desktop, book, tmp_path):
     write_book(book, NINE, RISKY)
     (audit := tmp_path / "audit.json").write_text(json.dumps(AUDIT))
-    with serving(book, "--safety", 0, "--audit", audit) as server, reading(book) as reader:
+    with serving(book, "--safety", 0, "--audit", audit) as server:
         bold, safe = desktop.open(server.url), desktop.set_safety(10)
         assert (bold["moves"][0], safe["moves"][0]) == ("C3", "E5")
         for seen, safety in ((bold, 0), (safe, 1)):
-            assert_agrees(seen, describe(Chooser(reader, safety=safety), ()))
+            assert_agrees(seen, run_json("show", book, "--safety", safety))
         assert "The book's G7 loses" in safe["findings"][0]
         desktop.page.goto("about:blank")
 

@@ -4,14 +4,23 @@ from random import Random
 
 import pytest
 
+import autobook
 from autobook.book.records import Opinion, Played, Steer
 from autobook.book.settings import Settings
-from autobook.exploring.inspection import describe
 from autobook.go.grid import PASS
-from autobook.model.playing import Chooser
-from autobook.reading.books import reading
 from tests.exploring.support import RISKY, mixed_records, valued
-from tests.support import FIVE, NINE, games_after, line, random_line, run, run_json, write_book
+from tests.front.support import session
+from tests.support import (
+    FIVE,
+    NINE,
+    fake,
+    games_after,
+    line,
+    random_line,
+    run,
+    run_json,
+    write_book,
+)
 
 
 def shown(book, *words):
@@ -63,16 +72,19 @@ def test_the_table_fits_100_columns(book):
 
 @pytest.mark.parametrize("safety", [0, 1])
 def test_show_promises_only_what_gtp_plays(book, safety):
-    rng = Random(5)
-    with reading(write_book(book, FIVE, mixed_records(FIVE, rng))) as reader:
-        chooser, picks = Chooser(reader, safety=safety), 0
-        for _ in range(40):
-            moves = random_line(FIVE, rng, rng.randrange(4), among=5)
-            found, choice = describe(chooser, moves), chooser.in_game(FIVE.game(moves))
-            plays = {row["move"]: row["plays"] for row in found["moves"] if row["plays"]}
-            assert plays == {FIVE.grid.names[m]: s for m, s in choice.shares.items() if s}
-            picks += bool(plays)
-        assert picks > 5
+    rng, commands = Random(5), ["boardsize 5", "komi 7.5"]
+    write_book(book, FIVE, mixed_records(FIVE, rng))
+    lines = [FIVE.grid.named(random_line(FIVE, rng, rng.randrange(4), among=5)) for _ in range(40)]
+    for moves in lines:
+        plays = (f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(moves))
+        commands += ["clear_board", *plays, f"autobook-book_moves {'bw'[len(moves) % 2]}"]
+    replies = session(*commands, book=[book], engine=fake(), options=["--safety", safety])
+    offered = [set(each.partition("book:")[2].split()) for each in replies if "TEXT" in each]
+    with autobook.open_book(book, safety=safety) as opened:
+        for moves, played in zip(lines, offered, strict=True):
+            promised = {each.move for each in opened.look_up(moves).moves if each.plays}
+            assert (bool(promised), promised - played) == (bool(played), set())
+    assert sum(map(bool, offered)) > 5
 
 
 def test_it_says_where_only_gtp_has_the_move_and_promises_none_after_a_pass(book):

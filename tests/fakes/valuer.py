@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from functools import cache
+from pathlib import Path
 from random import Random
 
 from autobook.go.grid import grid_of
@@ -23,6 +24,7 @@ parser.add_argument("--no-values", action="store_true", help="have only genmove"
 parser.add_argument("--ranks-only", action="store_true", help="analyse, but give no score")
 parser.add_argument("--thinks", action="store_true", help="make as many more visits as are asked")
 parser.add_argument("--sleep", type=float, default=0, help="seconds an analysis")
+parser.add_argument("--waits-for", type=Path, help="analyse only the start until this file exists")
 parser.add_argument("--pids", help="the id of the process that analyses is appended here")
 parser.add_argument("--inverted", action="store_true", help="take the worst moves for the best")
 parser.add_argument("--log", help="each analysed position is appended here, with any *EFFORT")
@@ -75,6 +77,8 @@ def answer(command, words):
         return "" if words[1:] else grid.names[move]
     elif command == "autobook-analyze":
         time.sleep(options.sleep)
+        while played and options.waits_for and not options.waits_for.exists():
+            time.sleep(0.05)
         effort = int(words[1]) if words[1:] else 1
         note(options.log, position.key if effort == 1 else f"{position.key}*{effort}")
         note(options.pids, os.getpid())

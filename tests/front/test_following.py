@@ -1,25 +1,27 @@
-"""What the front makes of each command, seen from inside a session."""
+"""What the front makes of each command, and what it does when the book fails."""
 
 import json
 import threading
+from itertools import chain, islice
 from pathlib import Path
 
 import pytest
 
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import DamagedError, LockError
-from tests.front.support import SETUP, inside, streaming
+from tests.front.support import SETUP, converse, inside, streaming
 from tests.support import NINE, fake, gnugo, line, wait_for
 
 LINES = {"": "B1", "C4": "A2 B2", "C4 A2 G7": "J8", "C4 E5 G7": "J7"}
 BOOK = Repertoire(NINE, [Entry(line(moves), line(replies)) for moves, replies in LINES.items()])
 
 
-def play(*commands, engine=None, **options):
+def play(*commands, engine=None, options=()):
     """The replies after the set-up, and what was said of them."""
-    said = []
-    with inside([BOOK], engine or streaming(), said.append, **options) as (_, ask):
-        return [ask(command) for command in (*SETUP, *commands)][len(SETUP) :], said[1:]
+    text = "".join(f"9 {moves} | {replies}\n" for moves, replies in LINES.items())
+    how = {"engine": engine or streaming(), "book": text, "options": ["--seed", 1, *options]}
+    replies, said = converse(*SETUP, *commands, **how)
+    return replies[len(SETUP) :], said[1:]
 
 
 def test_every_request_for_a_move_uses_the_book():
@@ -65,11 +67,9 @@ def test_common_commands_are_followed():
         "rectangular_boardsize 9 9|play b C4|play w A2|play b G7|play w D4|gg-undo",
         "boardsize 9:9|odd|clear_board|play b C4|showboard|play w A2|time_left b 9 0|play b G7",
     ]
-    with inside([BOOK], streaming()) as (_, ask):
-        for case in cases:
-            assert [ask(each) for each in (*SETUP, *case.split("|"), "genmove w")][-1] == "= J8", (
-                case
-            )
+    games = [(*SETUP, *case.split("|"), "genmove w") for case in cases]
+    replies = iter(play(*chain(*games))[0])
+    assert [[*islice(replies, len(game))][-1] for game in games] == ["= J8"] * len(cases)
 
 
 def test_it_says_once_why_the_book_is_unused():
@@ -87,21 +87,19 @@ def test_it_says_once_why_the_book_is_unused():
         ("play b C4|play w C4", "C4 is occupied"),
         ("loadsgf absent.sgf", "cannot follow `loadsgf absent.sgf`"),
     ]
-    said = []
-    with inside([BOOK], streaming(), said.append) as (_, ask):
-        for case, reason in cases:
-            said.clear()
-            commands = *SETUP, *case.split("|"), "kata-search b", "genmove b"
-            assert [ask(command) for command in commands][-1] == "= E5"
-            (message,) = said
-            assert message.startswith("book unused: ")
-            assert reason in message
+    games = [(*SETUP, *case.split("|"), "kata-search b", "genmove b") for case, _ in cases]
+    replies, said = play(*chain(*games))
+    assert replies.count("= E5") == len(cases)
+    for message, (_, reason) in zip(said, cases, strict=True):
+        assert message.startswith("book unused: ")
+        assert reason in message
 
 
 def test_it_says_each_book_move_and_where_the_book_ended_in_each_game():
     game = "play b C4", "genmove w", "play b G6", "genmove w", "play b G5", "reg_genmove w"
     _, said = play(*game, "clear_board", *game)
-    assert said == ["book move 2 (White): A2, from book", "out of the book at move 4 (White)"] * 2
+    each = ["book move 2 (White): A2, from book.fbook", "out of the book at move 4 (White)"]
+    assert said == each * 2
 
 
 def test_a_book_that_cannot_be_read_costs_no_game(monkeypatch):
@@ -109,7 +107,10 @@ def test_a_book_that_cannot_be_read_costs_no_game(monkeypatch):
         raise DamagedError("bad index")
 
     monkeypatch.setattr(BOOK, "reply", fail)
-    assert play("genmove b") == (["= E5"], ["book unused: cannot read book: bad index"])
+    said = []
+    with inside([BOOK], streaming(), said.append) as (_, ask):
+        assert [ask(command) for command in (*SETUP, "genmove b")][-1] == "= E5"
+    assert said[1:] == ["book unused: cannot read book: bad index"]
 
 
 @pytest.mark.parametrize("stalls", ["opening", "look-up", "lock"])
@@ -131,17 +132,17 @@ def test_the_engine_plays_while_the_book_stalls_and_the_book_once_it_answers(sta
 
 
 @pytest.mark.parametrize(
-    ("options", "booked"),
+    ("option", "booked"),
     [
-        ({"depth": 3}, [True, True, False]),
-        ({"depth": 4}, [True, True, True]),
-        ({"colour": "white"}, [False, True, True]),
-        ({"colour": "Black"}, [True, False, False]),
+        ("--depth=3", [True, True, False]),
+        ("--depth=4", [True, True, True]),
+        ("--colour=white", [False, True, True]),
+        ("--colour=Black", [True, False, False]),
     ],
 )
-def test_the_book_can_be_limited_to_a_depth_or_a_colour(options, booked):
+def test_the_book_can_be_limited_to_a_depth_or_a_colour(option, booked):
     game = "genmove b|undo|play b C4|genmove w|undo|play w A2|play b G7|genmove w"
-    replies, _ = play(*game.split("|"), **options)
+    replies, _ = play(*game.split("|"), options=[option])
     assert [reply != "= E5" for reply in replies if reply != "="] == booked
 
 
@@ -150,7 +151,7 @@ def test_gogui_can_draw_the_candidates():
     replies, _ = play("gogui-analyze_commands", f"{draw} b", "play b C4", f"{draw} w", f"{draw} b")
     assert replies[0] == f"= string/Name/name\ngfx/Book Moves/{draw} %m"
     assert replies[1].startswith("= LABEL B1 1 H1 1 A2 1 J2 1 A8 1 J8 1 B9 1 H9 1\nTEXT ")
-    assert replies[3:] == ["= LABEL A2 1 B2 2\nTEXT book: A2 B2", "= TEXT Out of the book"]
+    assert replies[3:] == ["= LABEL A2 1 B2 2\nTEXT book.fbook: A2 B2", "= TEXT Out of the book"]
 
 
 def test_gogui_finds_the_command_where_the_engine_has_no_list():

@@ -15,13 +15,13 @@ from autobook.engines.server import Turn
 from autobook.errors import RecordError
 from autobook.front.games import Ending, ResultCoverage, SessionGame
 from autobook.front.learning_process import to_record
-from autobook.reading.books import reading
 from autobook.store.creation import book_lock
 from tests.front.support import SETUP, Live, converse, front, streaming
 from tests.support import (
     NINE,
     appointed,
     assert_sound,
+    counted_games,
     fake,
     games_of,
     line,
@@ -44,8 +44,7 @@ def pinned(path, moves="E5 A2", settings=NINE):
 
 
 def games(book):
-    with reading(book) as reader:
-        return sorted(reader.games(), key=lambda game: game.time)
+    return sorted(counted_games(book), key=lambda game: game.time)
 
 
 def learn(books, *commands, engine=ENGINE, options=()):

@@ -4,8 +4,6 @@ from random import Random
 import pytest
 
 from autobook.book.settings import Settings
-from autobook.builtin.search import NoGoVariant, search
-from autobook.go.playout import Scratch
 from autobook.go.rules import NOGO
 from autobook.go.solver import Solver
 from tests.support import line, random_line
@@ -60,14 +58,8 @@ def test_known_answers(size, moves, winning):
 
 
 @pytest.mark.parametrize(("size", "played"), [(3, 1), (3, 2), (3, 4), (4, 8), (4, 9)])
-def test_the_solver_and_the_engines_proofs_agree_with_brute_force(size, played):
+def test_the_solver_agrees_with_brute_force(size, played):
     settings, solver, rng = Settings(size, rules="nogo"), Solver(NOGO), Random(played)
     for _ in range(8):
         position = settings.position(random_line(settings, rng, played))
-        truth = brute_winner(position)
-        assert solver.winner(position) == truth
-        if moves := NOGO.legal_moves(position):
-            root = search(Scratch(position), moves, NoGoVariant(thrifty=True), 50_000, rng)
-            assert root.proven == (truth != position.to_move)
-            if truth == position.to_move:
-                assert brute_winner(NOGO.play(position, root.children[0].move)) == truth
+        assert solver.winner(position) == brute_winner(position)

@@ -8,13 +8,19 @@ import pytest
 
 from autobook.book.records import Played
 from autobook.book.settings import Settings
-from autobook.importing.conversion import essence
-from autobook.learning.importing import import_records
-from autobook.learning.options import ImportOptions
-from autobook.reading.books import reading
-from autobook.upkeep.merging import merge
 from tests.learning.support import nodes, saved
-from tests.support import DATA, NINE, assert_sound, line, random_line, write_book
+from tests.support import (
+    DATA,
+    NINE,
+    assert_sound,
+    counted_games,
+    games_of,
+    line,
+    random_line,
+    run,
+    run_json,
+    write_book,
+)
 
 SHALLOW = Settings(depth=2)
 #: Noon on 2 March 2024.
@@ -28,12 +34,13 @@ def record(header="", moves="E5 C3 G7 C7", result="W+R"):
 
 
 def take(book, *paths, names=("us",)):
-    options = ImportOptions(as_engine=names, report=Path("report.txt"), depth=SHALLOW.depth)
-    return import_records(list(map(Path, paths)), book, options)
+    ours = (f"--as-engine={name}" for name in names)
+    return run_json("import", *paths, book, *ours, "--report=report.txt", "--depth", SHALLOW.depth)
 
 
 def unite(source, destination):
-    return merge([source], destination)
+    run("merge", source, destination)
+    return games_of(destination)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -63,10 +70,9 @@ def test_any_order_of_imports_and_merges_gives_the_games_that_were_played(tmp_pa
     rng.shuffle(books)
     for source, destination in ((0, 1), (1, 2), (2, 0), (2, 1), (0, 2)):
         unite(books[source], books[destination])
-    expected = sorted((essence(NINE, line(moves)), result, 0) for moves, result in played)
+    expected = sorted((NINE.canonical(line(moves)), result, 0) for moves, result in played)
     for book in books:
-        with reading(book) as reader:
-            found = [(essence(NINE, g.moves), g.result, g.engine) for g in reader.games()]
+        found = [(NINE.canonical(g.moves), g.result, g.engine) for g in counted_games(book)]
         assert (sorted(found), assert_sound(book)) == (expected, len(played))
 
 
@@ -80,26 +86,26 @@ def test_any_order_of_imports_and_merges_gives_the_games_that_were_played(tmp_pa
 def test_equal_files_are_copies_unless_they_are_numbered(book, names, games):
     for name in names:
         saved(Path("in", f"{name}.sgf"), record())
-    assert (take(book, "in").games, take(book, "in").games) == (games, 0)
+    assert (take(book, "in")["imported"], take(book, "in")["imported"]) == (games, 0)
 
 
 def test_games_of_two_matches_or_of_two_days_are_not_one(book):
     headers = ["AP[autobook]GN[autobook 1f]", "AP[autobook]GN[autobook 2e]", SERVER.format(1)]
     headers += [CLIENT.format(1).replace("03-03", "03-09"), "AP[an editor]GN[autobook 1f]"]
     counts = take(book, saved(Path("games.sgf"), *map(record, headers)))
-    assert (counts.games, counts.duplicates) == (4, 1)
+    assert (counts["imported"], counts["duplicates"]) == (4, 1)
 
 
 def test_an_older_match_is_known_under_any_name_and_another_one_is_not_taken_for_it(book):
     folder = shutil.copytree(next(DATA.glob("match-0.1/match-*")), Path("first"))
     counts = take(book, folder, names=("one",))
-    assert (counts.games, dict(counts.skipped)) == (4, {"void game": 1})
+    assert (counts["imported"], counts["reasons"]) == (4, {"void game": 1})
     shutil.make_archive("packed", "zip", folder)
     folder = folder.rename("renamed")
-    assert take(book, folder, "packed.zip", names=("one",)).games == 0
+    assert take(book, folder, "packed.zip", names=("one",))["imported"] == 0
     results = folder / "results.jsonl"
     results.write_text(results.read_text().replace("0.00125", "0.00131"))
-    assert take(book, folder, names=("one",)).games == 4
+    assert take(book, folder, names=("one",))["imported"] == 4
 
 
 def test_games_of_a_format_2_book_are_known_under_their_old_ids(book):
@@ -115,9 +121,9 @@ def test_games_of_a_format_2_book_are_known_under_their_old_ids(book):
     write_book(book, SHALLOW, games)
     same = [record(SERVER.format(1)), record(CLIENT.format(1))]
     same.append(record("AP[autobook]GN[1v2-00001]", "D4 F6"))
-    assert take(book, saved(Path("same.sgf"), *same)).duplicates == 3
+    assert take(book, saved(Path("same.sgf"), *same))["duplicates"] == 3
     again = record(SERVER.format(2)), record("AP[autobook]GN[1v2-00003]", "D4 F6")
-    assert take(book, saved(Path("again.sgf"), *again)).games == 2
+    assert take(book, saved(Path("again.sgf"), *again))["imported"] == 2
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0)])

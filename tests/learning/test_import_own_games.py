@@ -1,20 +1,18 @@
+import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from autobook.book.records import Played, fresh_id
-from autobook.errors import AutobookError
-from autobook.learning.importing import import_records
-from autobook.learning.options import ImportOptions
-from autobook.reading.books import reading
 from tests.support import (
     NINE,
     appointed,
     assert_sound,
+    counted_games,
     fake,
     line,
-    listening,
     run,
     run_json,
     snapshot,
@@ -31,18 +29,18 @@ def sgf(header="", black="ours", white="rival", result="W+R", moves=MOVES):
     return f"(;SZ[9]KM[7.5]PB[{black}]PW[{white}]RE[{result}]{header}{moves})\n"
 
 
-def take(book, *texts, names=("ours",), file="games.sgf"):
-    """Imported, corrected and duplicates."""
+def attempt(book, *texts, names=("ours",), file="games.sgf", status=0):
     Path(file).write_text("".join(texts))
-    options = ImportOptions(as_engine=names, report=Path("report.txt"))
-    with listening(pytest.fail):
-        counts = import_records([Path(file)], book, options)
-    return counts.games, counts.corrected, counts.duplicates
+    ours = (f"--as-engine={name}" for name in names)
+    return run("import", file, book, *ours, "--report=report.txt", "--json", status=status)
 
 
-def games(book):
-    with reading(book) as reader:
-        return list(reader.games())
+def take(book, *texts, **how):
+    """Imported, corrected and duplicates."""
+    done = attempt(book, *texts, **how)
+    assert "warning" not in done.stderr
+    counts = json.loads(done.stdout)
+    return counts["imported"], counts["corrected"], counts["duplicates"]
 
 
 def learnt(name="learnt", result="?", moves=LINE, white="rival", time=NOON):
@@ -59,15 +57,15 @@ def test_the_named_players_games_become_the_engines_own(book):
     assert "imported 2 games" in done.stderr
     assert "1 other players' game" in done.stderr
     assert "warning: no game has the player 'ours-v3'" in done.stderr
-    found = [(game.engine, game.real, game.source) for game in games(book)]
+    found = [(game.engine, game.real, game.source) for game in counted_games(book)]
     assert found == [(0, True, engine.id), (1, True, engine.id)]
     status = run_json("status", book)
     assert (status["played"], status["imported"]) == (2, 0)
     assert status["opponents"] == {"real games": 2}
     run("sources", book, "--retire", "third")
-    assert [game.engine for game in games(book)] == [0]
+    assert [game.engine for game in counted_games(book)] == [0]
     run("sources", book, "--retire", "real games")
-    assert games(book) == []
+    assert counted_games(book) == []
 
 
 def test_a_name_that_no_game_has_changes_nothing(book):
@@ -79,10 +77,9 @@ def test_a_name_that_no_game_has_changes_nothing(book):
             "no game has the player 'our'; the commonest are 'rival' (2), 'ours' (1)" in done.stderr
         )
     assert snapshot(book.parent) == before
-    with pytest.raises(AutobookError, match=r"no player's name was found.*not SGF"):
-        take(book, "a letter")
-    with pytest.raises(AutobookError, match="one is empty"):
-        take(book, sgf(black=""), names=(" ",))
+    said = attempt(book, "a letter", status=1).stderr
+    assert re.search(r"no player's name was found.*not SGF", said)
+    assert "one is empty" in attempt(book, sgf(black=""), names=(" ",), status=1).stderr
 
 
 def test_games_that_come_before_any_build_belong_to_the_first_engine(book):
@@ -131,7 +128,7 @@ def test_a_servers_record_completes_a_learnt_game_and_does_not_double_it(book):
     texts = [sgf(f"GN[{number}]DT[2024-03-02]") for number in range(3)]
     assert take(book, *texts) == (1, 1, 1)
     assert take(book, *texts[::-1]) == (0, 0, 3)
-    found = {game.id: game for game in games(book)}
+    found = {game.id: game for game in counted_games(book)}
     assert (found["a"].result, found["a"].forced, found["a"].time) == ("W+R", (0, 2), NOON)
     assert assert_sound(book) == 3
 
@@ -151,12 +148,12 @@ def test_a_servers_record_completes_a_learnt_game_and_does_not_double_it(book):
 def test_which_learnt_game_a_record_is_of(book, earlier, counts):
     write_book(book, NINE, [earlier])
     assert take(book, sgf("DT[2024-03-02]", moves=f"{MOVES};B[]")) == counts
-    assert ("W", "rival") in [(game.result[0], game.white) for game in games(book)]
+    assert ("W", "rival") in [(game.result[0], game.white) for game in counted_games(book)]
 
 
 def test_self_play_counts_once_and_for_either_colour(book):
     assert take(book, *(sgf(f"GN[{n}]", white="ours") for n in range(12))) == (12, 0, 0)
-    assert {game.engine for game in games(book)} == {0, 1}
+    assert {game.engine for game in counted_games(book)} == {0, 1}
 
 
 def test_void_and_unfinished_games_are_left_out(book):
@@ -169,7 +166,8 @@ def test_a_match_between_two_players_of_one_name(book):
     engine = fake("--first")
     run("match", engine, engine, "--book", "book.fbook", "--games", 4, "--out", "first")
     assert run_json("import", "first", book, "--as-engine", "fake")["imported"] == 4
-    assert [(game.engine, game.forced) for game in games(book)] == [(0, (0,)), (1, (1,))] * 2
+    found = [(game.engine, game.forced) for game in counted_games(book)]
+    assert found == [(0, (0,)), (1, (1,))] * 2
     shutil.copytree("first", "second")
     found = run_json("import", "second", book, "--as-engine", "fake")
     assert (found["duplicates"], found["skipped"]) == (4, 0)

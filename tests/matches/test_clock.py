@@ -6,17 +6,12 @@ import pytest
 from sgfmill import sgf
 
 import autobook
-from autobook.book.repertoire import Entry, Repertoire
-from autobook.errors import AutobookError
 from autobook.go.grid import RESIGN
-from autobook.matches.options import MatchOptions
-from autobook.matches.running import run_match
-from autobook.matches.text import as_text
 from autobook.options.kinds import parse_clock
 from autobook.play.lineup import Pairing
 from tests.play.support import runner_of
 from tests.runs.support import write_config
-from tests.support import NINE, assert_sound, fake, gnugo, line, run, run_json, valuer
+from tests.support import assert_sound, fake, gnugo, line, run, run_json, valuer
 
 SCRIPT = "E5 C4 G4 D6 F7 B5"
 
@@ -34,8 +29,10 @@ def told(log):
 
 
 def scripted_book(plies):
-    moves = line(SCRIPT)
-    return Repertoire(NINE, [Entry(moves[:ply], (moves[ply],)) for ply in range(plies)])
+    moves = SCRIPT.split()
+    rows = (f"9 {' '.join(moves[:ply])} | {moves[ply]}\n" for ply in range(plies))
+    Path("fbook").write_text("".join(rows))
+    return "fbook"
 
 
 def root_of(path):
@@ -44,12 +41,11 @@ def root_of(path):
 
 def test_book_moves_are_free_and_earn_the_increment(tmp_path):
     players = timed("--script", SCRIPT, "--log", tmp_path / "log"), timed("--script", SCRIPT)
-    options = MatchOptions(games=1, rules="chinese", clock=parse_clock("100+10"))
-    result = run_match(players, options, book=scripted_book(4))
+    autobook.match(*players, games=1, clock="100+10", book=scripted_book(4), out="games")
     first, second = told(tmp_path / "log")
     assert first == 120 < second <= 130
     assert "kata-time_settings fischer 100 10\nplay b E5" in (tmp_path / "log").read_text()
-    root = root_of(result.folder / "1v2-00001.sgf")
+    root = root_of(Path("games/1v2-00001.sgf"))
     assert (root.get("TM"), root.get("OT")) == (100, "10 fischer")
 
 
@@ -86,27 +82,23 @@ def test_a_time_baseline_shows_a_book_whose_only_worth_is_time():
     """The engine needs more than its clock for each move, so only the book lets it finish."""
     book, slow = scripted_book(1), timed("--sleep", 0.6)
     resigning = timed("--moves", 1, "--always-wins", "B")
-    options = MatchOptions(games=1, clock=parse_clock("0.5"), time_baseline=True)
-    result = run_match([slow, resigning], options, book=book)
-    report = result.as_json()
+    arguments = "match", slow, resigning, "--book", book, "--games", 1, "--clock", 0.5
+    report = run_json(*arguments, "--time-baseline")
     charged = report["time_baseline"]
     assert (report["score"], report["seconds_used"], report["seconds_charged"]) == (1, 0, 0)
     assert (charged["score"], charged["lost_on_time"], charged["seconds_saved"]) == (0, 1, 0)
     assert charged["seconds_charged"] == charged["seconds_used"] >= 0.5
     assert report["time_difference"]["score"] == 1
-    assert "Time's worth" in as_text(result, with_book=True)
+    assert "Time's worth" in run(*arguments, "--time-baseline").stdout
 
 
 def test_a_time_baseline_plays_the_books_moves_and_may_be_added_later(tmp_path):
-    options = MatchOptions(games=1, clock=parse_clock("100"), out=tmp_path / "games")
+    options = {"games": 1, "clock": "100", "book": scripted_book(4), "out": tmp_path / "games"}
     players = timed("--first", "--moves", 4, "--always-wins", "W"), timed("--script", SCRIPT)
-    run_match(players, options, book=scripted_book(4))
-    result = run_match(
-        players, MatchOptions.like(options, time_baseline=True), book=scripted_book(4)
-    )
-    charged, _ = result.comparison(charged=True)
-    assert (result.played, charged.book_moves, len(result.pairings)) == (2, 2, 1)
-    assert charged.time.seconds_charged > 0
+    autobook.match(*players, **options)
+    report = autobook.match(*players, **options, time_baseline=True).as_json()
+    assert (report["played"], report["time_baseline"]["book_moves"]) == (2, 2)
+    assert report["time_baseline"]["seconds_charged"] > 0
     moves = [
         (tmp_path / "games" / f"{name}-00001.sgf").read_text().partition(";B[")[2]
         for name in ("1v2", "1v2-time-baseline")
@@ -120,7 +112,7 @@ def test_a_folder_keeps_its_clock():
 
     assert match("5m").played == match("300").played == 1
     for other in ("5m+1s", None):
-        with pytest.raises(AutobookError, match="has clock 5m, not"):
+        with pytest.raises(autobook.AutobookError, match="has clock 5m, not"):
             match(other)
 
 

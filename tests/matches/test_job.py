@@ -1,17 +1,27 @@
-"""Books, openings and adjudication, mostly through `run_match`."""
+"""A match's books, openings and adjudication."""
 
 import shlex
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+import autobook
 from autobook.book.settings import Settings
 from autobook.formats.sgf_read import first_game
-from autobook.matches.options import MatchOptions
-from autobook.matches.running import run_match
-from tests.support import NINE, ROOT, fake, games_after, line, run, run_json, write_book
+from tests.support import (
+    NINE,
+    ROOT,
+    fake,
+    games_after,
+    line,
+    run,
+    run_json,
+    wait_for,
+    write_book,
+)
 
 FAKES = fake(), fake()
 
@@ -32,18 +42,17 @@ def referee(*leads):
     return shlex.join([sys.executable, str(ROOT / "tests/fakes/referee.py"), *map(str, leads)])
 
 
-def test_progress_and_stopping():
-    stop, seen = threading.Event(), []
-
-    def watch(progress):
-        seen.append(progress)
-        if progress.played:
+def test_a_match_that_python_stops_gives_the_games_so_far():
+    stop, results = threading.Event(), Path("out/results.jsonl")
+    with ThreadPoolExecutor() as threads:
+        match = threads.submit(autobook.match, *FAKES, games=100_000, out="out", stop=stop)
+        try:
+            wait_for(lambda: results.exists() and results.read_text())
+        finally:
             stop.set()
-
-    result = run_match(FAKES, MatchOptions(games=100_000), on_progress=watch, stop=stop)
-    assert seen[0] == (result.folder, NINE, 0, 100_000, None)
-    assert 0 < result.played == result.performance.games < result.planned
-    assert result.as_json()["complete"] is False
+    report = match.result().as_json()
+    assert 0 < report["played"] == report["games"] < report["planned"] == 100_000
+    assert report["complete"] is False
 
 
 def test_a_second_book_for_one_engine_is_refused():
@@ -106,17 +115,11 @@ def test_each_opening_is_played_with_both_colours_and_the_suite_is_reused():
     assert "using them again" in run("match", *FAKES, "--openings", "suite", "--games", 6).stderr
 
 
-def test_tied_pairs_narrow_the_interval_and_a_lone_game_does_not_count():
+def test_tied_pairs_narrow_the_interval():
     Path("suite").write_text("".join(f"{a}1 {b}2\n" for a in "ABCD" for b in "ABCDEFGHJ"))
-    players, options = [fake("--always-wins", "B")] * 2, MatchOptions(openings=Path("suite"))
-    result = run_match(players, options)
-    assert result.performance.games == 72
-    assert result.performance.score == pytest.approx((0.5, 0.468, 0.532), abs=0.001)
-    results = result.folder / "results.jsonl"
-    results.write_text("".join(results.read_text().splitlines(keepends=True)[:3]))
-    stop = threading.Event()
-    result = run_match(players, options, stop=stop, on_progress=lambda _: stop.set())
-    assert (result.played, result.performance.games, result.performance.score.value) == (3, 2, 0.5)
+    report = run_json("match", *[fake("--always-wins", "B")] * 2, "--openings", "suite")
+    assert (report["games"], report["score"]) == (72, 0.5)
+    assert report["interval"] == pytest.approx([0.468, 0.532], abs=0.001)
 
 
 def test_a_suite_gives_the_match_its_settings():
@@ -139,13 +142,11 @@ def test_a_suite_gives_the_match_its_settings():
     ],
 )
 def test_the_referee_ends_a_game_after_enough_decisive_values(rule, leads, result, moves):
-    options = MatchOptions(
-        games=2, referee=referee(*leads), adjudicate=rule[0], adjudicate_moves=rule[1]
-    )
-    match = run_match([fake("--moves", 20)] * 2, options)
-    games = saved_games(match.folder)
+    judged = "--referee", referee(*leads), "--adjudicate", rule[0], "--adjudicate-moves", rule[1]
+    report = run_json("match", *[fake("--moves", 20)] * 2, "--games", 2, *judged)
+    games = saved_games(report["folder"])
     assert [(game.text("RE"), len(game.turns)) for game in games] == [(result, moves)] * 2
-    assert (match.adjudicated, match.performance.as_black.score.value) == (2, result == "B+")
+    assert (report["adjudicated"], report["as_black"]["score"]) == (2, result == "B+")
 
 
 def test_adjudication_on_the_command_line():

@@ -36,6 +36,18 @@ def test_sprt_stops_early():
     assert report["games"] < 300
 
 
+def test_sprt_with_a_baseline_tests_the_gain_and_not_the_score():
+    """The first engine wins all its games against one opponent, and half against the other."""
+    Path("book").write_text("9 | E5\n")
+    black_wins = fake("--moves", 20, "--always-wins", "B")
+    players = black_wins, quitter(4), black_wins
+    arguments = "match", *players, "--book", "book", "--sprt", "--elo1", 200
+    assert run_json(*arguments)["sprt"]["decision"] == "H1"
+    report = run_json(*arguments, "--baseline")
+    assert (report["sprt"]["decision"], report["complete"]) == ("H0", True)
+    assert report["games"] == report["baseline"]["games"] < 300
+
+
 def test_deterministic_engines_give_two_games_worth():
     report = run_json("match", fake("--first"), fake("--first"), "--games", 40)
     assert report["distinct_games"] == 2

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autobook.matches.options import MatchOptions
-from autobook.matches.running import run_match
+import autobook
 from tests.support import NINE, ROOT, fake, games_after, run, run_json, start, wait_for, write_book
 
 #: Its command names no file, so no fingerprint sees what `hide` writes.
@@ -31,7 +30,7 @@ def install(command):
 
 
 def match(*players, **options):
-    return run_match(players, MatchOptions(out=Path("out"), **options))
+    return autobook.match(*players, out="out", **options).as_json()
 
 
 def saved(folder):
@@ -59,10 +58,10 @@ def test_the_games_of_a_replaced_program_are_kept_but_do_not_count(role):
 def test_a_hidden_change_between_sittings_is_not_taken_for_a_gain():
     Path("fbook").write_text("9 | E5\n")
     hide(quitter(8))
-    assert match(HIDDEN, quitter(6), book="fbook", games=4).performance.score.value == 1
+    assert match(HIDDEN, quitter(6), book="fbook", games=4)["score"] == 1
     hide(quitter(4))
     result = match(HIDDEN, quitter(6), book="fbook", games=4, baseline=True)
-    assert (result.as_json()["difference"]["score"], result.set_aside, result.complete) == (
+    assert (result["difference"]["score"], result["set_aside"], result["complete"]) == (
         0,
         4,
         True,
@@ -77,30 +76,30 @@ def test_resuming_plays_again_only_the_games_that_a_kill_left_without_a_counterp
     results.write_text("".join(results.read_text().splitlines(keepends=True)[:5]))
     hide(quitter(4))
     result = match(HIDDEN, quitter(6), **options)
-    assert (result.as_json()["difference"]["score"], result.resumed, result.set_aside) == (0, 4, 1)
+    assert (result["difference"]["score"], result["resumed"], result["set_aside"]) == (0, 4, 1)
     assert list(saved("out/earlier-1")) == ["1v2-00003.sgf"]
 
 
 def test_a_hidden_change_shows_in_the_score():
     hide(quitter(8))
-    assert match(HIDDEN, quitter(6), games=30).performance.score.value == 1
-    assert match(HIDDEN, quitter(6), games=30).set_aside == 0
+    assert match(HIDDEN, quitter(6), games=30)["score"] == 1
+    assert match(HIDDEN, quitter(6), games=30)["set_aside"] == 0
     hide(quitter(4))
     result = match(HIDDEN, quitter(6), games=60)
-    assert (result.set_aside, result.performance.score.value, result.complete) == (30, 0, True)
+    assert (result["set_aside"], result["score"], result["complete"]) == (30, 0, True)
 
 
 def test_a_folder_of_an_earlier_release_starts_again():
     match(fake(), fake(), games=2)
     Path("out/match.json").write_text('{"format": 1, "players": ["a", "b"]}')
-    assert match(fake(), fake(), games=2).set_aside == 2
+    assert match(fake(), fake(), games=2)["set_aside"] == 2
 
 
 def test_the_folder_holds_no_secret_or_path_and_each_game_has_its_own_name(tmp_path):
     script = "echo $TOKEN in $PWD/net >&2; printf '\\033[2J' >&2; exec "
     dying = fake("--name", "a\x1b[2Jb", "--fault", "die", "--once", tmp_path / "once")
     engine = shlex.join(["env", "TOKEN=s3cret-value", "sh", "-c", script + dying])
-    assert match(engine, fake("--first"), games=4).voided == 1
+    assert match(engine, fake("--first"), games=4)["voided"] == 1
     for path in Path("out").iterdir():
         text = path.read_text()
         assert [each for each in ("s3cret", str(tmp_path), "\x1b") if each in text] == [], path
@@ -132,6 +131,21 @@ def test_a_stopped_match_says_so():
     assert match.returncode == 0
     assert f"Stopped after {played} of 4,000 games" in report
     assert "Stopped" not in run(*arguments, played).stdout
+
+
+def test_a_game_whose_opening_was_played_with_one_colour_does_not_count():
+    Path("suite").write_text("E5\nD4\n")
+    black_wins, results = fake("--always-wins", "B"), Path("out/results.jsonl")
+    arguments = "match", HIDDEN, black_wins, "--openings", "suite", "--out", "out", "--json"
+    hide(black_wins)
+    run(*arguments)
+    results.write_text("".join(results.read_text().splitlines(keepends=True)[:3]))
+    hide(fake("--fault", "hang"))
+    with start(*arguments, stdout=subprocess.PIPE) as match:
+        assert any("resuming" in said for said in match.stderr)
+        match.send_signal(signal.SIGINT)
+        report = json.loads(match.communicate()[0])
+    assert (report["played"], report["games"], report["score"]) == (3, 2, 0.5)
 
 
 def test_leaving_out_the_openings_is_another_match():

@@ -8,7 +8,7 @@ from autobook.errors import AutobookError
 from autobook.formats import openings
 from autobook.matches.options import MatchOptions
 from autobook.matches.setup import choose_settings, read_suite
-from tests.support import NINE, gnugo, line, named_by
+from tests.support import NINE, ROOT, gnugo, line, named_by
 
 LINES = [line(text) for text in ("E5 C3", "D4 pass F6", "C3 G7 C7 G3")]
 TEXT = "# Three openings\nE5 C3\n\nD4 pass F6  # with a pass\nC3 G7 C7 G3\n"
@@ -136,3 +136,12 @@ def test_gogui_twogtp_plays_each_written_opening():
     subprocess.run([*command, *options.split()], check=True, timeout=120)
     played = lines_at("played")
     assert [game[: len(opening)] for game, opening in zip(played, LINES, strict=True)] == LINES
+
+
+@pytest.mark.parametrize("name", ["9x9-komi-7", "9x9-komi-7.5", "13x13-komi-7.5", "19x19-komi-7.5"])
+def test_each_shipped_suite_has_500_different_positions(name):
+    settings = Settings(int(name.partition("x")[0]), float(name.rpartition("-")[2]))
+    suite = read_suite(ROOT / "books" / "openings" / f"{name}.txt")
+    assert {opening.komi for opening in suite} == {settings.komi}
+    assert len({settings.position(opening.line(settings)).key for opening in suite}) == 500
+    assert len(suite) == 500

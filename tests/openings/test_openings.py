@@ -4,11 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from autobook.book.settings import Settings
-from autobook.matches.setup import read_suite
 from tests.support import (
     NINE,
-    ROOT,
     assert_sound,
     fake,
     games_after,
@@ -20,8 +17,6 @@ from tests.support import (
     wait_for,
     write_book,
 )
-
-SHIPPED = {"9x9-komi-7": 9, "9x9-komi-7.5": 9, "13x13-komi-7.5": 13, "19x19-komi-7.5": 19}
 
 
 def rows(text):
@@ -73,9 +68,11 @@ def test_sgf_files_hold_the_same_suite_and_a_match_plays_it(book):
     command = "openings", book, "--count", 3, "--advisor", valuer()
     run(*command, "-o", "suite.txt")
     run(*command, "--format", "sgf", "-o", "suite")
-    text, files = ([o.line(NINE) for o in read_suite(Path(p))] for p in ("suite.txt", "suite"))
-    assert (text, len(list(Path("suite").iterdir()))) == (files, 3)
-    assert run_json("match", fake(), fake(), "--openings", "suite.txt")["played"] == 6
+    assert len(list(Path("suite").iterdir())) == 3
+    # A match resumes only with the same openings.
+    text = run_json("match", fake(), fake(), "--openings", "suite.txt")
+    files = run_json("match", fake(), fake(), "--openings", "suite")
+    assert text["played"] == files["resumed"] == 6
     assert "not an empty folder" in run(*command, "--format", "sgf", "-o", "suite", status=1).stderr
 
 
@@ -137,12 +134,3 @@ def test_an_interrupted_search_keeps_its_answers(book):
     assert search.returncode == 130
     # All but the trial at the start, and the question in hand.
     assert run_json("sources", book)[0]["values"] >= len(asked()) - 2
-
-
-@pytest.mark.parametrize("name", SHIPPED)
-def test_each_shipped_suite_has_500_different_positions(name):
-    settings = Settings(SHIPPED[name], float(name.rpartition("-")[2]))
-    suite = read_suite(ROOT / "books" / "openings" / f"{name}.txt")
-    assert {opening.komi for opening in suite} == {settings.komi}
-    assert len({settings.position(opening.line(settings)).key for opening in suite}) == 500
-    assert len(suite) == 500

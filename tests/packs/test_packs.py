@@ -10,9 +10,9 @@ from random import Random
 
 import pytest
 
+import autobook
 from autobook.book import records as kinds
 from autobook.errors import DamagedError
-from autobook.exploring.inspection import describe
 from autobook.model import backup, estimate
 from autobook.model.lines import walk
 from autobook.model.playing import Chooser
@@ -73,12 +73,8 @@ def made(tmp_path_factory):
     return folder
 
 
-def opened(path):
-    return reading(path)
-
-
 def exports(path):
-    with opened(path) as book:
+    with reading(path) as book:
         return [list(exported(Chooser(book, safety=each))) for each in SAFETIES]
 
 
@@ -88,9 +84,10 @@ def test_a_pack_has_its_books_lines_figures_and_games(made):
     assert len({tuple(lines) for lines in exports(pack)}) > 2
     rng = Random(0)
     lines = [random_line(FIVE, rng, length % 7, among=4) for length in range(150)]
-    with opened(book) as ours, opened(pack) as packed:
-        for moves in lines:
-            assert describe(Chooser(packed), moves) == describe(Chooser(ours), moves)
+    with autobook.open_book(book) as ours, autobook.open_book(pack) as packed:
+        for moves in map(FIVE.grid.spell, lines):
+            assert packed.look_up(moves) == ours.look_up(moves)
+    assert run_json("show", pack) == run_json("show", book)
     assert run("games", pack).stdout == run("games", book).stdout
     assert run_json("status", pack) == run_json("status", book) | {"voided": 0}
 
@@ -106,7 +103,7 @@ def test_a_merge_gives_the_book_back_and_it_can_be_built_on(made, book):
 
 
 def test_a_pack_for_play_has_the_whole_books_moves_at_every_safety(made):
-    with opened(made / "book") as book, opened(made / "play.pack") as pack:
+    with reading(made / "book") as book, reading(made / "play.pack") as pack:
         likeliest = exported(Chooser(book), most=60)
         held = exported(Chooser(pack))
         assert len(likeliest) == 60 <= len(held) < len(exported(Chooser(book)))
@@ -122,7 +119,7 @@ def test_a_pack_for_play_has_the_whole_books_moves_at_every_safety(made):
 
 def test_a_pack_for_play_can_be_built_on_and_adds_nothing_to_its_own_book(made, book):
     assert "no games" in run("merge", made / "play.pack", book).stderr
-    with opened(made / "play.pack") as pack, opened(book) as merged:
+    with reading(made / "play.pack") as pack, reading(book) as merged:
         offered = exported(Chooser(pack))
         assert all(Chooser(merged).at(FIVE.position(each.line)).moves for each in offered)
         assert merged.find(FIVE.start).advice == pack.find(FIVE.start).advice
@@ -200,7 +197,7 @@ def test_damage_that_opening_does_not_see_gives_an_error_and_never_another_move(
     data, rng, outcomes = (made / "play.pack").read_bytes(), Random(0), set()
 
     def lines(path):
-        with opened(path) as book:
+        with reading(path) as book:
             return tuple(exported(Chooser(book)))
 
     for place in [*range(0, 120, 3), *rng.sample(range(len(data)), 60)]:
@@ -226,17 +223,14 @@ def test_a_pack_of_version_1_opens_and_plays_under_other_constants(name, monkeyp
     monkeypatch.setattr(backup, "DOUBT", 2 * backup.DOUBT)
     monkeypatch.setattr(estimate, "PRIOR_GAMES", 2 * estimate.PRIOR_GAMES)
     expected = json.loads((DATA / "pack-1" / "expected.json").read_bytes())[name]
-    with opened(DATA / "pack-1" / name) as pack:
-        assert pack.settings == FIVE
-        assert len(list(pack.games())) == expected["games"]
-        assert describe(Chooser(pack), line("C3 B3", FIVE))["pick"] == "E3"
-        assert len(exported(Chooser(pack))) > 5
+    with reading(DATA / "pack-1" / name) as reader:
+        assert (reader.settings, len(list(reader.games()))) == (FIVE, expected["games"])
+    with autobook.open_book(DATA / "pack-1" / name) as pack:
+        assert pack.move("C3 B3") == "E3"
+        assert len(list(pack)) > 5
         for moves, figures in expected["positions"].items():
-            shown = describe(Chooser(pack), line(moves, FIVE))["moves"]
-            found = {
-                row["move"]: [row[name] for name in ("games", "wins", "replies", "lead")]
-                for row in shown
-            }
+            shown = pack.look_up(moves).moves
+            found = {row.move: [row.games, row.wins, row.replies, row.lead] for row in shown}
             assert {move: found[move] for move in figures} == figures
 
 

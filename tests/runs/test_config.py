@@ -1,18 +1,17 @@
+import json
 import re
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from autobook.book.settings import Settings
-from autobook.cli import cli
 from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError
 from autobook.options.config_file import read_config
 from autobook.options.kinds import parse_duration, spell_duration
 from autobook.runs.exports import usage, whole_command
-from autobook.runs.starter import write_starter
 from tests.runs.support import write_config
+from tests.support import fake, in_process, run, run_json, valuer
 
 FULL = """\
 book = "books/bök"
@@ -131,42 +130,43 @@ def test_backslashes_in_double_quotes_get_a_spelling_that_works(full, written, m
     assert read_config(full).advisor.command == meant
 
 
-def call_of(monkeypatch, job, *arguments):
-    """What the command line passes to its job."""
-
-    def refuse(*given, **named):
-        raise AutobookError(given, named)
-
-    module = {"match": "matches.running"}.get(job, f"building.{job}")
-    monkeypatch.setattr(f"autobook.{module}.run_{job}", refuse)
-    outcome = CliRunner().invoke(cli, [job, "--config", "project/a.toml", *arguments])
-    assert isinstance(outcome.exception, AutobookError), outcome.output
-    given, named = outcome.exception.args
-    return *given, named
-
-
-def test_build_takes_the_file_and_what_is_typed_wins(full, monkeypatch):
-    config = read_config(full)
-    players, path, options, _ = call_of(monkeypatch, "build", "--size", "5", "--opponent", "x")
-    assert (players, path) == ((config.engine, *config.opponents), config.book)
-    assert options.opponents == ("x",)
-    assert (options.advisor, options.referee) == (config.advisor, config.referee)
-    assert (options.settings["size"], options.settings["komi"], options.seconds) == (5, 9, 5400)
-    assert (options.workers, options.move_timeout) == (3, 20)
-    players, path, options, _ = call_of(monkeypatch, "build", "a", "b", "c", "--advisor", "d")
-    assert (players, path, options.advisor) == (("a", "b"), Path("c"), "d")
+@pytest.fixture
+def project():
+    """The option for a file in another folder, whose engines can be told apart."""
+    others = {
+        "[[test_opponents]]": fake("--name", "new"),
+        "[advisor]": valuer("--name", "wise"),
+        "[referee]": fake("--log", "refereed"),
+    }
+    more = "".join(f"{table}\ncommand = {json.dumps(each)}\n" for table, each in others.items())
+    Path("project").mkdir()
+    players = fake("--name", "mine"), fake("--name", "met")
+    return "--config", write_config(*players, "size = 7\nkomi = 9", more, "project/a.toml")
 
 
-def test_extend_and_match_take_the_file(full, monkeypatch):
-    config = read_config(full)
-    advisor, path, options, _ = call_of(monkeypatch, "extend", "--workers", "2")
-    assert (advisor, path, options.opponents) == (config.advisor, config.book, config.opponents)
-    assert options.workers == 2
-    players, options, _ = call_of(monkeypatch, "match", "--baseline")
-    assert (players, *options.book) == ((config.engine, *config.all_opponents), config.book)
-    assert (options.referee, options.size) == (config.referee, 7)
-    players, options, _ = call_of(monkeypatch, "match", "a", "b", "--book", "c")
-    assert (players, *options.book) == (("a", "b"), Path("c"))
+def test_build_takes_the_file_and_what_is_typed_wins(project):
+    run("build", *project, "--size", 5, "--opponent", fake("--name", "typed"), "--games", 4)
+    status = run_json("status", "project/book")
+    assert (status["size"], status["komi"], status["advisor"]["name"]) == (5, 9, "wise 1")
+    assert (status["engines"], status["opponents"]) == ({"mine": 4}, {"met": 2, "typed": 2})
+    assert Path("project/refereed").exists()
+    engine, opponent, advisor = fake("--name", "a"), fake("--name", "b"), valuer("--name", "d")
+    run("build", *project, engine, opponent, "c", "--advisor", advisor, "--games", 2)
+    status = run_json("status", "c")
+    assert (status["engines"], status["opponents"]) == ({"a": 2}, {"b": 2})
+    assert (status["size"], status["advisor"]["name"]) == (7, "d 1")
+
+
+def test_extend_and_match_take_the_file(project):
+    run("extend", *project, "--trust", "--positions", 20)
+    sources = {each["role"]: each["name"] for each in run_json("sources", "project/book")}
+    assert sources == {"advisor": "wise", "opponent": "met"}
+    report = run_json("match", *project, "--games", 2)
+    assert (report["players"], report["book_moves"] > 0) == (["mine", "met", "new"], True)
+    assert Path("project/refereed").exists()
+    Path("c").write_text("7 A1 B1 | C1\n")
+    report = run_json("match", *project, *[fake("--favourite", "D4")] * 2, "--book=c", "--games=2")
+    assert (report["players"], report["book_moves"]) == (["fake"] * 2, 0)
 
 
 @pytest.mark.parametrize(
@@ -181,12 +181,11 @@ def test_init_writes_a_readable_file_and_replaces_none(monkeypatch, installed, e
     programs = {Path(path).name: f"/usr/{path}" for path in installed}
     monkeypatch.setattr("shutil.which", lambda name, path: programs.get(name))
     path = Path("autobook.toml")
-    write_starter(path)
+    in_process("init")
     config, text = read_config(path), path.read_text()
     assert config.engine.program_name == engine
     assert [each.program_name for each in config.opponents] == opponents
-    with pytest.raises(AutobookError, match="exists already"):
-        write_starter(path)
+    assert "exists already" in run("init", status=1).stderr
     assert path.read_text() == text
     path.write_text(re.sub(r"(?m)^# (\[|\w+ = )", r"\1", text))
     assert read_config(path).engine.label == "nightly"

@@ -4,7 +4,6 @@ import contextlib
 import json
 import threading
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -12,25 +11,21 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import sync_playwright
 
+import autobook
 from autobook.book.analysis import Identity
 from autobook.book.records import Steer
 from autobook.book.repertoire import Entry, Repertoire
-from autobook.engines.spec import EngineSpec
 from autobook.errors import AutobookError, StoppedError
 from autobook.matches.running import MatchProgress
 from autobook.model import DEFAULT_SAFETY
-from autobook.options.config_file import read_config
 from autobook.play.lineup import Roster
 from autobook.runs import exports
 from autobook.runs.budget import ENOUGH_GAMES
-from autobook.runs.options import RunOptions
 from autobook.runs.result import RunVerdict
-from autobook.runs.run import run
 from autobook.runs.state import RunFolder
 from autobook.runs.text import result_text, tryout_text
-from tests.runs.support import match_result, write_config
-from tests.support import NINE, games_after, line, listening, program, write_book
-from tests.support import run as command
+from tests.runs.support import match_result
+from tests.support import NINE, games_after, line, listening, program, run, write_book
 
 HOUR, START_SECONDS = 3600, 8
 NAME = '</title><img src=x onerror=alert(1)> "q" &amp; {x}' + "long" * 20
@@ -42,7 +37,7 @@ class Night:
         self.game_seconds, self.with_book, self.without, self.distinct = 10.0, 0.7, 0.5, 10**9
         self.learns, self.stop_at, self.slow_from = True, None, None
         self.folders, self.rng, self.said = defaultdict(list), Random(1), []
-        self.config = read_config(write_config("a", "b", more='[[test_opponents]]\ncommand = "c"'))
+        self.configure('command = "a"')
         self.fingerprint, self.recompiled_at, self.stronger_from = "first", None, None
         monkeypatch.setattr("autobook.runs.state.time", SimpleNamespace(monotonic=lambda: self.now))
         monkeypatch.setattr("autobook.runs.run.Sitting._start_engines", self._start_engines)
@@ -52,6 +47,10 @@ class Night:
         monkeypatch.setattr("autobook.runs.rival.play_rival", self._rival_games)
         #: The scores against the counter-books, in their order. None is a run with no values.
         self.against_rival = None
+
+    def configure(self, engine, book="book"):
+        opponents = '[[opponents]]\ncommand = "b"\n[[test_opponents]]\ncommand = "c"'
+        Path("autobook.toml").write_text(f"book = '{book}'\n[engine]\n{engine}\n{opponents}\n")
 
     def _start_engines(self, _):
         if self.recompiled_at is not None and self.now > self.recompiled_at:
@@ -86,7 +85,7 @@ class Night:
         return match_result(games, options.games, options.baseline)
 
     def _build(self, players, path, options, *, on_progress, **_):
-        assert players == (self.config.engine, *self.config.opponents)
+        assert [each.command for each in players[1:]] == ["b"]
         if self.learns and not path.exists():
             pin = Steer("pin", line("E5"), "pin", 1)
             write_book(path, NINE, [pin, *games_after("E5", 4, 1, forced=(0,))])
@@ -109,9 +108,8 @@ class Night:
 
     def run(self, hours, *, late=0, **options):
         self.stop, self.deadline = threading.Event(), self.now + (hours + late) * HOUR - 30
-        options = RunOptions(seconds=hours * HOUR, **options)
         with listening(self.said.append):
-            return run(self.config, options, self.stop)
+            return autobook.run(seconds=hours * HOUR, stop=self.stop, **options)
 
 
 @pytest.fixture
@@ -159,7 +157,7 @@ def test_a_finished_run_plays_on_only_with_more_time_or_other_engines(night):
     longer = night.run(8)
     assert 7.6 * HOUR < night.now <= 8 * HOUR
     assert first.final.built in [each.built for each in longer.measurements[:-1]]
-    night.config = replace(night.config, engine=replace(night.config.engine, setup=("level 2",)))
+    night.configure('command = "a"\nsetup = ["level 2"]')
     assert night.run(1).seconds <= HOUR
     assert any("new run" in each for each in night.said)
 
@@ -214,7 +212,7 @@ def test_slow_exports_do_not_take_the_time_of_the_final_games(night, monkeypatch
 def test_a_finished_run_exports_the_book_as_it_is_now(night):
     first = night.run(4)
     assert "E5" in first.exports.fbook.read_text()
-    command("ban", "book", "E5")
+    run("ban", "book", "E5")
     again = night.run(4)
     assert again.final == first.final
     assert not any("| E5" in path.read_text() for path in Path("book-run").glob("*.fbook"))
@@ -224,11 +222,14 @@ def test_a_finished_run_exports_the_book_as_it_is_now(night):
 def test_shared_files_hold_no_environment_value_or_home_folder(night, monkeypatch):
     home = Path.cwd()
     monkeypatch.setenv("HOME", str(home))
-    engine = EngineSpec(
-        f"env TOKEN=hunter22 {home}/bot --net {home}/net", "red\x1b[31m", home / "engines",
-        (("MODE", "swordfish"),), (f"load {home}/weights swordfish",),
-    )  # fmt: skip
-    night.config = replace(night.config, book=home / "book", engine=engine)
+    engine = f"""
+        command = 'env TOKEN=hunter22 {home}/bot --net {home}/net'
+        label = "red\\u001b[31m"
+        folder = '{home}/engines'
+        environment.MODE = "swordfish"
+        setup = ['load {home}/weights swordfish']
+    """
+    night.configure(engine, home / "book")
     result = night.run(1)
     state = Path("book-run/run.json").read_text()
     shared = result.report.read_text() + state + json.dumps(result.as_json())

@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 
@@ -11,8 +12,7 @@ from autobook.go.counting import black_lead
 from autobook.model.estimate import game_evidence
 from autobook.progress import on_tick
 from autobook.store.folder import Folder
-from autobook.upkeep.carry import Carrier, Rescoring, carry_book
-from autobook.upkeep.options import CarryOptions
+from autobook.upkeep.carry import Carrier, Rescoring
 from tests.learning.support import saved, sgf
 from tests.memory import MemoryStore
 from tests.support import (
@@ -22,6 +22,7 @@ from tests.support import (
     assert_sound,
     every_kind_of_record,
     games_after,
+    in_process,
     line,
     random_opinions,
     run,
@@ -208,11 +209,13 @@ def test_refusals_and_an_interruption_leave_nothing_behind(book, tmp_path):
         assert message in run("carry", *arguments, status=1).stderr
 
     def stop_once_written():
-        if any(log.stat().st_size for log in tmp_path.glob(".carry-*/book/games/*")):
-            raise StoppedError
+        is_written = any(log.stat().st_size for log in tmp_path.glob(".carry-*/book/games/*"))
+        # After one signal the command restores the default handler, so a second would kill.
+        if is_written and signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+            signal.raise_signal(signal.SIGTERM)
 
     with pytest.raises(StoppedError), on_tick(stop_once_written):
-        carry_book(book, new, CarryOptions(komi=7))
+        in_process("carry", book, new, "--komi", 7)
     assert snapshot(tmp_path) == before
 
 

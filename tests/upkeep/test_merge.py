@@ -9,16 +9,12 @@ from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE, author_ids
 from autobook.reading.books import reading
 from autobook.store.folder import Folder
-from autobook.upkeep.carry import carry_book
-from autobook.upkeep.merging import merge
-from autobook.upkeep.options import CarryOptions
 from tests.support import (
     FIVE,
     appointed,
     assert_sound,
     fake,
     games_of,
-    listening,
     random_games,
     random_opinions,
     run,
@@ -30,10 +26,7 @@ from tests.support import (
 
 
 def merged(*books):
-    said = []
-    with listening(said.append):
-        merge(books[:-1], books[-1])
-    return "\n".join(said)
+    return run("merge", *books).stderr
 
 
 def logged(book):
@@ -120,9 +113,9 @@ def test_carrying_there_and_back_and_merging_home_rewrites_nothing(tmp_path, ver
     games = [Played(f"g{n}", (n,), "W+0.5", engine=0, source=engine[0].id) for n in range(3)]
     write_book(home, FIVE, [*engine, *advisor, *games[:2], *random_opinions(FIVE, 5)])
     before, standings = logged(home), standing(home)
-    carry_book(home, away, CarryOptions(komi=5.5, rules="japanese"))
+    run("carry", home, away, "--komi", 5.5, "--rules", "japanese")
     write_book(away, Folder.open(away).settings, games[2:])
-    carry_book(away, back, CarryOptions(rules="chinese"))
+    run("carry", away, back, "--rules", "chinese")
     merged(back, home)
     assert logged(home).items() >= before.items()
     assert (standing(home), assert_sound(home)) == (standings, 3)
