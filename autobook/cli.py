@@ -119,6 +119,8 @@ def _explain(error: Exception) -> str | None:
         return ": ".join(filter(None, parts))
     if remedy:
         return f"{error}: {remedy}"
+    if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+        return f"this locale cannot spell {error.object!r}; set PYTHONUTF8=1"
     if isinstance(error, EngineError):
         return f"{error}\n{error.stderr}".rstrip()
     return str(error) if isinstance(error, AutobookError) else None

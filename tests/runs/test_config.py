@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,6 +79,15 @@ def test_a_file_from_windows_reads_the_same(full, encoding):
     clean = read_config(full)
     full.write_text(FULL, encoding=encoding, newline="\r\n")
     assert read_config(full) == clean
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are always Unicode")
+def test_a_path_that_the_locale_cannot_spell_is_named(full):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for command in (("build", "--config", full), ("run", full)):
+        said = run(*command, env=os.environ | locale, status=1).stderr
+        assert "bök" in said
+        assert said.endswith("set PYTHONUTF8=1\n")
 
 
 @pytest.mark.parametrize(
