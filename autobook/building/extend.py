@@ -42,8 +42,9 @@ def _require_trust(book: Reader, advisor: Source) -> None:
     """With no games to test it, a wrong advisor would replace the book's moves unnoticed."""
     sources, path = book.weighting.sources, book.folder.path
     advisors = [sources.known[each] for each in sources.advisors if each in sources.known]
-    # Format 1 did not name its advisor. One that thinks longer has the same name and version.
-    if advisors[:1] == [FORMAT_1_ADVISOR] or any(each.title == advisor.title for each in advisors):
+    is_known = any(advisor.id in (each.id, each.carried_from) for each in advisors)
+    # Format 1 did not name its advisor.
+    if is_known or advisors[:1] == [FORMAT_1_ADVISOR]:
         return
     has = f"the advisor {advisors[0]}" if advisors else "no advisor"
     raise AutobookError(
@@ -82,7 +83,7 @@ def run_extend(
         if not options.trust:
             # Only read, so that a refusal changes nothing.
             with reading(path) as book:
-                _require_trust(book, Source.of(Role.ADVISOR, advisor))
+                _require_trust(book, Source.of(Role.ADVISOR, known_as(book, advisor)))
         logger.info(f"extending {path} with {advisor.title}")
         with Writer(path, specs.settings) as writer:
             _require_unrejected(writer.book, known_as(writer.book, advisor))

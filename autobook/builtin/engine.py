@@ -112,7 +112,7 @@ class Builtin:
             "loadsgf": self._load,
             "set_free_handicap": lambda words: self._board.place_handicap(words),
             "play": self._play,
-            "undo": lambda _: self._board.undo(),
+            "undo": self._undo,
             "genmove": self._genmove,
             "final_score": lambda _: self._score(),
             "set_random_seed": lambda words: self._rng.seed(int(words[0])),
@@ -153,6 +153,9 @@ class Builtin:
         stones = grid.spell(handicap_points(grid.size, int(words[0])))
         self._board.place_handicap(stones.split())
         return stones
+
+    def _undo(self, _: list[str]) -> None:
+        self._board.undo()
 
     def _load(self, words: list[str]) -> None:
         self._board, komi = load_record(self._board.rules, words)

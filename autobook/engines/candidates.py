@@ -84,7 +84,7 @@ def searched(game: Game, visits: Weights, priors: Weights) -> Weights:
 
 def parse_pairs(grid: Grid, reply: str) -> Weights:
     """`VERTEX VALUE` pairs, as Pachi's `pachi-evaluate` and GNU Go's `top_moves` give them."""
-    pairs = re.findall(r"\b([A-Za-z]\d{1,2})[ \t]+(\S+)", reply)
+    pairs = re.findall(r"(?i)\b([a-z]\d{1,2}|pass)[ \t]+(\S+)", reply)
     return by_move(grid, [(word, number(value)) for word, value in pairs])
 
 

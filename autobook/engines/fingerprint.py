@@ -5,6 +5,7 @@ those that the running processes show. Files that the engine writes are left out
 """
 
 import contextlib
+import glob
 import hashlib
 import json
 import os
@@ -26,7 +27,8 @@ MAX_SCRIPT_BYTES = 1 << 18
 #: A wrapper may name a script that names a config that names a network.
 MAX_NESTING = 4
 
-_PIECE = re.compile(r"(?:(?<!\w)[A-Za-z]:(?=[\\/]))?[^=,:;]+")
+#: To Pachi, `-t =10` is playouts and `-t 10` is seconds.
+_PIECE = re.compile(r"(?:(?<!\w)[A-Za-z]:(?=[\\/])|^=)?[^=,:;]+")
 _WORD = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|(>+|(?:\b[A-Za-z]:\\)?[^\s"'=,:;()<>|&\[\]]+)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _QUOTED = re.compile(
@@ -40,6 +42,7 @@ _OUTPUT_KEY = re.compile(
     r"(?:(?<![A-Za-z])(?i:log|out|std(?:err|out)|pids?|tee)|Log|Out)"
     r"(?i:s|ging|put|file|dir|path)?(?![a-z])|^>"
 )
+_NEGATION = re.compile(r"^-*(?:no|disable|without)[_-]")
 _DATA_KEY = re.compile(r"(?i)data|model|weight|net|pattern|config|checkpoint|python")
 _LIBRARY_FOLDER = re.compile(
     r"(?i)^/(?:usr/(?!local/)|lib|System/|dev/)|^\w:\\windows\\|site-packages|lib-dynload"
@@ -99,8 +102,8 @@ def _says(pattern: re.Pattern[str], key: str) -> bool:
 
 
 def _looks_like_a_log(path: Path, key: str) -> bool:
-    """For files that are written only later, in a game. A network may follow `--no-log`."""
-    if _says(_OUTPUT_KEY, key) or _OUTPUT_NAME.search(path.name):
+    """For files that are written only later, in a game. An input may follow `--no-log`."""
+    if (_says(_OUTPUT_KEY, key) and not _says(_NEGATION, key)) or _OUTPUT_NAME.search(path.name):
         with contextlib.suppress(OSError), path.open("rb") as file:
             return b"\0" not in file.read(MAX_SCRIPT_BYTES)
     return False
@@ -151,6 +154,8 @@ class _Files:
             else:
                 # A path that is not here may be on another machine, and then all of it matters.
                 pieces.append(path.name if os.path.isdir(path.parent) else piece)  # noqa: PTH112
+                if _says(_DATA_KEY, key):
+                    self._add_parts(path, folder)
                 if " " in piece:
                     self._add_names(piece, folder, folder, 0)
             key = piece
@@ -163,6 +168,12 @@ class _Files:
                 digests = (self._add(each, "", folder, MAX_NESTING) for each in path.iterdir())
                 return " ".join(sorted(filter(None, digests)))
         return ""
+
+    def _add_parts(self, prefix: Path, folder: Path) -> None:
+        """A TensorFlow checkpoint `ckpt` is the files `ckpt.index` and `ckpt.data-00000`."""
+        with contextlib.suppress(OSError, ValueError):
+            for path in prefix.parent.glob(f"{glob.escape(prefix.name)}.*"):
+                self._add(path, "", folder, MAX_NESTING)
 
     def _add(self, path: Path, key: str, folder: Path, depth: int) -> str:
         """The digest of an input file, and else "". `key` is the word before its name."""
@@ -209,9 +220,9 @@ class _Files:
 
     def _add_module(self, name: str, beside: Path, folder: Path, depth: int) -> None:
         top = beside / name.lstrip(".").partition(".")[0]
-        is_package = top != beside and os.path.isfile(top / "__init__.py")  # noqa: PTH113
+        is_package = top != beside and os.path.isdir(top)  # noqa: PTH112
         module = beside / f"{name.lstrip('.').replace('.', '/')}.py"
-        for path in sorted(top.rglob("*.py")) if is_package else [module]:
+        for path in [module, *(sorted(top.rglob("*.py")) if is_package else ())]:
             self._add(path, "", folder, depth)
 
     def _add_named(self, name: str, key: str, beside: Path, folder: Path, depth: int) -> None:

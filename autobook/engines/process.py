@@ -84,7 +84,7 @@ class Process:
         self.command = spec.command
         #: Stands for the command in errors that are stored.
         self.name = spec.program_name
-        self._stopped, self._share_stderr = stopped, share_stderr
+        self._stopped, self._share_stderr, self._secrets = stopped, share_stderr, spec.secrets
         mark = f"engine-{fresh_id()}"
         try:
             reaper.prepare(mark)
@@ -191,8 +191,7 @@ class Process:
         self._take_replies(1 + fenced, reply.end())
         text = printable(reply[2].decode(errors="replace")).strip()
         if reply[1] == b"?":
-            problem = f"refused {command!r}: {text[:200]}"
-            raise RefusalError(f"{self.command!r} {problem}", text, f"{self.name} {problem}")
+            raise self._error(RefusalError, f"refused {command!r}: {text[:200]}", text)
         return text
 
     def skip_empty_replies(self, most: int) -> int:
@@ -230,8 +229,12 @@ class Process:
         return self._exit_status() or 0
 
     def failure(self, problem: str, kind: type[EngineError] = EngineError) -> EngineError:
-        stderr = self._stderr.end()
-        return kind(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
+        return self._error(kind, problem, self._stderr.end())
+
+    def _error(self, kind: type[EngineError], problem: str, stderr: str) -> EngineError:
+        error = kind(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
+        error.conceal(self._secrets)
+        return error
 
     def opening_output(self) -> str:
         """Why a program did not start: both ends of its stdout, outside replies, and stderr."""

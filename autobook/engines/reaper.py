@@ -4,10 +4,10 @@ Only the kernel can follow a child whose parent has gone, so each system has its
 
 On Windows each engine is in a job object, which ends its processes when our handle to it closes.
 
-Elsewhere each engine leads a process group. A helper process is told of each start, of its group
-and of its end. When its pipe closes, we are gone, and it kills the groups that are left. If we died
-before we knew a group, it finds that engine by a mark in its environment. It runs this file without
-the package, to start quickly.
+Elsewhere each engine leads a session and a process group. A helper process is told of each start,
+of its group and of its end. When its pipe closes, we are gone, and it kills the groups that are
+left. If we died before we knew a group, it finds that engine by a mark in its environment. It runs
+this file without the package, to start quickly.
 """
 
 import contextlib
@@ -96,8 +96,17 @@ else:
         _tell(f"-{mark}\n+{group}\n")
 
     def kill_group(group: int) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
+        """And the other groups of its session, such as `timeout` makes."""
+        import psutil
+
+        groups = {group}
+        for pid in psutil.pids():
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if pid and os.getsid(pid) == group:
+                    groups.add(os.getpgid(pid))
+        for each in groups:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(each, signal.SIGKILL)
 
     def forget(group: int) -> None:
         if _helper:

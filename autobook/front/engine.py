@@ -2,17 +2,20 @@
 
 import math
 import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from autobook.engines.process import FENCE, MAX_REPLY_BYTES, Process
+from autobook.engines.process import FENCE, MAX_REPLY_BYTES, Process, start_timeout
 from autobook.engines.server import parse_colour, parse_command
 from autobook.errors import AutobookError, EngineError, EngineStartError
-from autobook.front.commands import has_blank_lines, runs_until_input, streams
+from autobook.front.commands import MOVE_REQUESTS, has_blank_lines, runs_until_input, streams
 from autobook.front.controller import Controller
 from autobook.front.options import GtpOptions
 from autobook.progress import logger
+from autobook.store.files import read_bounded
 
 #: For one command. An engine that recovers may be restarted again later.
 MAX_RESTARTS = 2
@@ -39,6 +42,8 @@ class Step(NamedTuple):
     key: str | None = None
     #: Whether the state is lost if a fresh engine refuses it.
     required: bool = True
+    #: What the file of a `loadsgf` held.
+    record: bytes | None = None
 
 
 class Journal:
@@ -87,6 +92,8 @@ class RelayedEngine:
         #: Commands that have been sent, and not yet asked.
         self.ahead = 0
         self._is_broken = False
+        #: It may load a network as it starts, or in its first search.
+        self._has_started = self._has_searched = False
 
     def close(self) -> None:
         self._process.close()
@@ -125,11 +132,20 @@ class RelayedEngine:
         self._process.close(politely=False)
         self._start()
         for step in self.journal.steps:
-            reply = self._exchange(step.line)
+            reply = self._replay(step)
             if step.required and not reply.accepted:
                 raise self._process.failure(f"refused {step.line!r} in the replay: {reply.text}")
         for step in self.journal.clock_steps(time.monotonic() - asked_at):
             self._exchange(step.line)
+
+    def _replay(self, step: Step) -> Reply:
+        """A controller may reuse or delete a record's file once it is loaded."""
+        command, *words = step.line.split()
+        if step.record is None or step.record == record_in(words[0]):
+            return self._exchange(step.line)
+        with tempfile.TemporaryDirectory() as folder:
+            (copy := Path(folder, "game.sgf")).write_bytes(step.record)
+            return self._exchange(" ".join([command, str(copy), *words[1:]]))
 
     def send_ahead(self, lines: list[str]) -> None:
         """In one write. They must be the next to be asked, and in this order."""
@@ -187,8 +203,12 @@ class RelayedEngine:
 
     def _output(self, line: str, controller: Controller | None) -> Iterator[str]:
         """The engine's lines while it answers this one."""
-        process, is_open_ended = self._process, runs_until_input(line.partition(" ")[0])
-        deadline = math.inf if is_open_ended else time.monotonic() + self._timeout
+        process, command, timeout = self._process, line.partition(" ")[0], self._timeout
+        is_open_ended, searches = runs_until_input(command), command in MOVE_REQUESTS
+        if not self._has_started or (searches and not self._has_searched):
+            timeout = start_timeout(timeout)
+        self._has_started, self._has_searched = True, self._has_searched or searches
+        deadline = math.inf if is_open_ended else time.monotonic() + timeout
         while True:
             while controller and not (self.ahead or self._is_fenced) and controller.has_input():
                 waiting = controller.lines[0] if controller.lines else None
@@ -197,19 +217,27 @@ class RelayedEngine:
                 if is_open_ended:
                     # The line stays waiting, so that it also stops a restarted engine.
                     self._fence()
-                    deadline = time.monotonic() + self._timeout
+                    deadline = time.monotonic() + timeout
                 elif waiting is None or parse_command(waiting):
                     break  # Whatever follows a waiting command is not meant for this one.
                 else:
                     controller.next_line()
             raw = process.read_line(line, time.monotonic() + POLL_SECONDS)
             if time.monotonic() > deadline:
-                raise process.failure(f"did not answer {line!r} within {self._timeout:g} seconds")
+                raise process.failure(f"did not answer {line!r} within {timeout:g} seconds")
             if self._held > MAX_REPLY_BYTES:
                 raise process.failure(f"sent over {MAX_REPLY_BYTES:,} bytes in reply to {line!r}")
             if raw is not None:
                 self._held += len(raw) + 1
                 yield raw.decode(errors="surrogateescape")
+
+
+def record_in(name: str) -> bytes | None:
+    """None if the file is not here, as with a remote engine."""
+    try:
+        return read_bounded(name, MAX_REPLY_BYTES)
+    except (AutobookError, OSError, ValueError):
+        return None
 
 
 def _start_of_reply(output: Iterator[str]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from autobook.front import commands, showing
 from autobook.front.books import BookFile, BookPlayer, Found, Unused, where
 from autobook.front.commands import Effect
 from autobook.front.controller import Controller
-from autobook.front.engine import RelayedEngine, Reply, Step
+from autobook.front.engine import RelayedEngine, Reply, Step, record_in
 from autobook.front.games import GameWatcher
 from autobook.front.options import GtpOptions
 from autobook.front.tracker import Tracker
@@ -302,6 +302,8 @@ class Session:
 def _board_step(command: str, line: str, reply: str) -> Step:
     if command == "place_free_handicap":  # Asked again, the engine might choose other points.
         return Step(" ".join(["set_free_handicap", *reply.split()]))
-    if command in (*commands.RESIZING, "loadsgf"):
+    if command == "loadsgf":
+        return Step(line, key="size", record=record_in("".join(line.split()[1:2])))
+    if command in commands.RESIZING:
         return Step(line, key="size")
     return Step(line, key=command if command == "autobook-rules" else None)

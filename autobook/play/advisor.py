@@ -93,11 +93,7 @@ class Advisor:
         """
         asked = [(self._games.after(line), min(max(n, 1), MAX_EFFORT)) for line, n in requests]
         with self._copies.least_busy() as copy:
-            try:
-                return self._analysers[copy].analyse(asked)
-            except EngineError as error:
-                error.conceal(self._spec.secrets)
-                raise
+            return self._analysers[copy].analyse(asked)
 
     def close(self) -> None:
         for analyser in self._analysers:

@@ -50,7 +50,7 @@ def require_writable(file: Path, inputs: Sequence[Path] = ()) -> None:
         not each.exists() and each.resolve() == file.resolve() for each in inputs
     ):
         raise _refusal(file, "it is a folder")
-    if not Path(os.path.realpath(file)).parent.is_dir():
+    if not (file.exists() or Path(os.path.realpath(file)).parent.is_dir()):
         raise _refusal(file, "its folder does not exist")
 
 

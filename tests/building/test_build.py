@@ -10,6 +10,7 @@ from sgfmill import sgf, sgf_grammar
 from tests.support import (
     AUTOBOOK,
     assert_sound,
+    command_of,
     fake,
     games_of,
     is_running,
@@ -185,6 +186,18 @@ def test_a_signal_leaves_no_engine_and_no_virtual_loss(book, tmp_path, number):
     assert assert_sound(book) == 0
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_engine_in_a_process_group_of_its_own_is_ended_too(book, tmp_path, number):
+    thinker = fake("--fault", "hang", "--pids", tmp_path / "pids")
+    wrapped = command_of("sh", "-c", f"timeout 100 {thinker}; exit")
+    with start("build", wrapped, wrapped, book) as build:
+        try:
+            wait_for(lambda: (book / "stats").exists() and run_json("status", book)["in_flight"])
+        finally:
+            build.send_signal(number)
+    assert_ended(tmp_path / "pids")
+
+
 def test_a_scheduler_that_signals_the_engines_first_voids_no_game(book, tmp_path):
     thinker = fake("--fault", "hang", "--pids", tmp_path / "pids")
     build = start("build", thinker, thinker, book)
@@ -304,3 +317,13 @@ def test_a_terminal_shows_live_progress(book):
         os.close(ours)
     assert all(part in shown for part in (b"\x1b[", b"games", b"left"))
     assert games_of(book) == assert_sound(book)
+
+
+@pytest.mark.parametrize("fault", [("--fault", "die"), ("--answer", "genmove=?something broke")])
+@pytest.mark.parametrize("options", [(), ("--policy", "shell")])
+def test_no_failure_brings_an_engines_variable_into_the_book(book, fault, options):
+    run("build", fake("--first"), fake("--first"), book, "--games", 20, *options)
+    faulty = f"env 'LOGIN=something broke' {fake('--first', *fault)}"
+    run("build", faulty, faulty, book, *options, status=1)
+    assert "***" in run("games", book, "--voided").stdout
+    assert [path for path, data in snapshot(book).items() if data and b"broke" in data] == []

@@ -55,6 +55,9 @@ def test_an_advisor_that_no_game_has_tested_is_refused(book):
     before = snapshot(write_book(book, NINE, games_after("E5", 20, 20)))
     assert "--trust" in run("extend", fake(), book, status=1).stderr
     assert snapshot(book) == before
+    run("extend", valuer(), book, "--positions", 2, "--trust")
+    run("extend", valuer(), book, "--positions", 2)
+    assert "--trust" in run("extend", valuer("--inverted"), book, status=1).stderr
 
 
 def test_a_complete_book_says_so_and_with_time_gets_longer_looks_which_it_reports(book, tmp_path):
@@ -63,7 +66,7 @@ def test_a_complete_book_says_so_and_with_time_gets_longer_looks_which_it_report
     assert "no position is left" in said
     assert f"added {positions(book)} positions" in said
     assert run_json("show", book)["advice"]["effort"] == 7
-    said = run("extend", valuer("--thinks", "--log", log), book, "--time", "2m").stderr
+    said = run("extend", valuer("--thinks", "--log", log), book, "--time", "2m", "--trust").stderr
     # The first question only finds out whether the engine gives values.
     assert f"added 0 positions, and looked again at {len(entries(log)) - 1}," in said
     assert (effort := run_json("show", book)["advice"]["effort"]) > 100
@@ -141,7 +144,7 @@ def test_a_signal_loses_only_seconds_of_answers(book, tmp_path, number):
         assert running.returncode == 0
         assert f"added {status['positions']} positions" in said
     else:
-        run("extend", valuer(), book, "--positions", 30)
+        run("extend", valuer(), book, "--positions", 30, "--trust")
     assert assert_sound(book) == 0
 
 

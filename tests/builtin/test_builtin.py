@@ -1,6 +1,7 @@
 """The built-in engine's use of its clock, and its proofs."""
 
 import math
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -14,7 +15,7 @@ from autobook.go.playout import Scratch
 from autobook.go.rules import NOGO
 from autobook.options.kinds import parse_clock
 from tests.go.test_solver import brute_winner
-from tests.support import random_line
+from tests.support import AUTOBOOK, random_line, talk
 
 
 @pytest.mark.parametrize("text", ["10", "1+0.5", "10+2x1", "10+5/2"])
@@ -58,3 +59,12 @@ def test_its_proofs_agree_with_brute_force(size, played):
         assert root.proven == (truth != position.to_move)
         if truth == position.to_move:
             assert brute_winner(NOGO.play(position, root.children[0].move)) == truth
+
+
+def test_commands_that_only_change_its_state_get_an_empty_reply():
+    Path("game.sgf").write_text("(;SZ[9];B[ee])")
+    commands = (
+        "boardsize 9|komi 7|play b E5|undo|set_free_handicap C3 G7|clear_board|loadsgf game.sgf|"
+        "set_random_seed 1|time_settings 9 0 0|time_left b 9 0|autobook-rules cgos|quit"
+    )
+    assert talk([*AUTOBOOK, "builtin"], *commands.split("|"))[0] == ["="] * 12

@@ -15,7 +15,7 @@ from autobook.play.lineup import Pairing
 from autobook.store.writer import Writer
 from autobook.text import printable, scrubbed
 from tests.play.support import runner_of
-from tests.support import NINE, fake, run, run_json, valuer
+from tests.support import NINE, command_of, fake, run, run_json, valuer
 
 BOT = """
 import os, sys
@@ -28,6 +28,7 @@ for line in sys.stdin:
     if line == "quit\\n":
         break
 """
+ECHO = 'import sys\nfor line in sys.stdin: print("= \\n", flush=True)\n'
 FILES = {
     "bot": f'#!/bin/sh\nd=${{0%/*}}\nexec {sys.executable} -S "$d/bot.py" "$d/gtp.cfg" diary\n',
     "bot.py": BOT,
@@ -70,12 +71,32 @@ def test_an_engine_is_its_files_wherever_they_are_and_whatever_it_writes():
     assert (labelled.label, labelled.fingerprint) == ("mine", first.fingerprint)
 
 
-def test_a_network_after_a_word_about_logs_still_counts():
+@pytest.mark.parametrize(
+    ("words", "name", "start"),
+    [
+        ("log net", "net", b"\0"),
+        ("--no-log net", "net", b""),
+        ("--model runs/ckpt", "runs/ckpt.index", b""),
+        ("", "lib/search.py", b"width = "),
+    ],
+    ids=["binary after a word about logs", "text after its negation", "checkpoint", "module"],
+)
+def test_a_file_that_is_named_in_a_roundabout_way_counts(words, name, start):
+    for folder in ("runs", "lib"):
+        Path(folder).mkdir()
+    Path("lib/search.py").touch()
+    Path("bot.py").write_text(f"from lib import search\n{ECHO}")
     labels = set()
-    for contents in (b"\0a", b"\0b"):
-        Path("net").write_bytes(contents)
-        labels.add(identity(fake("--answer", "no-log=net")).label)
+    for end in (b"1", b"2"):
+        Path(name).write_bytes(start + end)
+        labels.add(identity(command_of(sys.executable, "-B", "bot.py", *words.split())).label)
     assert len(labels) == 2
+
+
+def test_playouts_and_seconds_of_pachi_are_told_apart():
+    Path("bot.py").write_text(ECHO)
+    commands = (command_of(sys.executable, "bot.py", "-t", limit) for limit in ("=10", "10"))
+    assert len({identity(each).label for each in commands}) == 2
 
 
 def test_a_source_from_before_fingerprints_is_kept_until_its_files_change(book):

@@ -1,10 +1,13 @@
+import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from autobook.front.engine import Journal
-from tests.front.support import SETUP, converse, front, streaming
+from tests.front.support import SETUP, Live, converse, front, streaming
+from tests.support import command_of, fake, gnugo
 
 
 def failing(command, *options):
@@ -47,11 +50,31 @@ def test_a_book_move_survives_a_death():
 @pytest.mark.parametrize("fault", ["hang", "babble"])
 def test_a_stuck_engine_is_restarted(fault):
     engine, options = failing("genmove", "--fault", fault), ["--move-timeout", 2]
-    replies, _ = converse("time_left b 100 0", "genmove b", engine=engine, options=options)
+    commands = "kata-search b", "time_left b 100 0", "genmove b"
+    replies, _ = converse(*commands, engine=engine, book="9 E5 | C3\n", options=options)
     assert replies[-1] == "= E5"
-    name, _, seconds, _ = Path("log").read_text().splitlines()[2].split()
+    name, _, seconds, _ = Path("log").read_text().splitlines()[3].split()
     assert name == "time_left"
     assert int(seconds) <= (98 if fault == "hang" else 100)
+
+
+def test_the_start_and_the_first_search_may_take_longer():
+    engine = command_of("sh", "-c", f"sleep 1.5; exec {fake('--first-sleep', 1.5)}")
+    replies, said = converse("play b A1", "genmove w", engine=engine, options=["--move-timeout", 1])
+    assert [reply[0] for reply in replies] == ["=", "="]
+    assert not any("restarting" in each for each in said)
+
+
+@pytest.mark.parametrize("later", ["(;SZ[9];B[ee])", None])
+def test_a_record_is_replayed_as_it_was_when_it_was_loaded(later):
+    Path("game.sgf").write_text("(;SZ[9];B[aa])")
+    with Live(front(command_of("sh", "-c", f"echo $$ > pid; exec {gnugo()}"))) as live:
+        live.ask("loadsgf game.sgf")
+        Path("game.sgf").unlink()
+        if later:
+            Path("game.sgf").write_text(later)
+        os.kill(int(Path("pid").read_text()), signal.SIGKILL)
+        assert live.ask("list_stones black") == ["= A9"]
 
 
 def test_a_reply_under_way_is_continued():
