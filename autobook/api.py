@@ -159,12 +159,12 @@ class Book:
 
     def export(self, format: str = "pachi", **options: Any) -> str:
         """The text that `autobook export` writes. An empty export is an AutobookError."""
-        chosen = _checked(ExportOptions, options, format=format, safety=self.safety)
+        chosen = _checked(ExportOptions, options, format=format or "pachi", safety=self.safety)
         return export(self._with_figures(), chosen)
 
     def save(self, path: PathLike, format: str = "pack", **options: Any) -> None:
         """As `autobook export --output`."""
-        chosen = _checked(ExportOptions, options, format=format, safety=self.safety)
+        chosen = _checked(ExportOptions, options, format=format or "pack", safety=self.safety)
         reader = self._with_figures()
         with delivering(Path(path), filter(None, [reader.folder.path, chosen.audit])) as file:
             write_export(reader, chosen, file)

@@ -27,7 +27,7 @@ from autobook.play.backend import Stop, open_backend, run_workers
 from autobook.play.runner import Runner
 from autobook.progress import logger, without_repeats
 from autobook.rating.scores import difference
-from autobook.reading.books import any_book, exported, reader_of
+from autobook.reading.books import any_book, as_fbook, exported, reader_of
 from autobook.store.folder import PACK_SUFFIX, Folder, is_pack
 from autobook.store.writer import Writer
 from autobook.terminal.messages import spell_elapsed
@@ -117,7 +117,9 @@ class _Audit:
                     f"{roster.advisor.title} gives no win rates or scores, so it cannot judge a "
                     "move; KataGo, Leela Zero and Pachi do"
                 )
-            part = content_id("search", self._edition, roster.advisor)[:8]
+            # Each of these changes the questions, and so gets the whole of the time again.
+            asked = self._edition, roster.advisor, *roster.players, options.tolerance
+            part = content_id("search", *asked)[:8]
             budget = options.seconds * (1 - 2 * COUNTER_BOOK if options.engine else 1)
             resumed = f", after {spent:.0f} s" if (spent := self._times.spent(part)) else ""
             logger.info(
@@ -205,12 +207,12 @@ class _Audit:
         if target.is_dir():
             with Writer(target, Folder.open(target).settings) as writer:
                 old = self.folder / BEFORE_MENDING
-                before = exported(Chooser(writer.book))
+                before = exported(as_fbook(Chooser(writer.book)))
                 deliver(fbook.for_pachi(before), old)
                 opinions = values.writer.book.opinions(ADVISOR)
                 mending.mend_folder(writer, result, values.advisor, opinions)
         elif isinstance(self._book, Chooser):
-            deliver(mending.corrected_export(self._export, result), target, [old])
+            deliver(mending.corrected_export(exported(as_fbook(self._book)), result), target, [old])
         else:
             deliver(mending.corrected_file(old.read_bytes(), self._book, result), target, [old])
         logger.info(f"mended {target}; `autobook diff {old} {target}` shows what changed")

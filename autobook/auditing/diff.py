@@ -16,7 +16,7 @@ from autobook.go.grid import COLOUR_LETTERS, COLOURS_BY_LETTER, Line
 from autobook.go.position import Key
 from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
-from autobook.reading.books import any_book, exported, is_fbook
+from autobook.reading.books import any_book, as_fbook, dialect_of, exported, is_fbook
 
 #: Text shows at most this many of the added positions, and of the dropped ones.
 EXAMPLES = 3
@@ -66,6 +66,11 @@ def diff_books(
             asked = assumed if is_fbook(path) else wanted
             book = stack.enter_context(any_book(path, asked))
             chance = partial(chance_of, book) if isinstance(book, Chooser) else LineShares(book).of
+            other = old if path == new else new
+            # An export leaves out a book's rarer moves, which is no change.
+            if isinstance(book, Chooser) and is_fbook(other):
+                dialect = dialect_of(other, book.settings.size)
+                book = as_fbook(book, dialect) if dialect else book
             editions[path] = Edition(exported(book), chance)
             assumed = book.settings.as_dict()
         before, after = editions[old].book.settings, editions[new].book.settings

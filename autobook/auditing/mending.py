@@ -60,9 +60,7 @@ def _additions(book: Repertoire, corrections: dict[Key, Correction]) -> list[Ent
 def corrected_export(book: Repertoire, result: AuditResult) -> str:
     corrections, entries = _corrections(result), []
     for key, entry in book.items():
-        count = fbook.replies_to_list(fbook.PACHI, entry.weights or (1.0,))
-        listed = Entry(entry.line, entry.replies[:count])
-        replies = _replies(book, listed, corrections[key]) if key in corrections else listed.replies
+        replies = _replies(book, entry, corrections[key]) if key in corrections else entry.replies
         entries += [Entry(entry.line, replies)] if replies else []
     return fbook.for_pachi(Repertoire(book.settings, entries + _additions(book, corrections)))
 
@@ -91,8 +89,7 @@ def corrected_file(data: bytes, book: Repertoire, result: AuditResult) -> bytes:
         added = fbook.for_pachi(Repertoire(settings, _additions(book, corrections)))
     else:
         added = fbook.for_fuego(Repertoire(settings, _additions(book, corrections)))
-    head = f"{settings.size}/{settings.handicap}" if settings.handicap else str(settings.size)
-    new_rows = [f"{head} {row.partition(' ')[2]}" for row in added.splitlines() if "|" in row]
+    new_rows = [row for row in added.splitlines() if "|" in row]
     if lines[-1] and not lines[-1].endswith(("\r", "\n")):
         lines[-1] += ending
     return "".join(lines + [row + ending for row in new_rows]).encode(encoding, errors="replace")

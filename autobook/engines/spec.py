@@ -56,6 +56,8 @@ class EngineSpec:
 
     @classmethod
     def of(cls, engine: "str | EngineSpec") -> "EngineSpec":
+        if not isinstance(engine, str | cls):
+            raise EngineStartError(f"an engine's command must be text, and {engine!r} is not")
         return cls(engine) if isinstance(engine, str) else engine
 
     def _split(self) -> tuple[dict[str, str], list[str]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from autobook.book.records import Milestone, Played
+from autobook.book.records import Milestone, Played, Voided
 from autobook.go.grid import BLACK, COLOUR_NAMES, WHITE
 from autobook.rating.scores import wilson
 from autobook.reading.report import PositionReport
@@ -42,8 +42,10 @@ class History(NamedTuple):
     is_whole: bool
 
 
-def _age(game: Played) -> tuple[object, ...]:
-    return game.time, [pair for pair in game.details if pair[0] == "DT"], game.id
+def oldest_first(game: Played | Voided) -> tuple[object, ...]:
+    """A key to sort by. An imported game has no time, but may have a date."""
+    details = game.details if isinstance(game, Played) else ()
+    return game.time, [pair for pair in details if pair[0] == "DT"], game.id
 
 
 def _stops(count: int, least: int) -> list[int]:
@@ -75,7 +77,7 @@ def history_of(book: Reader) -> History:
                 outcomes.append(_Outcome(game.time, game.id, game.engine, points, chosen))
             yield game
 
-    latest = heapq.nlargest(RECENT_GAMES + 1, games(), key=_age)
+    latest = heapq.nlargest(RECENT_GAMES + 1, games(), key=oldest_first)
     milestones = (each for each in book.records("") if isinstance(each, Milestone))
     progress = preparation_charts(milestones) + _game_charts(sorted(outcomes))
     return History(progress, latest[:RECENT_GAMES][::-1], len(latest) <= RECENT_GAMES)

@@ -5,17 +5,16 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from autobook.book.game_lists import frequent_positions
-from autobook.book.paths import Oriented
 from autobook.book.records import Played, Voided
 from autobook.book.repertoire import Entry, Repertoire
 from autobook.errors import AutobookError
+from autobook.exploring.charts import oldest_first
 from autobook.exploring.inspection import describe_figures
 from autobook.exploring.options import FOR_PEOPLE, JSONL, PACK, ExportOptions
 from autobook.exploring.viewing import view_of
@@ -24,10 +23,10 @@ from autobook.formats.fbook import PACHI_MAX_POSITIONS
 from autobook.formats.sgf_write import record_text
 from autobook.go.grid import Line
 from autobook.go.rules import CHINESE
-from autobook.model.playing import Choice, Chooser
-from autobook.model.stats import IMPORTED, PositionStats
+from autobook.model.playing import Chooser
+from autobook.model.stats import IMPORTED
 from autobook.progress import tick
-from autobook.reading.books import exported
+from autobook.reading.books import as_fbook, exported
 from autobook.reading.report import Explorer
 from autobook.reading.status import Status
 from autobook.store import packing
@@ -81,27 +80,12 @@ def _require_go(book: Reader, kind: str) -> None:
         raise AutobookError(f"--format {kind} is for Go; use the default format or `autobook gtp`")
 
 
-@dataclass
-class _FbookChooser(Chooser):
-    """An fbook has no weights, so it gets the moves that its engine plays most as the book does."""
-
-    dialect: str = fbook.PACHI
-
-    def choice(self, here: Oriented, stats: PositionStats, reach: int = 0) -> Choice:
-        choice = super().choice(here, stats, reach)
-        if len(choice.moves) < 2:
-            return choice
-        count = fbook.replies_to_list(self.dialect, choice.weights)
-        return Choice(choice.moves[:count], choice.reason, fbook.weights(self.dialect, count))
-
-
 def _fbook(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
     settings, dialect, most = book.settings, options.format, options.positions
-    chooser = _FbookChooser(book, options.min_games, safety=options.safety, dialect=dialect)
+    chooser = as_fbook(Chooser(book, options.min_games, safety=options.safety), dialect)
     if dialect == fbook.FUEGO:
         _require_go(book, dialect)
     else:
-        chooser.holds = partial(fbook.holds, settings)
         most = min(most or PACHI_MAX_POSITIONS, PACHI_MAX_POSITIONS)
     if settings.handicap:
         raise AutobookError(
@@ -213,8 +197,8 @@ def game_texts(book: Reader, *, voided: bool) -> list[str]:
     """As SGF, oldest first. Retired sources' games are among them."""
     found = (record for record in book.records() if isinstance(record, Played | Voided))
     texts = [
-        (game.time, game.id, record_text(book.settings, game))
+        (oldest_first(game), record_text(book.settings, game))
         for game in found
         if isinstance(game, Voided) == voided
     ]
-    return [text for _, _, text in sorted(texts)]
+    return [text for _, text in sorted(texts)]

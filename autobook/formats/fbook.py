@@ -137,7 +137,10 @@ def write(dialect: str, repertoire: Repertoire) -> Iterator[str]:
     settings, varies = repertoire.settings, False
     size, name = settings.size, settings.grid.names.__getitem__
     remark = f"{_SKIPPED_SIZE} #" if dialect == FUEGO else "#"
-    entries = _fuego_entries(repertoire) if dialect == FUEGO else _pachi_entries(repertoire)
+    head = f"{size}/{settings.handicap}" if settings.handicap else str(size)
+    # Only autobook plays from a handicap's rows, and it finds every orientation.
+    is_oriented = dialect == PACHI and not settings.handicap
+    entries = _pachi_entries(repertoire) if is_oriented else _fuego_entries(repertoire)
     # A file that states nothing is for its size's defaults.
     usual = Settings.choose(size=size)
     is_stated = (settings.rules, settings.komi) == (usual.rules, usual.komi)
@@ -147,7 +150,7 @@ def write(dialect: str, repertoire: Repertoire) -> Iterator[str]:
             yield f"{remark} rules {settings.rules}{counted}\n"
             is_stated = True
         varies = varies or len(replies) > 1
-        yield " ".join([str(size), *map(name, line), "|", *map(name, replies)]) + "\n"
+        yield " ".join([head, *map(name, line), "|", *map(name, replies)]) + "\n"
     if varies:
         yield f"{remark} vary as {dialect} size {size}\n"
 
@@ -190,7 +193,7 @@ class Fbook:
         return [each for each in remarks if _STATEMENT.match(each[1]) or _VARIETY.match(each[1])]
 
     @cached_property
-    def _dialects(self) -> dict[int, str]:
+    def dialects(self) -> dict[int, str]:
         """By board size, the engine whose way of choosing among replies the file asks for."""
         said = (_VARIETY.match(line) for _, line in self._remarks)
         return {int(each[2]): each[1].lower() for each in said if each}
@@ -257,7 +260,7 @@ class Fbook:
             if len(row.moves) > MAX_DEPTH:
                 raise AutobookError(f"it is deeper than the limit of {MAX_DEPTH} moves")
             line, replies = _points(grid, row.moves), _points(grid, row.replies)
-            dialect = len(replies) > 1 and self._dialects.get(row.size)
+            dialect = len(replies) > 1 and self.dialects.get(row.size)
             entry = Entry(line, replies, weights(dialect, len(replies)) if dialect else ())
             return replayer.key(line, replies), entry
         except AutobookError as error:

@@ -1,10 +1,10 @@
 """Adding game records, fbooks, SGF trees and KataGo's books to a book."""
 
+import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from msgspec.structs import replace
@@ -29,10 +29,12 @@ from autobook.importing.importer import Item, converted, read_items, settings_fo
 from autobook.importing.katago_books import KatagoBook, is_katago_book, open_katago_book
 from autobook.importing.own_games import Ours
 from autobook.learning.options import ImportOptions
+from autobook.play.enrolment import require_active
 from autobook.progress import logger
+from autobook.store.codec import decode_record
 from autobook.store.folder import Folder, is_pack
 from autobook.store.index import GAME
-from autobook.store.writer import Intake, intake
+from autobook.store.writer import Follower, Intake, intake
 from autobook.terminal.outputs import deliver, require_writable
 from autobook.text import one_line
 
@@ -151,7 +153,7 @@ def _import_items(
     if first := next(rest := records(), None):
         outcome.found_records = True
         with intake(bookdir, outcome.settings) as book:
-            _take(chain([first], rest), source, book, outcome)
+            _take(itertools.chain([first], rest), source, book, outcome)
     if ours and (complaint := ours.complaint()):
         logger.warning(complaint)
     return outcome
@@ -171,6 +173,7 @@ def _import_katago_book(path: Path, bookdir: Path, options: ImportOptions) -> Im
         _require_alike(path, katago, settings, options.any_komi)
         source, records = katago.records(settings)
         with intake(bookdir, settings) as book:
+            require_active(book.book, [source])
             # The book is backed up again when its advisors change, so that is done first.
             book.offer(source)
             book.offer(_appointment(book, source))
@@ -218,10 +221,15 @@ def _take(
     """An import that brings nothing new leaves no trace of its source."""
     reader = book.book
     known = KnownGames(reader.settings, reader.records(GAME))
-    engine = engine_source(reader.overview, reader.weighting.sources)
+    sources = reader.weighting.sources
+    engine, labels = engine_source(reader.overview, sources), map(str, itertools.count(2))
+    while source.id in sources.retired:
+        source = Source.of(Role.IMPORT, Identity(source.name, "", next(labels)))
     for where, record in records:
         if not isinstance(record, Played):
-            if not book.knows(record):
+            if book.knows(record := _unless_retired(record, reader)):
+                outcome.duplicates += 1
+            else:
                 book.offer(source)
                 book.unite(replace(record, source=source.id))
                 outcome.positions += 1
@@ -243,6 +251,16 @@ def _take(
                 outcome.corrected += 1
             else:
                 outcome.duplicate(where)
+
+
+def _unless_retired(record: Record, book: Follower) -> Record:
+    """A line that only retired sources hold gets a new id, so that a file can be replaced."""
+    sources = book.weighting.sources
+    while sources.retired and (text := book.text(record.id)):
+        if sources.counts(decode_record(book.settings.grid, text).record):
+            break
+        record = replace(record, id=content_id(record.id, "again"))
+    return record
 
 
 def _gist(game: Played) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ from autobook.store.locks import claim_folder
 
 SETUP_FILE, RESULTS_FILE = "match.json", "results.jsonl"
 FORMAT = 3
-#: Scores that are further apart, in standard errors, are not one engine's. 1 in 2,000 by chance.
+#: Scores that are further apart, in standard errors, are not one engine's. 1 in 1,000 by chance.
 MOST_DIFFERENCE = 3.5
 _ENCODER = msgspec.json.Encoder()
 

@@ -41,11 +41,15 @@ class Declaration(NamedTuple):
             return None
         if self.repeats:
             given = value if isinstance(value, list | tuple) else [value]
+            if self.kind.is_composite and given and not isinstance(given[0], list | tuple):
+                given = [given]
             return tuple(map(self._convert_one, given))
         return self._convert_one(value)
 
     def _convert_one(self, value: Any) -> Any:
-        if isinstance(self.kind, click.types.IntParamType | click.types.FloatParamType):
+        if self.kind is click.BOOL or isinstance(
+            self.kind, click.types.IntParamType | click.types.FloatParamType
+        ):
             # As text, 2.5 is not cut to 2 and True is not taken for 1.
             value = str(value)
         try:

@@ -135,13 +135,20 @@ def _pairs(values: Iterable[Hashable]) -> int:
 
 
 def standard_difference(first: Sample, second: Sample) -> float:
-    """How many standard errors the scores are apart, if both samples have one true score."""
-    if not (first.games and second.games) or first.score == second.score:
+    """How many standard errors the scores are apart, if both samples have one true score.
+
+    It is the root of a likelihood ratio test, which also holds for a few games of a lopsided match.
+    """
+    if not (first.games and second.games):
         return 0.0
-    points = first.score * first.effective + second.score * second.effective
-    score = points / (first.effective + second.effective)
-    variance = score * (1 - score) * (1 / first.effective + 1 / second.effective)
-    return abs(first.score - second.score) / math.sqrt(variance)
+
+    def likelihood(score: float, games: float) -> float:
+        return games * sum(share * math.log(share) for share in (score, 1 - score) if share > 0)
+
+    games = first.effective + second.effective
+    score = (first.score * first.effective + second.score * second.effective) / games
+    apart = sum(likelihood(each.score, each.effective) for each in (first, second))
+    return math.sqrt(max(0.0, 2 * (apart - likelihood(score, games))))
 
 
 def wilson(score: float, games: float) -> Interval:

@@ -3,10 +3,12 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from autobook.book.paths import Oriented
 from autobook.book.records import FBOOK
 from autobook.book.repertoire import Repertoire, Replayer
 from autobook.book.settings import Settings
@@ -15,8 +17,10 @@ from autobook.formats import fbook
 from autobook.go.grid import Line
 from autobook.model import DEFAULT_SAFETY
 from autobook.model.lines import entries
-from autobook.model.playing import Chooser
+from autobook.model.playing import Choice, Chooser
+from autobook.model.stats import PositionStats
 from autobook.progress import logger
+from autobook.store.files import read_input
 from autobook.store.folder import Folder, is_pack
 from autobook.store.reader import Reader, Sweep
 
@@ -145,6 +149,33 @@ def settings_at(path: Path, wanted: Mapping[str, Any]) -> Settings:
         folder.require(wanted)
         return folder.settings
     return Settings.choose(**wanted)
+
+
+@dataclass
+class _FbookChooser(Chooser):
+    """An fbook has no weights, so it gets the moves that its engine plays most as the book does."""
+
+    dialect: str = fbook.PACHI
+
+    def choice(self, here: Oriented, stats: PositionStats, reach: int = 0) -> Choice:
+        choice = super().choice(here, stats, reach)
+        if len(choice.moves) < 2:
+            return choice
+        count = fbook.replies_to_list(self.dialect, choice.weights)
+        return Choice(choice.moves[:count], choice.reason, fbook.weights(self.dialect, count))
+
+
+def as_fbook(chooser: Chooser, dialect: str = fbook.PACHI) -> Chooser:
+    """It has the moves of the book's export in that dialect."""
+    holds = partial(fbook.holds, chooser.settings) if dialect == fbook.PACHI else chooser.holds
+    return _FbookChooser(
+        chooser.book, chooser.min_games, holds, chooser.vary, chooser.safety, dialect
+    )
+
+
+def dialect_of(path: Path, size: int) -> str | None:
+    """The engine as which an fbook varies, if it says."""
+    return fbook.Fbook(str(path), read_input(path, fbook.MAX_BYTES)).dialects.get(size)
 
 
 def parse_line(settings: Settings, words: str | Iterable[str]) -> Line:

@@ -86,6 +86,8 @@ class Status:
         self.imported = total.trials[IMPORTED]
         self.proven = None if root.proof is None else COLOUR_LETTERS[root.proof]
         self.played = played = total.games[BLACK] + total.games[WHITE]
+        #: The engine's games with no known result.
+        self.undecided = total.all_games - played - self.imported
         self.distinct = sum(root.summary.distinct)
         # The root's wins are those of the player who does not move first.
         first, second = root.to_move, 1 - root.to_move
@@ -188,7 +190,9 @@ def as_text(settings: Settings, status: Status) -> str:
     rows, advisor = {"book": settings.describe(), "games": f"{status.games:,}"}, status.advisor
     if status.imported:
         rows["imported"] = f"{status.imported:,}"
-    if retired := status.games - status.imported - status.played:
+    if status.undecided:
+        rows["undecided"] = f"{status.undecided:,}"
+    if retired := status.games - status.imported - status.played - status.undecided:
         rows["retired"] = f"{retired:,}"
     if status.played:
         rows["played"] = f"{status.played:,}, {status.distinct:,} distinct"

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -136,13 +137,14 @@ class Sitting:
         raise AutobookError("the time ran out before the engines had started; give a longer --time")
 
     def _setup(self, roster: Roster) -> str:
-        config = self._config
-        roles = config.engine, config.opponents, config.test_opponents, config.advisor
-        specs = repr((*roles, config.referee))
-        found = [
-            (each.title, each.fingerprint) for each in (*roster.players, roster.advisor) if each
-        ]
-        return content_id(specs, found, self._settings.as_dict(), str(self._options.clock))[:12]
+        """Without folders, so that a project that has been moved resumes."""
+        config, options = self._config, self._options
+        roles = config.engine, *config.all_opponents, config.advisor, config.referee
+        specs = repr([each and replace(each, folder=None) for each in roles]), len(config.opponents)
+        engines = filter(None, (*roster.players, roster.advisor, roster.referee))
+        found = [(each.title, each.fingerprint) for each in engines]
+        played = self._settings.as_dict(), str(options.clock), options.safety, options.seed
+        return content_id(specs, found, played)[:12]
 
     @contextlib.contextmanager
     def working_in(self, path: Path) -> Iterator[None]:
@@ -178,14 +180,18 @@ class Sitting:
             logger.info(f"{self._config.book} is gone, so this is a new run")
             return None
         seconds, limit = self._options.seconds, state.closed_for or 0.0
-        if state.finished:
+        if state.finished or (state.spent_before and seconds != limit):
             # A result is not given up for one that would have too few games.
             games = state.costs.to_reach(FEWEST_TO_JUDGE)
             least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
-            if seconds <= least:
-                had, needed = spell_duration(limit), spell_duration(least)
+            had, needed = spell_duration(limit or state.spent), spell_duration(least)
+            if seconds <= least and state.finished:
                 logger.info(f"this run has had its {had}; a --time over {needed} builds on")
                 return state
+            if seconds <= least:
+                raise AutobookError(
+                    f"this run was stopped during a longer --time; give that, or one over {needed}"
+                )
         if seconds > limit:
             state.reopen()
         logger.info(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")

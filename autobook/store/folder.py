@@ -73,7 +73,8 @@ class Folder:
         except FileNotFoundError:
             return None
         except NotADirectoryError:
-            raise AutobookError(f"{path} is not a folder") from None
+            pack = "a pack, and this needs a BOOKDIR; `autobook merge PACK BOOKDIR` makes one"
+            raise AutobookError(f"{path} is {pack if is_pack(path) else 'not a folder'}") from None
         # A book being created has its settings before anything but its locks. So look for them
         # after listing, and again before any refusal.
         if not (path / SETTINGS_FILE).exists():

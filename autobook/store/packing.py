@@ -23,7 +23,8 @@ from autobook.book.records import (
     Transposition,
     content_id,
 )
-from autobook.book.repertoire import Repertoire, suggestion
+from autobook.book.repertoire import Entry, Repertoire, suggestion
+from autobook.book.settings import Settings
 from autobook.book.sources import unlabelled
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import Line
@@ -126,17 +127,17 @@ def _trimmed(
 
     Where the opponent is to move, all weights and replies stay, since its chances come from them.
     """
-    author = weighting.author(stats)
+    author, advice = weighting.author(stats), weighting.advice(stats)
     # A line only breaks ties between played or proven moves. A summary is also in the parent.
     has_ties = stats.counted or not weighting.settings.ruleset.counted
     stats = replace(
         stats, line=stats.line if has_ties else (), summary=BLANK if stats.line else stats.summary,
-        advice={author: stats.advice[author]} if author else {},
+        advice={author: advice} if author and advice else {},
     )  # fmt: skip
     # Where a move is closed, the book may play one that is worse than thinking.
-    if not author or weighting.closed_moves(stats):
+    if not (author and advice) or weighting.closed_moves(stats):
         return stats
-    advice, before = stats.advice[author], playable(stats, weighting)
+    before = playable(stats, weighting)
     kept = {*leads_on, *islice(advice.weights, 1), *(each.move for each in before)}
     kept.update(m for m, e in stats.edges.items() if e.counted or stats.after(m).proof is not None)
     if not for_opponent:
@@ -168,7 +169,7 @@ def contents(pack: Pack, destination: BookReader) -> dict[str, Logged]:
 
 
 def _evidence(pack: Pack, destination: BookReader, source: str) -> Iterator[Record]:
-    """Records that stand for the figures of a pack for play, and for its moves, as an fbook's.
+    """Records that stand for the figures of a pack for play. Moves with no value become an fbook's.
 
     The destination may hold the records behind those figures, so its positions are left alone.
     """
@@ -189,8 +190,17 @@ def _evidence(pack: Pack, destination: BookReader, source: str) -> Iterator[Reco
                 todo.append((*line, here.actual(move)))
         if is_new:
             yield from _records_of(stats, here, line, source)
-            if here.key in chosen:
-                yield replace(suggestion(settings, chosen.entry(here.key)), source=source)
+            if here.key in chosen and (entry := _unvalued(chosen.entry(here.key), stats, settings)):
+                yield replace(suggestion(settings, entry), source=source)
+
+
+def _unvalued(entry: Entry, stats: PositionStats, settings: Settings) -> Entry | None:
+    """Its replies that no value accounts for. As an fbook's, the others would gain a head start."""
+    if all(advice.lead is None for advice in stats.advice.values()):
+        return entry
+    here, imported = Oriented.of(settings.position(entry.line)), stats.suggestions.get(FBOOK, ())
+    replies = tuple(move for move in entry.replies if here.canonical(move) in imported)
+    return Entry(entry.line, replies) if replies else None
 
 
 def _records_of(stats: PositionStats, here: Oriented, line: Line, source: str) -> Iterator[Record]:

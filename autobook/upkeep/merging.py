@@ -20,6 +20,7 @@ from autobook.book.records import (
     Role,
     Source,
     Steer,
+    content_id,
     games_in,
 )
 from autobook.book.settings import Settings
@@ -163,15 +164,30 @@ class _Merge:
 
     def _orders(self) -> list[Steer]:
         """A pin or ban gives way only to a book that had it, at this komi, and overrode it."""
-        in_force = Steering(self._settings, _of_kind(Steer, self._ours)).orders
-        firm = [each for each in in_force if self._carried or each.id not in self._lines]
-        theirs = _of_kind(Steer, self._new)
-        taken = list(_compatible(self._settings, firm, theirs))
-        if left_out := len(theirs) - len(taken):
+        settings, ours = self._settings, _of_kind(Steer, self._ours)
+        theirs = _in_force(settings, _of_kind(Steer, self._records))
+        firm = {
+            meaning: order
+            for meaning, order in _in_force(settings, ours).items()
+            if self._carried or order.id not in self._lines or meaning in theirs
+        }
+        new = _of_kind(Steer, self._new)
+        taken = list(_compatible(settings, firm.values(), new))
+        refused = (o for m, o in theirs.items() if o in new and o not in taken and m not in firm)
+        if left_out := len(list(refused)):
             logger.info(
                 f"{self._path}: left out {left_out:,} pins or bans that contradict those here"
             )
-        return taken
+        wanted = firm | {meaning: order for meaning, order in theirs.items() if order in taken}
+        # Each book numbers its own orders, so the two histories together may mean something else.
+        found = _in_force(settings, [*ours, *taken])
+        serial = 1 + max((order.serial for order in (*ours, *taken)), default=0)
+        lifted = [(o, f"un{o.action}", serial) for m, o in found.items() if m not in wanted]
+        renewed = [(o, o.action, serial + 1) for m, o in wanted.items() if m not in found]
+        return taken + [
+            Steer(content_id(order.id, action, number), order.moves, action, number)
+            for order, action, number in (*lifted, *renewed)
+        ]
 
 
 def _of_kind(kind: type[R], records: Iterable[Record]) -> list[R]:
@@ -193,14 +209,21 @@ def _keeps_standings(before: Sources, after: Sources) -> bool:
     )
 
 
-def _compatible(settings: Settings, firm: Iterable[Steer], new: Iterable[Steer]) -> Iterator[Steer]:
-    def subject(order: Steer) -> tuple[Key, int]:
-        return settings.position(order.moves[:-1]).identify(order.moves[-1])
+def _subject(settings: Settings, order: Steer) -> tuple[Key, int]:
+    return settings.position(order.moves[:-1]).identify(order.moves[-1])
 
-    actions = {subject(order): order.action for order in firm}
+
+def _in_force(settings: Settings, orders: Iterable[Steer]) -> dict[object, Steer]:
+    """By what each means."""
+    return {(_subject(settings, o), o.action): o for o in Steering(settings, orders).orders}
+
+
+def _compatible(settings: Settings, firm: Iterable[Steer], new: Iterable[Steer]) -> Iterator[Steer]:
+    """Those that neither repeat nor contradict a firm order."""
+    actions = {_subject(settings, order): order.action for order in firm}
     pins = {key: move for (key, move), action in actions.items() if action == "pin"}
     for order in new:
-        key, move = subject(order)
+        key, move = _subject(settings, order)
         displaces = order.action == "pin" and pins.get(key, move) != move
-        if actions.get((key, move), order.action) == order.action and not displaces:
+        if (key, move) not in actions and not displaces:
             yield order

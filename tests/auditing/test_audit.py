@@ -1,6 +1,7 @@
 """In the valuer's game each stone has a fixed worth, so every move's true loss is known."""
 
 import json
+import re
 import shutil
 import signal
 import sys
@@ -161,6 +162,37 @@ def test_an_advisor_that_dies_in_one_position_leaves_only_that_unchecked():
     Path("old.fbook").write_text(f"9 | {WORST}\n9 {BEST} | {SOUND}\n")
     report = run_json("audit", "old.fbook", "--advisor", command_of(sys.executable, "dying.py"))
     assert (found(report), report["moves"], report["whole_book"]) == ([("", WORST)], 1, False)
+
+
+def test_an_engine_that_is_added_to_a_finished_audit_is_asked_for_its_moves(book):
+    audit(book)
+    times = Path(f"{book}.audit/audit.json")
+    times.write_text(re.sub(r"\d+\.\d+(?=[,}\s])", "1e6", times.read_text()))
+    engine = "--engine", valuer("--no-values", "--choices", 70), "--rival-positions", 2
+    assert any(hole["kind"] == "engine" for hole in audit(book, *engine, "--games", 2)["holes"])
+
+
+@pytest.mark.parametrize("handicap", [0, 2])
+def test_mending_nothing_changes_nothing(handicap):
+    run(
+        "extend",
+        valuer(),
+        "made",
+        "--trust",
+        "--positions",
+        60,
+        "--handicap",
+        handicap,
+        "--seed",
+        1,
+    )
+    audit("made", "--tolerance", 50, "--time", 1, "--mend", "mended.fbook")
+    counts = run_json("diff", "made", "mended.fbook")["counts"]
+    assert (counts["changed"], counts["dropped"], counts["unchanged"] > 5) == (0, 0, True)
+    audit("made", "--tolerance", 50, "--time", 1, "--mend", "made")
+    before = Path("made.audit/before-mending.fbook").read_text()
+    assert f"\n{'9/2' if handicap else '9'} | " in f"\n{before}"
+    assert set(before.splitlines()) <= set(Path("mended.fbook").read_text().splitlines())
 
 
 def test_a_mended_fbook_keeps_its_dialect():

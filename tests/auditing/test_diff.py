@@ -4,7 +4,7 @@ import pytest
 
 from autobook.book.settings import Settings
 from tests.learning.support import pinned_book, saved
-from tests.support import NINE, ROOT, games_after, line, run, run_json, snapshot
+from tests.support import NINE, ROOT, games_after, line, run, run_json, snapshot, valuer
 
 
 def rows(found, name):
@@ -101,3 +101,12 @@ def test_show_reads_an_fbook(tmp_path):
     assert "no move here" in run("show", fbook, "A1").stdout
     assert run_json("show", fbook, "--size", 13)["pick"] == "D4"
     assert "move 2 is illegal" in run("show", fbook, "E5", "E5", status=1).stderr
+
+
+@pytest.mark.parametrize("dialect", ["pachi", "fuego"])
+def test_a_book_that_varies_does_not_differ_from_its_export(book, dialect):
+    run("extend", valuer(), book, "--trust", "--positions", 60, "--seed", 1)
+    run("export", book, "--format", dialect, "-o", "fbook")
+    for pair in ((book, "fbook"), ("fbook", book)):
+        counts = run_json("diff", *pair)["counts"]
+        assert counts["unchanged"] == sum(counts.values()) > 5

@@ -43,6 +43,10 @@ def test_gnu_go_scores():
     assert list(weights.values()) == pytest.approx([1, 0.5, 0.01], rel=0.01)
 
 
+def test_an_advisor_may_prefer_to_pass():
+    assert candidates.parse_pairs(NINE.grid, "visits 1000\nPASS 900\nA1 100") == {-1: 900, 0: 100}
+
+
 def test_nonsense_among_values_is_dropped():
     assert candidates.parse_pairs(NINE.grid, "A1 nan\nb1 0.4\nZ9 0.5\nC1 -inf\nD1 x") == {1: 0.4}
 

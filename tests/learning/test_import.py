@@ -276,3 +276,20 @@ def test_fuegos_book_survives_import_and_export(book, size):
     run("import", source, book, "--size", size)
     run("export", book, "--format", "fuego", "-o", "exported")
     assert replies(Path("exported")) == replies(source)
+
+
+def test_a_retired_import_can_be_replaced_under_its_own_name(book):
+    fbook, games = Path("mine/a.fbook"), Path("mine/games.sgf")
+    saved(fbook, "9 | E5\n9 E5 C3 | G7\n")
+    saved(games, record("D4 F6"))
+    run("import", "mine", book)
+    run("sources", book, "--retire", "mine")
+    saved(fbook, "9 | E5\n9 E5 C3 | G3\n")
+    saved(games, record("D4 F6"), record("D4 F4"))
+    counts = [run_json("import", "mine", book) for _ in range(2)]
+    found = [(each["imported"], each["positions"], each["duplicates"]) for each in counts]
+    assert found == [(1, 2, 1), (0, 0, 4)]
+    assert run_json("show", book)["pick"] == "E5"
+    (row,) = run_json("show", book, "E5", "C3")["moves"]
+    assert "G3" in (row["move"], *row["same_as"])
+    assert (run_json("status", book)["imported"], assert_sound(book)) == (1, 2)

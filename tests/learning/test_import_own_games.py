@@ -177,3 +177,11 @@ def test_the_books_own_games_do_not_come_back_as_new_ones(book):
     write_book(book, NINE, [Played(fresh_id(), LINE, "B+R", "ours", "rival", engine=0)])
     take(book, sgf("GN[1]"))
     assert take(book, run("games", book).stdout) == (0, 0, 2)
+
+
+def test_games_are_written_by_date_and_one_with_no_result_is_not_called_retired(book):
+    days = [f"2024-03-0{day}" for day in range(1, 8)]
+    take(book, *(sgf(f"DT[{day}]", result="?") for day in days))
+    assert re.findall(r"DT\[(.*?)\]", run("games", book).stdout) == days
+    assert run_json("status", book)["undecided"] == 7
+    assert "retired" not in run("status", book).stdout

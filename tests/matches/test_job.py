@@ -158,3 +158,11 @@ def test_adjudication_on_the_command_line():
     assert "gives no values" in run(*arguments, 20, "--referee", fake(), status=1).stderr
     for threshold in ("nan", "40%", "far"):
         run(*arguments, threshold, *judged, status=2)
+
+
+def test_keywords_are_taken_as_the_manual_says():
+    Path("fbook").write_text("9 | E5\n")
+    options = {"book": "fbook", "book_for": (2, "fbook"), "baseline": 1, "games": 2}
+    assert autobook.match(*FAKES, **options).as_json()["played"] == 4
+    with pytest.raises(autobook.AutobookError, match="must be text"):
+        autobook.match(Path(sys.executable), fake())

@@ -65,6 +65,14 @@ def test_a_katago_book_counts_once_and_a_build_adds_replies(book):
     assert_sound(book)
 
 
+def test_a_pack_for_play_keeps_the_moves_that_were_added_where_katagos_book_ends(book):
+    run("import", KATABOOK, book)
+    run("extend", valuer("--ranks-only"), book, "--positions", 100, "--trust", "--seed", 1)
+    run("export", book, "--format", "pack", "--positions", 1000, "-o", "play.pack")
+    counts = run_json("diff", book, "play.pack")["counts"]
+    assert counts["unchanged"] == sum(counts.values()) > 50
+
+
 def test_another_komi_or_rule_set_is_named(book, tmp_path):
     for options, cause in {
         ("--komi", 3): "is for komi 2, not 3; --any-komi",

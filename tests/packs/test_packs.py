@@ -131,6 +131,17 @@ def test_a_pack_for_play_can_be_built_on_and_adds_nothing_to_its_own_book(made, 
     assert run_json("status", "origin") == before
 
 
+def test_a_merged_pack_for_play_with_values_plays_as_the_pack_does(book):
+    write_book(book, FIVE, [*appointed("advisor"), *analyses(250)])
+    with autobook.open_book(book) as whole:
+        whole.save("play.pack", None, positions=10_000)
+    run("merge", "play.pack", "merged")
+    with autobook.open_book("play.pack") as pack, autobook.open_book("merged") as merged:
+        pairs = [(each, merged.look_up(each.line)) for each in pack]
+    assert {theirs.reason for _, theirs in pairs} == {"it has the best score"}
+    assert sum(ours.move == theirs.move for ours, theirs in pairs) > 0.9 * len(pairs) > 20
+
+
 @pytest.mark.parametrize("name", ["whole.pack", "play.pack"])
 def test_the_commands_read_a_pack_and_write_nothing(made, name):
     pack, before = made / name, snapshot(made)
@@ -145,6 +156,8 @@ def test_the_commands_read_a_pack_and_write_nothing(made, name):
     Path("game.sgf").write_text(sgf("C3 B3 A1", "W+R", settings=FIVE))
     assert run_json("review", "copy", "game.sgf", "--as-engine", "us")["games"]
     assert "(5x5" in run("match", fake(), fake(), "--book", pack, "--games", 2).stderr
+    for command in (("check", pack), ("carry", pack, "new", "--komi", 7), ("pin", pack, "A1")):
+        assert "is a pack, and this needs a BOOKDIR" in run(*command, status=1).stderr
     assert "merge PACK" in run("gtp", pack, fake(), "--learn", status=1).stderr
     with start("serve", pack, "--port", 0, stdout=subprocess.PIPE) as server:
         try:

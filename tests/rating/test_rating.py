@@ -1,4 +1,5 @@
 import math
+from itertools import product
 from random import Random
 
 import pytest
@@ -12,6 +13,7 @@ from autobook.rating.scores import (
     difference,
     elo,
     log_likelihood_ratio,
+    standard_difference,
 )
 from tools.simulate_repeats import WORLDS, measure
 
@@ -106,3 +108,15 @@ def test_the_sequential_test_errs_about_one_time_in_twenty(truth):
             ratio = log_likelihood_ratio(Sample(games, games, wins / games, games), None, 0, 80)
         wrong += (ratio > 0) != (truth > 0)
     assert 0.02 < wrong / 600 < 0.07
+
+
+@pytest.mark.parametrize("truth", [0.5, 0.9, 0.95])
+@pytest.mark.parametrize("more", [1, 2, 10])
+def test_a_few_more_games_seldom_seem_to_be_another_engines(truth, more):
+    def outcomes(games):
+        for wins in range(games + 1):
+            trials = [Trial(n, float(n < wins), 0, None, False) for n in range(games)]
+            yield Sample.of(trials), stats.binom.pmf(wins, games, truth)
+
+    pairs = product(outcomes(100), outcomes(more))
+    assert sum(p * q for (a, p), (b, q) in pairs if standard_difference(a, b) > 3.5) < 0.0015

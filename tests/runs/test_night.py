@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import threading
 from collections import defaultdict
 from pathlib import Path
@@ -236,6 +237,27 @@ def test_shared_files_hold_no_environment_value_or_home_folder(night, monkeypatc
     assert [word for word in ("hunter22", "swordfish", str(home), "\x1b") if word in shared] == []
     assert Path(result.as_json()["fbook"]).exists()
     assert "TOKEN=hunter22" in result_text(result)
+
+
+def test_a_stopped_extension_does_not_cost_a_finished_run_its_report(night):
+    report = night.run(1).report
+    before, night.stop_at = report.read_text(), 3 * HOUR
+    with pytest.raises(StoppedError):
+        night.run(8)
+    with pytest.raises(AutobookError, match="stopped during a longer --time"):
+        night.run(1)
+    assert report.read_text() == before
+    assert night.run(8).verdict is RunVerdict.GAIN
+
+
+def test_a_moved_project_resumes_and_another_safety_or_seed_starts_anew(night, monkeypatch):
+    first, ended = night.run(1), night.now
+    monkeypatch.chdir(shutil.copytree(".", "../moved"))
+    assert (night.run(1).final, night.now) == (first.final, ended)
+    for options in ({"safety": 1}, {"safety": 1, "seed": 2}):
+        night.said.clear()
+        night.run(1, **options)
+        assert any("new run" in each for each in night.said)
 
 
 def test_a_limit_that_is_already_spent_exports_and_claims_nothing(night):

@@ -1,6 +1,7 @@
 import shutil
 import signal
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
@@ -15,9 +16,11 @@ from tests.support import (
     assert_sound,
     fake,
     games_of,
+    line,
     random_games,
     random_opinions,
     run,
+    run_json,
     snapshot,
     start,
     wait_for,
@@ -103,6 +106,35 @@ def test_a_ban_gives_way_only_to_a_book_that_knew_of_it(book, tmp_path):
     assert "left out 1 pins or bans" in merged(stranger, book)
     merged(copy, book)
     assert set(logged(book)) == {"ban", "u"}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "expected"),
+    [
+        ("pin C3, pin B2", "ban B2", "ban B2"),
+        ("pin C3", "pin C3, unpin C3", "pin C3"),
+        ("pin C3, unpin C3", "pin C3", "pin C3"),
+        ("ban C3, unban C3, pin B2", "ban A1", "pin B2, ban A1"),
+        ("pin B2", "pin C3, ban B2, unban B2, unpin C3", "pin B2"),
+    ],
+)
+def test_only_orders_that_are_in_force_somewhere_are_in_force_after_a_merge(theirs, ours, expected):
+    def in_force(book):
+        listed = {action: run_json(action, book, "--list") for action in ("pin", "ban")}
+        return ", ".join(f"{action} {each['move']}" for action in listed for each in listed[action])
+
+    for name, text in (("theirs", theirs), ("ours", ours)):
+        orders = enumerate(map(str.split, text.split(",")), 1)
+        write_book(
+            Path(name), FIVE, [Steer(f"{name}{n}", line(m, FIVE), a, n) for n, (a, m) in orders]
+        )
+    before = in_force("theirs")
+    merged("theirs", "ours")
+    log = logged(Path("ours"))
+    merged("theirs", "ours")
+    assert (in_force("ours"), logged(Path("ours"))) == (expected, log)
+    merged("ours", "theirs")
+    assert in_force("theirs").startswith(before)
 
 
 @pytest.mark.parametrize("version", "1234")
