@@ -31,12 +31,16 @@ def natural_scale(mean_loss: float) -> float:
 
 
 def calibration_of(overview: Overview, advisor: str) -> Calibration:
-    """The logged one, unless games that it has not seen blame the advisor.
+    """The logged one, unless its games no longer count, or others blame the advisor.
 
-    A book has such games if it was merged, or built before calibrations had a bonus.
+    A book has games that no fit has seen if it was merged, or built before fits had a bonus.
     """
     logged = overview.calibrations.get(advisor) or Calibration("")
     exits = overview.exits.get(advisor, {})
+    # A carried advisor keeps the fit of the book that it came from.
+    is_carried = advisor in overview.sources and overview.sources[advisor].carried_from
+    if games_of(exits) < logged.games <= overview.games and not is_carried:
+        return fit_results(exits, logged)
     if games_of(exits) > 2 * logged.games + 10 and (fit := fit_results(exits, logged)).bonus < 0:
         return fit
     return logged
@@ -49,8 +53,9 @@ def games_of(exits: Mapping[Exit, tuple[int, float]]) -> int:
 def fit_results(exits: Mapping[Exit, tuple[int, float]], old: Calibration) -> Calibration:
     """Logistic regression of results on the colour, the last lead and the advisor's moves played.
 
-    Some games leave the book at once, and others after many moves. So a bonus below 0 shows that
-    the advisor's moves do worse than its leads say.
+    Some games leave the book at once, and others after many moves. The bonus is below 0 only if
+    those with more of the advisor's moves are lost more often. To do worse than its leads say is
+    no fault: the book seeks high leads, so even a good advisor's are too high along its lines.
     """
     slope = 1 / natural_scale(old.mean_loss)
     centres = [0.0, 0.0, slope, 0.0]
@@ -61,13 +66,14 @@ def fit_results(exits: Mapping[Exit, tuple[int, float]], old: Calibration) -> Ca
     ]
     # Unless the offsets are free, an opponent's greater strength would be blamed on the advisor.
     free = [FREE, FREE]
+    by_moves, spread = _regress(cells, [0.0] * 4, [*free, FIXED, BONUS_DOUBT])
     fit, deviation = _regress(cells, centres, [*free, *doubts[2:]])
-    if abs(fit[3]) < SIGNIFICANT * deviation:
-        # Noise in the bonus would favour long lines or short ones for no reason.
-        fit, _ = _regress(cells, centres, [*doubts[:3], FIXED])
-    elif fit[3] < 0:
+    if by_moves[3] < -SIGNIFICANT * spread:
         # The leads are suspect too, so they are worth only what the games show.
         fit, _ = _regress(cells, centres, [*free, slope, BONUS_DOUBT])
+    elif fit[3] < SIGNIFICANT * deviation:
+        # Noise in the bonus would favour long lines or short ones for no reason.
+        fit, _ = _regress(cells, centres, [*doubts[:3], FIXED])
     if fit[2] < LEAST_SLOPE:
         fit, _ = _regress(cells, [0.0, 0.0, LEAST_SLOPE, 0.0], [*free, FIXED, BONUS_DOUBT])
     black, white, _, bonus = (round(each, 3) + 0.0 for each in fit)

@@ -190,7 +190,9 @@ class Carrier:
             yield replace(calibration, source=self._id(calibration.source))
             if calibration.source in self._former:
                 # When the advisor is asked afresh, it starts from the same fit.
-                yield replace(calibration, id=content_id("carried", calibration.id), serial=0)
+                yield replace(
+                    calibration, id=content_id("carried", calibration.id), serial=0, games=0
+                )
 
     def _legal_part(self, record: _Evidence) -> _Evidence | None:
         if not self._is_stricter:

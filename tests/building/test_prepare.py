@@ -63,6 +63,18 @@ def test_games_overrule_a_misleading_advisor_and_no_other(book, kind, misleads):
     assert bool(played & favourites) != misleads
 
 
+@pytest.mark.parametrize("change", ["retire", "engine"])
+def test_a_verdict_on_the_advisor_lasts_only_while_its_games_count(book, change):
+    options = "--advisor", valuer("--inverted"), "--prepare", 0.2, "--seed", 1, "--depth", 6
+    run("build", PLAYER, valuer("--no-values", "--name", "other"), book, *options, "--games", 80)
+    assert run_json("status", book)["advisor"]["rejected"]
+    if change == "retire":
+        run("sources", book, "--retire", "other")
+    else:
+        run("build", fake(), fake(), book, *options, "--games", 4)
+    assert not run_json("status", book)["advisor"]["rejected"]
+
+
 def test_a_seed_repeats_a_prepared_build(tmp_path):
     def built(name, seed):
         options = "--advisor", valuer("--thinks"), "--games", 8, "--prepare", 0.8, "--seed", seed

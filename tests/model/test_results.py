@@ -33,6 +33,19 @@ def test_a_good_advisor_is_not_blamed_for_the_opponents_strength(strength):
     assert sum(fitted(seed, strength, 0.125).bonus < 0 for seed in range(40)) <= 2
 
 
+@pytest.mark.parametrize("count", [130, 3000])
+def test_an_advisor_whose_moves_gain_less_than_it_says_is_not_blamed(count):
+    """As in real builds: a move promises over a point, and gains a quarter of what that should."""
+    for seed in range(10):
+        rng, exits = Random(seed), {}
+        for number in range(count):
+            moves = 0 if rng.random() < 0.15 else rng.randint(2, 10)
+            place = number % 2, round(1.2 * moves + rng.gauss(0, 2)), moves
+            played, points = exits.get(place, (0, 0))
+            exits[place] = played + 1, points + (rng.random() < chance(0.3 + 0.06 * place[1]))
+        assert fit_results(exits, Calibration("")).bonus == 0
+
+
 def test_a_bad_advisor_is_found_out():
     assert sum(fitted(seed, 0.0, -0.6).bonus < 0 for seed in range(40)) >= 30
 
