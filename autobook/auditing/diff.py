@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 from autobook.book.paths import Oriented
 from autobook.book.repertoire import Repertoire
 from autobook.errors import AutobookError
+from autobook.formats import fbook
 from autobook.formats.text_table import aligned
 from autobook.go.grid import COLOUR_LETTERS, COLOURS_BY_LETTER, Line
 from autobook.go.position import Key
 from autobook.model.lines import chance_of
 from autobook.model.playing import Chooser
-from autobook.reading.books import any_book, as_fbook, dialect_of, exported, is_fbook
+from autobook.reading.books import AnyBook, any_book, as_fbook, exported, is_fbook
 
 #: Text shows at most this many of the added positions, and of the dropped ones.
 EXAMPLES = 3
@@ -58,21 +59,21 @@ def diff_books(
     old: Path, new: Path, wanted: Mapping[str, Any], limit: int | None
 ) -> dict[str, Any]:
     """What `diff --json` prints. `wanted` holds arguments of `Settings.choose`."""
-    editions: dict[Path, Edition] = {}
+    books, editions = dict[Path, AnyBook](), dict[Path, Edition]()
     with contextlib.ExitStack() as stack:
         # An fbook has no settings of its own, so it takes those of the book that is read first.
         assumed = wanted
         for path in sorted(dict.fromkeys((new, old)), key=is_fbook):
             asked = assumed if is_fbook(path) else wanted
-            book = stack.enter_context(any_book(path, asked))
+            books[path] = stack.enter_context(any_book(path, asked))
+            assumed = books[path].settings.as_dict()
+        for path, other in ((old, books[new]), (new, books[old])):
+            book = books[path]
             chance = partial(chance_of, book) if isinstance(book, Chooser) else LineShares(book).of
-            other = old if path == new else new
-            # An export leaves out a book's rarer moves, which is no change.
-            if isinstance(book, Chooser) and is_fbook(other):
-                dialect = dialect_of(other, book.settings.size)
-                book = as_fbook(book, dialect) if dialect else book
+            if isinstance(book, Chooser) and isinstance(other, Repertoire):
+                # An export leaves out a book's rarer moves, which is no change.
+                book = as_fbook(book, other.varies_as or fbook.PACHI)
             editions[path] = Edition(exported(book), chance)
-            assumed = book.settings.as_dict()
         before, after = editions[old].book.settings, editions[new].book.settings
         before.require(str(old), str(new), size=after.size, handicap=after.handicap)
         if before.ruleset.game != after.ruleset.game:

@@ -94,6 +94,9 @@ def _unpacked(packed: bytes) -> Entry:
 
 
 class Repertoire(Playable):
+    #: The engine whose way of choosing among replies its fbook asks for.
+    varies_as: str | None = None
+
     def __init__(self, settings: Settings, entries: Iterable[Entry] = ()) -> None:
         """Of two entries for one position the later stands, as in Pachi."""
         self.settings = settings

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain, count
 
 from autobook.book.analysis import Identity
 from autobook.book.records import (
@@ -112,6 +113,12 @@ class Sources:
         if source_id == FIRST_ENGINE.id:
             return self._has_changed_engine
         return source_id != unlabelled(Role.ENGINE, engine.title).id
+
+    def for_import(self, name: str) -> Source:
+        """Once one of that name is retired, the next is a new source."""
+        labels = chain([""], map(str, count(2)))
+        sources = (Source.of(Role.IMPORT, Identity(name, "", label)) for label in labels)
+        return next(source for source in sources if source.id not in self.retired)
 
     def decide(self, *actions: tuple[Action, str]) -> list[Decision]:
         """Records that come after every decision so far."""

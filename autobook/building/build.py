@@ -156,7 +156,7 @@ class _Schedule:
     def result(self) -> BuildResult:
         book, preparation, episodes = self._writer.book, self._preparation, self._episodes
         status = Status(book, book.snapshot())
-        best_line = main_line(Chooser(book, safety=self._options.safety))
+        best_line = main_line(Chooser(book, safety=self._options.safety), book.settings.game())
         return BuildResult(
             episodes.played,
             episodes.voided,

@@ -10,6 +10,7 @@ from functools import cached_property
 from autobook.book.analysis import Analysis, Identity
 from autobook.engines import candidates
 from autobook.engines.candidates import number, shortlist
+from autobook.engines.dialects import rule_commands
 from autobook.engines.info import lz_analyze
 from autobook.engines.katago import KataGo
 from autobook.engines.pachi import Pachi
@@ -67,6 +68,9 @@ class GtpAnalyser:
         if (komi := fixed_komi(engine)) is not None:
             return f"{engine.name} keeps komi {komi:g}, whatever it is told"
         rules = settings.ruleset
+        adds_stones = "kgs-rules chinese" in rule_commands(rules, engine.commands)
+        if adds_stones and settings.handicap and not rules.compensation:
+            return f"{engine.name} adds the handicap to the komi, and {rules.name} rules do not"
         counted = settings.komi + rules.compensation * settings.handicap, rules.scoring
         if engine.name.startswith("Leela Zero") and counted != (LEELA_KOMI, Scoring.AREA):
             return f"{engine.name} values every position for area scoring with komi {LEELA_KOMI}"

@@ -172,8 +172,9 @@ class _Files:
     def _add_parts(self, prefix: Path, folder: Path) -> None:
         """A TensorFlow checkpoint `ckpt` is the files `ckpt.index` and `ckpt.data-00000`."""
         with contextlib.suppress(OSError, ValueError):
-            for path in prefix.parent.glob(f"{glob.escape(prefix.name)}.*"):
-                self._add(path, "", folder, MAX_NESTING)
+            for ending in ("index", "meta", "data-*"):
+                for path in prefix.parent.glob(f"{glob.escape(prefix.name)}.{ending}"):
+                    self._add(path, "", folder, MAX_NESTING)
 
     def _add(self, path: Path, key: str, folder: Path, depth: int) -> str:
         """The digest of an input file, and else "". `key` is the word before its name."""
@@ -215,14 +216,17 @@ class _Files:
         for key, name, is_written in _QUOTED.findall(text):
             if not is_written:
                 self._add_named(name, key, beside, folder, depth)
-        for name in re.findall(r"[\w.]+", " ".join(_IMPORT.findall(text))):
-            self._add_module(name, beside, folder, depth - 1)
+        for imported in _IMPORT.findall(text):
+            names = re.findall(r"[\w.]+", imported)
+            # In `from lib import search`, lib may be a folder with no `__init__.py`.
+            for name in (*names, *(f"{names[0]}.{each}" for each in names[1:])):
+                self._add_module(name, beside, folder, depth - 1)
 
     def _add_module(self, name: str, beside: Path, folder: Path, depth: int) -> None:
         top = beside / name.lstrip(".").partition(".")[0]
-        is_package = top != beside and os.path.isdir(top)  # noqa: PTH112
+        is_package = top != beside and os.path.isfile(top / "__init__.py")  # noqa: PTH113
         module = beside / f"{name.lstrip('.').replace('.', '/')}.py"
-        for path in [module, *(sorted(top.rglob("*.py")) if is_package else ())]:
+        for path in sorted(top.rglob("*.py")) if is_package else [module]:
             self._add(path, "", folder, depth)
 
     def _add_named(self, name: str, key: str, beside: Path, folder: Path, depth: int) -> None:

@@ -97,16 +97,14 @@ else:
 
     def kill_group(group: int) -> None:
         """And the other groups of its session, such as `timeout` makes."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
         import psutil
 
-        groups = {group}
-        for pid in psutil.pids():
+        for pid in filter(None, psutil.pids()):
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                if pid and os.getsid(pid) == group:
-                    groups.add(os.getpgid(pid))
-        for each in groups:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(each, signal.SIGKILL)
+                if os.getsid(pid) == group:
+                    os.killpg(os.getpgid(pid), signal.SIGKILL)
 
     def forget(group: int) -> None:
         if _helper:

@@ -139,7 +139,8 @@ def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
     _require_go(book, options.format)
     settings, steering = book.settings, book.weighting.steering
     chooser = Chooser(book, options.min_games, safety=options.safety)
-    chosen: Iterable[Entry] = _chosen(book, chooser, options)
+    likeliest = _chosen(book, chooser, options)
+    chosen: Iterable[Entry] = likeliest
     thresholds = gnugo_db.Thresholds(
         options.min_position, options.min_percent, options.min_players, options.by_results
     )
@@ -152,6 +153,8 @@ def _gnu_go(book: Reader, options: ExportOptions, file: IO[bytes]) -> str:
         return (game for game in book.games() if game.engine is None)
 
     lists = frequent_positions(settings, games, thresholds.min_position) if imported else {}
+    if options.positions:
+        lists = {key: each for key, each in lists.items() if key in likeliest}
     found = gnugo_db.patterns(settings, chosen, lists, steering, thresholds, options.depth)
     text = gnugo_db.to_db(each for each in found if options.side in (None, each.position.to_move))
     if not text and imported:

@@ -235,7 +235,7 @@ class RelayedEngine:
 def record_in(name: str) -> bytes | None:
     """None if the file is not here, as with a remote engine."""
     try:
-        return read_bounded(name, MAX_REPLY_BYTES)
+        return read_bounded(name, MAX_REPLY_BYTES) if Path(name).is_file() else None
     except (AutobookError, OSError, ValueError):
         return None
 

@@ -122,6 +122,8 @@ class GameWatcher:
         #: By ply, the colour that the engine was asked to move for, and the book that answered.
         self._asked: dict[int, tuple[int, int | None]] = {}
         self._board: Board | None = None
+        #: The later moves could not be followed, so only a server's result can end the game.
+        self._is_lost = False
         self._komi: float | None = None
         self._opponent, self._id = "", fresh_id()
         self._ending = Ending()
@@ -129,20 +131,28 @@ class GameWatcher:
 
     def asked(self, board: Board | None, colour: int, komi: float | None, book: int | None) -> None:
         """Before the move is on the board. The next game's komi may come before this one ends."""
-        self._board, self._komi, self._opponent = board, komi, self._next_opponent
+        self._is_lost = board is None
         if board:
+            self._board, self._komi, self._opponent = board, komi, self._next_opponent
             self._asked[len(board.turns)] = colour, book
 
     def board_changed(self, board: Board | None) -> None:
         """A game that goes on, or is taken back, has not ended."""
         if not self._on_game:
             return
-        self._board, self._ending = board, Ending()
-        plies = len(board.turns) if board else 0
-        self._asked = {ply: asked for ply, asked in self._asked.items() if ply < plies}
+        self._is_lost, self._ending = board is None, Ending()
+        if board:
+            self._board, plies = board, len(board.turns)
+            self._asked = {ply: asked for ply, asked in self._asked.items() if ply < plies}
 
     def resigned(self, colour: int | None) -> None:
-        self._ending = replace(self._ending, resigned=colour)
+        if not self._is_lost:
+            self._ending = replace(self._ending, resigned=colour)
+
+    def is_concession(self, vertex: str) -> bool:
+        """NoGo has no pass, and some of its engines give up with one."""
+        is_nogo = self._board is not None and not self._board.rules.counted
+        return vertex.lower() == "resign" or (is_nogo and vertex.lower() == "pass")
 
     def note_notice(self, command: str, words: list[str]) -> None:
         """What the controller says of the game holds whatever the engine makes of it."""
@@ -152,11 +162,13 @@ class GameWatcher:
             result = words[0] if words else None
             self._ending = replace(self._ending, declared=True, server_result=result)
             self.finish()
-        elif command == "play" and [word.lower() for word in words[1:]] == ["resign"]:
+        elif command == "play" and len(words) == 2 and self.is_concession(words[1]):
             self.resigned(colour_named(words[0]))
             self.finish()
 
     def note_score(self, command: str, words: list[str], reply: str) -> None:
+        if self._is_lost:
+            return
         if command == "final_score":
             self._ending = replace(self._ending, score=reply.strip())
         elif command == "final_status_list" and words == ["dead"]:

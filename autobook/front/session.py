@@ -250,7 +250,7 @@ class Session:
             self._journal.unrepeatable = command
             return reply
         self._games.asked(self.tracker.board, colour, self.tracker.komi, None)
-        if vertex.lower() == "resign":
+        if self._games.is_concession(vertex):
             self._games.resigned(colour)
         else:
             self._follow("play", ["bw"[colour], vertex], "")

@@ -46,7 +46,7 @@ def rows_of(book: AnyBook, game: Game) -> list[ShownMove]:
             report.share(row) is not None or row.visits or row.games > 1 or row.proof is not None
         )
         if is_known and len(rows) < MAX_ROWS and row.move != PASS and game.allows(row.move):
-            line = explorer.main_line(tuple(game.moves), report, row, MAX_LINE)
+            line = explorer.main_line(game, report, row, MAX_LINE)
             rate = row.value if row.proof is None else float(row.proof == row.mover)
             rows.append(ShownMove(rate, row.visits + row.games, row.support, row.lead, line))
     return rows

@@ -1,16 +1,15 @@
 """Adding game records, fbooks, SGF trees and KataGo's books to a book."""
 
-import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from msgspec.structs import replace
 
-from autobook.book.analysis import Identity
-from autobook.book.records import Decision, Opinion, Played, Record, Role, Source, content_id
+from autobook.book.records import Decision, Opinion, Played, Record, Source, content_id
 from autobook.book.settings import MAX_DEPTH, Settings
 from autobook.book.sources import Action
 from autobook.errors import AutobookError, RecordError
@@ -116,7 +115,7 @@ def import_records(paths: Sequence[Path], bookdir: Path, options: ImportOptions)
     if path := next(filter(is_pack, paths), None):
         raise AutobookError(f"{path} is a pack; `autobook merge {path} {bookdir}` adds it")
     if not (path := next(filter(is_katago_book, paths), None)):
-        outcome = _import_items(items, _source_of(paths), bookdir, options)
+        outcome = _import_items(items, _name_of(paths), bookdir, options)
     elif len(paths) == 1 and not (options.as_engine or options.variations):
         outcome = _import_katago_book(path, bookdir, options)
     else:
@@ -128,7 +127,7 @@ def import_records(paths: Sequence[Path], bookdir: Path, options: ImportOptions)
 
 
 def _import_items(
-    items: Iterator[Item], source: Source, bookdir: Path, options: ImportOptions
+    items: Iterator[Item], name: str, bookdir: Path, options: ImportOptions
 ) -> ImportResult:
     outcome, ours = ImportResult(), Ours(options.as_engine) if options.as_engine else None
     if ours:
@@ -153,7 +152,7 @@ def _import_items(
     if first := next(rest := records(), None):
         outcome.found_records = True
         with intake(bookdir, outcome.settings) as book:
-            _take(itertools.chain([first], rest), source, book, outcome)
+            _take(chain([first], rest), name, book, outcome)
     if ours and (complaint := ours.complaint()):
         logger.warning(complaint)
     return outcome
@@ -216,17 +215,19 @@ def _appointment(book: Intake, source: Source) -> Decision:
 
 
 def _take(
-    records: Iterable[tuple[str, Record]], source: Source, book: Intake, outcome: ImportResult
+    records: Iterable[tuple[str, Record]], name: str, book: Intake, outcome: ImportResult
 ) -> None:
     """An import that brings nothing new leaves no trace of its source."""
     reader = book.book
     known = KnownGames(reader.settings, reader.records(GAME))
     sources = reader.weighting.sources
-    engine, labels = engine_source(reader.overview, sources), map(str, itertools.count(2))
-    while source.id in sources.retired:
-        source = Source.of(Role.IMPORT, Identity(source.name, "", next(labels)))
+    engine, source = engine_source(reader.overview, sources), sources.for_import(name)
+    last_line = ""
     for where, record in records:
         if not isinstance(record, Played):
+            # An fbook for Pachi has each line in several orientations.
+            if last_line == (last_line := record.id):
+                continue
             if book.knows(record := _unless_retired(record, reader)):
                 outcome.duplicates += 1
             else:
@@ -269,14 +270,14 @@ def _gist(game: Played) -> tuple[object, ...]:
     return game.result[:1], name_key(opponent_name(game))
 
 
-def _source_of(paths: Sequence[Path]) -> Source:
-    """Named by the last part of the first path, unless that is the user's name."""
+def _name_of(paths: Sequence[Path]) -> str:
+    """The last part of the first path, unless that is the user's name."""
     path = paths[0].resolve()
     # Some archivers unpack a Windows path as one name.
     name = "~" if path == Path("~").expanduser().resolve() else PureWindowsPath(path.name).name
     if len(paths) > 1:
         name += f" and {len(paths) - 1:,} more"
-    return Source.of(Role.IMPORT, Identity(name.encode(errors="replace").decode(), "", ""))
+    return name.encode(errors="replace").decode()
 
 
 def _write_report(lines: list[str], path: Path | None, inputs: Sequence[Path]) -> Path | None:

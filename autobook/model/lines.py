@@ -10,6 +10,7 @@ from typing import NamedTuple
 from autobook.book.analysis import Weights
 from autobook.book.paths import Oriented
 from autobook.book.repertoire import Entry, Repertoire
+from autobook.go.game import Game
 from autobook.go.grid import BLACK, PASS, WHITE, Line, narrow, onto_canonical, shortest_first
 from autobook.go.position import Key, Position
 from autobook.go.solver import MAX_REACH
@@ -181,20 +182,21 @@ def _entry(chooser: Chooser, line: Line, choice: Choice) -> Entry:
     return Entry(tuple(map(symmetries[0].__getitem__, line)), replies, weights)
 
 
-def main_line(chooser: Chooser, start: Line = (), most: int = 8, first: int | None = None) -> Line:
-    """The moves after `start`, where the engine is to move: its best, and the likeliest replies."""
-    game = chooser.settings.game(start if first is None else (*start, first))
-    while len(game.moves) < len(start) + most:
+def main_line(chooser: Chooser, game: Game, most: int = 8, first: int | None = None) -> Line:
+    """The next moves of a game with the engine to move: its best, and the likeliest replies."""
+    start = len(game.moves)
+    game = game if first is None else game.followed_by(first)
+    while len(game.moves) < start + most:
         here, stats = Oriented.of(game.position), chooser.book.find(game.position)
-        if (len(game.moves) - len(start)) % 2:
+        if (len(game.moves) - start) % 2:
             chances = followed_replies(chooser, here, stats)
             moves: Sequence[int] = sorted(chances, key=lambda move: -chances[move])
         else:
             moves = chooser.choice(here, stats).moves
         if not moves or not game.allows(moves[0]):
             break
-        game.play(moves[0])
-    return tuple(game.moves[len(start) :])
+        game = game.followed_by(moves[0])
+    return tuple(game.moves[start:])
 
 
 def chance_of(chooser: Chooser, line: Line) -> float:

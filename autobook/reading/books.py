@@ -20,7 +20,6 @@ from autobook.model.lines import entries
 from autobook.model.playing import Choice, Chooser
 from autobook.model.stats import PositionStats
 from autobook.progress import logger
-from autobook.store.files import read_input
 from autobook.store.folder import Folder, is_pack
 from autobook.store.reader import Reader, Sweep
 
@@ -63,6 +62,7 @@ def load_fbook(path: Path, wanted: Mapping[str, Any], *, vary: bool = False) -> 
                 raise AutobookError(f"{path} line {row.number}: {error}") from None
             by_size[row.size] = Repertoire(sized), Replayer(sized)
             by_size[row.size][0].vary = vary
+            by_size[row.size][0].varies_as = book.dialects.get(row.size)
         repertoire, replayer = by_size[row.size]
         repertoire.add(*book.entry(replayer, row))
     if not lines:
@@ -171,11 +171,6 @@ def as_fbook(chooser: Chooser, dialect: str = fbook.PACHI) -> Chooser:
     return _FbookChooser(
         chooser.book, chooser.min_games, holds, chooser.vary, chooser.safety, dialect
     )
-
-
-def dialect_of(path: Path, size: int) -> str | None:
-    """The engine as which an fbook varies, if it says."""
-    return fbook.Fbook(str(path), read_input(path, fbook.MAX_BYTES)).dialects.get(size)
 
 
 def parse_line(settings: Settings, words: str | Iterable[str]) -> Line:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -152,13 +152,18 @@ class Explorer:
 
     def in_game(self, game: Game, *, solve: bool = True) -> PositionReport:
         """With the choice that `gtp` makes, which the game's history may narrow."""
-        report = self.follow(tuple(game.moves), solve=solve)
+        # A controller's game may not begin as the book's do, so its moves are not replayed.
+        report = self._below_proof(game.position, game.moves, solve=solve)
         return report._replace(choice=_canonical(report.here, self.chooser.in_game(game)))
 
     def follow(self, line: Line, *, solve: bool = True) -> PositionReport:
         """After these moves. `solve` settles every move of a small ending, recorded or not."""
-        position, recorded = self.settings.position(line), self.chooser.last_proof(line)
-        solver, winner = self.chooser.solver, None
+        return self._below_proof(self.settings.position(line), line, solve=solve)
+
+    def _below_proof(
+        self, position: Position, line: Sequence[int], *, solve: bool
+    ) -> PositionReport:
+        solver, recorded, winner = self.chooser.solver, self.chooser.last_proof(line), None
         if (
             recorded is not None
             and self.book.find(position).proof is None
@@ -215,14 +220,15 @@ class Explorer:
             yield report._replace(safety=safety, choice=choice)
 
     def main_line(
-        self, line: Line, report: PositionReport, row: MoveReport, most: int = MAIN_LINE
+        self, start: Line | Game, report: PositionReport, row: MoveReport, most: int = MAIN_LINE
     ) -> Line:
-        """After `line`: the move, and then the likeliest replies with the book's answers."""
+        """After `start`: the move, and then the likeliest replies with the book's answers."""
         # A record that breaks the book's rule on repetition has no main line.
         with contextlib.suppress(IllegalMoveError):
             after = self.settings.ruleset.play(report.position, row.move)
             if row.leads_on or self.book.find(after).edges:
-                return main_line(self.chooser, line, most, first=row.move)
+                game = start if isinstance(start, Game) else self.settings.game(start)
+                return main_line(self.chooser, game, most, first=row.move)
         return (row.move,)
 
     def _rows(

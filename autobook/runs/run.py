@@ -155,6 +155,7 @@ class Sitting:
             if self.state.finished:
                 yield
                 return
+            self.state.limit = self._options.seconds
             self._watch.add(self.state.spent)
             self._save()
             try:
@@ -180,18 +181,17 @@ class Sitting:
             logger.info(f"{self._config.book} is gone, so this is a new run")
             return None
         seconds, limit = self._options.seconds, state.closed_for or 0.0
-        if state.finished or (state.spent_before and seconds != limit):
+        if state.finished or (state.spent_before and seconds < state.limit):
             # A result is not given up for one that would have too few games.
             games = state.costs.to_reach(FEWEST_TO_JUDGE)
             least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
-            had, needed = spell_duration(limit or state.spent), spell_duration(least)
+            had, needed = spell_duration(limit), spell_duration(least)
             if seconds <= least and state.finished:
                 logger.info(f"this run has had its {had}; a --time over {needed} builds on")
                 return state
             if seconds <= least:
-                raise AutobookError(
-                    f"this run was stopped during a longer --time; give that, or one over {needed}"
-                )
+                longer = spell_duration(state.limit)
+                raise AutobookError(f"this run was stopped during a longer --time; give {longer}")
         if seconds > limit:
             state.reopen()
         logger.info(f"resuming after {spell_duration(state.spent)} of {spell_duration(seconds)}")

@@ -85,6 +85,8 @@ class RunState(_Owner):
     #: The time limit under which the building ended. A longer one starts it again.
     closed_for: float | None = None
     finished: bool = False
+    #: The time limit of its last sitting.
+    limit: float = 0.0
 
     def reopen(self) -> None:
         if self.finished:

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -19,13 +18,11 @@ from autobook.book.records import (
     Proof,
     Record,
     Replies,
-    Role,
     Transposition,
     content_id,
 )
 from autobook.book.repertoire import Entry, Repertoire, suggestion
 from autobook.book.settings import Settings
-from autobook.book.sources import unlabelled
 from autobook.errors import IllegalMoveError
 from autobook.go.grid import Line
 from autobook.go.position import Key
@@ -40,7 +37,7 @@ from autobook.store.index import GAME, IGNORED, Index, translated
 from autobook.store.pack import Pack, PackWriter, declarations
 from autobook.store.reader import Reader
 
-T = TypeVar("T")
+PACK_FOR_PLAY = "a pack for play"
 
 
 def write_whole(book: Reader, path: Path) -> None:
@@ -162,10 +159,15 @@ def contents(pack: Pack, destination: BookReader) -> dict[str, Logged]:
     """The records that a merge takes from a pack, by id."""
     if pack.is_whole:
         return {line.record.id: line for line in pack.lines()}
-    source = unlabelled(Role.IMPORT, "a pack for play")
+    source = destination.weighting.sources.for_import(PACK_FOR_PLAY)
     evidence = list(_evidence(pack, destination, source.id))
     records = [*declarations(pack.overview), *([source] if evidence else []), *evidence]
     return {record.id: Logged.of(pack.settings.grid, record) for record in records}
+
+
+def has_evidence(stats: PositionStats) -> bool:
+    asked = any(edge.asked for edge in stats.edges.values())
+    return bool(stats.advice or stats.suggestions or stats.counted or asked)
 
 
 def _evidence(pack: Pack, destination: BookReader, source: str) -> Iterator[Record]:
@@ -179,7 +181,7 @@ def _evidence(pack: Pack, destination: BookReader, source: str) -> Iterator[Reco
     while todo:
         here = Oriented.of(settings.position(line := todo.popleft()))
         stats, known = pack.find(here.position), destination.find(here.position)
-        is_new = not (known.advice or known.suggestions or known.counted)
+        is_new = not has_evidence(known)
         if here.key in seen:
             if is_new:
                 yield Transposition(content_id("transposition", line), line)

@@ -15,8 +15,10 @@ from autobook.book.records import (
     Calibration,
     Decision,
     Declaration,
+    Opinion,
     Played,
     Record,
+    Replies,
     Role,
     Source,
     Steer,
@@ -24,7 +26,7 @@ from autobook.book.records import (
     games_in,
 )
 from autobook.book.settings import Settings
-from autobook.book.sources import FIRST_ENGINE, Action, Sources, author_ids
+from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources, author_ids
 from autobook.book.steering import Steering
 from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
@@ -33,7 +35,7 @@ from autobook.store.codec import Logged
 from autobook.store.folder import Folder, is_pack
 from autobook.store.index import DECLARATION, GAME
 from autobook.store.pack import Pack
-from autobook.store.packing import contents
+from autobook.store.packing import PACK_FOR_PLAY, contents, has_evidence
 from autobook.store.state import log_warnings
 from autobook.store.writer import Intake, intake
 
@@ -104,7 +106,11 @@ class _Merge:
         held = self._book.book.records(GAME)
         known = KnownGames(self._settings, held, self._carried, self._lines)
         changes = [change for game in self._games() for change in known.add(game)]
-        others = [each for each in self._new if not isinstance(each, Played | Declaration)]
+        others = [
+            each
+            for each in self._new
+            if not isinstance(each, Played | Declaration) and not self._is_copy(each)
+        ]
         evidence = [*others, *(change.game for change in changes)]
         sources = self._sources(evidence)
         fitted = {each.source for each in _of_kind(Calibration, self._ours)}
@@ -114,6 +120,15 @@ class _Merge:
             line = self._lines.get(record.id)
             self._book.unite(line if line and line.record is record else record)
         return games_in(others) + sum(change.held is None for change in changes)
+
+    def _is_copy(self, record: Record) -> bool:
+        """Whether it came from a pack for play, and the book has that position's own evidence."""
+        if not isinstance(record, Opinion | Replies):
+            return False
+        source = self._theirs.known.get(record.source)
+        if not source or source.name != PACK_FOR_PLAY:
+            return False
+        return has_evidence(self._book.book.find(self._settings.position(record.moves)))
 
     def _games(self) -> Iterator[Played]:
         """A game of the other book's first engine must not pass for one of this book's."""
@@ -133,9 +148,11 @@ class _Merge:
             if source.id in named or source.carried_from not in self._our_sources
         ]
 
-    def _decisions(self, sources: Iterable[Source]) -> list[Decision]:
+    def _decisions(self, sources: Iterable[Source]) -> list[Record]:
         """Those that leave the standing of every source that the book has."""
         ours, taken = _of_kind(Decision, self._ours), list[Decision]()
+        own = self._own_appointment(ours)
+        ours += _of_kind(Decision, own)
         known = {source.id: source for source in sources} | self._our_sources
         before = Sources(self._our_sources, ours)
         theirs = sorted(_of_kind(Decision, self._new), key=lambda each: (each.serial, each.id))
@@ -151,7 +168,20 @@ class _Merge:
                     taken.append(form)
                     break
         self._report(Sources(known, [*ours, *taken]), known)
-        return taken
+        return [*own, *taken]
+
+    def _own_appointment(self, ours: list[Decision]) -> list[Record]:
+        """A format 1 book has appointed no engine, so another's games would count in full."""
+        engines = [each for each in self._our_sources.values() if each.role == Role.ENGINE]
+        theirs = self._theirs.engine
+        if not theirs or len(engines) != 1 or Sources(self._our_sources, ours).engine:
+            return []
+        (engine,) = engines
+        if engine == FIRST_ENGINE or engine.title == theirs.title:
+            return []
+        serial = 1 + max(each.serial for each in _of_kind(Decision, [*ours, *self._records]))
+        appoint = Action.APPOINT.value
+        return [engine, Decision(content_id(appoint, engine.id), engine.id, appoint, serial)]
 
     def _report(self, after: Sources, known: Mapping[str, Source]) -> None:
         theirs = self._theirs
@@ -173,7 +203,9 @@ class _Merge:
         }
         new = _of_kind(Steer, self._new)
         taken = list(_compatible(settings, firm.values(), new))
-        refused = (o for m, o in theirs.items() if o in new and o not in taken and m not in firm)
+        # Once it is known here, lifting it here holds against a later merge.
+        taken += [o for m, o in theirs.items() if m in firm and o in new]
+        refused = (o for o in theirs.values() if o in new and o not in taken)
         if left_out := len(list(refused)):
             logger.info(
                 f"{self._path}: left out {left_out:,} pins or bans that contradict those here"
@@ -201,7 +233,10 @@ def _keeps_standings(before: Sources, after: Sources) -> bool:
             for each, source in before.known.items()
         ]
 
-    advisors = [each for each in before.advisors if each in before.known]
+    # A format 1 book's advisor comes after all others, wherever they are appointed.
+    advisors = [
+        each for each in before.advisors if each in before.known.keys() - {FORMAT_1_ADVISOR.id}
+    ]
     return (
         before.engine in (None, FIRST_ENGINE, after.engine)
         and after.advisors[: len(advisors)] == advisors

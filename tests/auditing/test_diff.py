@@ -1,3 +1,4 @@
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -103,10 +104,11 @@ def test_show_reads_an_fbook(tmp_path):
     assert "move 2 is illegal" in run("show", fbook, "E5", "E5", status=1).stderr
 
 
-@pytest.mark.parametrize("dialect", ["pachi", "fuego"])
-def test_a_book_that_varies_does_not_differ_from_its_export(book, dialect):
-    run("extend", valuer(), book, "--trust", "--positions", 60, "--seed", 1)
+@pytest.mark.parametrize(("dialect", "positions"), [("pachi", 60), ("fuego", 60), ("pachi", 2)])
+def test_a_book_that_varies_does_not_differ_from_its_export(book, dialect, positions):
+    run("extend", valuer(), book, "--trust", "--positions", positions, "--seed", 1, "--size", 7)
     run("export", book, "--format", dialect, "-o", "fbook")
     for pair in ((book, "fbook"), ("fbook", book)):
         counts = run_json("diff", *pair)["counts"]
-        assert counts["unchanged"] == sum(counts.values()) > 5
+        assert counts["unchanged"] == sum(counts.values()) > 0
+    assert run_json("diff", book, "/dev/stdin", input=Path("fbook").read_text())["counts"] == counts

@@ -93,6 +93,17 @@ def test_a_file_that_is_named_in_a_roundabout_way_counts(words, name, start):
     assert len(labels) == 2
 
 
+def test_files_that_merely_have_a_like_name_do_not_count():
+    Path("models").mkdir()
+    Path("bot.py").write_text(f"from collections import abc as models\n{ECHO}")
+    labels = set()
+    for text in ("a = 1", "a = 2"):
+        for name in ("models/train.py", "b10.fbook"):
+            Path(name).write_text(text)
+        labels.add(identity(command_of(sys.executable, "bot.py", "--model", "b10")).label)
+    assert len(labels) == 1
+
+
 def test_playouts_and_seconds_of_pachi_are_told_apart():
     Path("bot.py").write_text(ECHO)
     commands = (command_of(sys.executable, "bot.py", "-t", limit) for limit in ("=10", "10"))

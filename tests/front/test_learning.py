@@ -144,9 +144,9 @@ def test_only_a_game_in_which_the_engine_played_one_side_is_learnt(book):
         "genmove b|genmove w",
         "play b A3|genmove w|play b G7|play w G3",
         "play b A4|play w A2|play b G7|genmove w",
-        "play b A5|genmove w|odd-command|play b G7",
     ]
     learnt = {
+        "play b A5|genmove w|odd-command|play b G7|genmove w": "A5 E5",
         "play b B1|play w A2|play b G7|genmove w|kgs-game_over": "B1 A2 G7 E5",
         "genmove b|undo|play b B2|genmove w": "B2 E5",
         "play b B3|genmove w|undo|undo|play b B4|genmove w|play b G7|komi 0.5": "B4 E5 G7",
@@ -154,6 +154,22 @@ def test_only_a_game_in_which_the_engine_played_one_side_is_learnt(book):
     commands = [c for game in (*ignored, *learnt) for c in (*SETUP, *game.split("|"))]
     learn([pinned(book, "C3")], *commands, engine=streaming())
     assert sorted(game.moves for game in games(book)) == sorted(map(line, learnt.values()))
+
+
+def test_a_game_that_cannot_be_followed_to_its_end_has_only_a_servers_result(book):
+    game = *SETUP, "play b C4", "genmove w", "odd-command", "play b G7", "genmove w"
+    commands = *game, "cgos-gameover B+Resign", *game, "play b resign"
+    learn([pinned(book, "C3")], *commands, engine=streaming())
+    assert [game.result for game in games(book)] == ["B+R", "?"]
+
+
+def test_a_pass_in_nogo_is_a_resignation(book):
+    pinned(book, "E5 A2", Settings.choose(rules="nogo"))
+    engine = fake("--rules", "nogo", "--answer", "genmove=pass")
+    lost = "clear_board", "play b E5", "genmove w", "play b G7", "genmove w"
+    won = "clear_board", "play b E5", "genmove w", "play b pass"
+    learn([book], *(*lost, *won) * 5, "quit", engine=engine)
+    assert [game.result for game in games(book)] == ["B+R", "W+R"] * 5
 
 
 #: The engine is White, and resigns when it is asked for move 6.

@@ -3,8 +3,9 @@
 import pytest
 
 from autobook.book.records import ADVISOR, Opinion, Steer
+from autobook.book.settings import Settings
 from tests.front.support import SETUP, Live, front, session, streaming
-from tests.support import NINE, appointed, fake, line, run_json, write_book
+from tests.support import NINE, appointed, fake, gnugo, line, run, run_json, valuer, write_book
 
 SHOW = ["--show-book"]
 
@@ -69,3 +70,23 @@ def test_reports_repeat_until_the_next_line_and_are_the_engines_out_of_the_book(
             assert live.line() == "=7"
             assert [live.line().split()[2] for _ in range(2)] == [shown, shown]
             live.ask("")
+
+
+def test_figures_are_those_of_the_board_and_not_of_the_moves_from_the_books_start(book):
+    settings = Settings(7, 0.5, handicap=3)
+    run("extend", valuer(), book, "--trust", "--positions", 20, "--size", 7, "--handicap", 3)
+    mirrored = [settings.grid.names[settings.grid.symmetries[1][each]] for each in settings.stones]
+    starts = [
+        ["fixed_handicap 3"],
+        [f"set_free_handicap {' '.join(mirrored)}"],
+        [f"play b {stone}" for stone in mirrored],
+        ["set_free_handicap A1 B1 C1"],
+    ]
+    commands = [c for start in starts for c in ("clear_board", *start, "kata-analyze w 50")]
+    replies = session("boardsize 7", *commands, book=[book], engine=gnugo(), options=SHOW)
+    usual, placed, played = (moves_in(each) for each in replies if "info" in each)
+    assert placed == played
+    assert sorted(m["winrate"] for m in placed.values()) == sorted(
+        m["winrate"] for m in usual.values()
+    )
+    assert not {move for each in placed.values() for move in each["pv"].split()} & {*mirrored}

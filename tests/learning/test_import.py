@@ -293,3 +293,21 @@ def test_a_retired_import_can_be_replaced_under_its_own_name(book):
     (row,) = run_json("show", book, "E5", "C3")["moves"]
     assert "G3" in (row["move"], *row["same_as"])
     assert (run_json("status", book)["imported"], assert_sound(book)) == (1, 2)
+
+
+def test_the_orientations_of_a_line_for_pachi_are_no_duplicates(book):
+    Path("a.fbook").write_text("9 C4 | A2\n")
+    run("import", "a.fbook", "first")
+    run("export", "first", "-o", "b.fbook")
+    counts = [run_json("import", "b.fbook", book)["duplicates"] for _ in range(2)]
+    assert (Path("b.fbook").read_text().count("|") > 1, counts) == (True, [0, 1])
+
+
+def test_a_limit_on_gnu_gos_positions_also_holds_for_popular_moves(book):
+    games = [record(f"E5 C3 G7 {move}", PB=move, PW=move) for move in ("C7", "B7", "D7", "F3")]
+    run("import", saved(Path("games.sgf"), *games), book)
+    counts = [
+        run("export", book, "--format", "gnugo", *limit).stdout.count("Pattern")
+        for limit in ((), ("--positions", 1))
+    ]
+    assert counts == [3, 1]

@@ -129,6 +129,21 @@ def test_a_pack_for_play_can_be_built_on_and_adds_nothing_to_its_own_book(made, 
     before = run_json("status", "origin")
     run("merge", made / "play.pack", "origin")
     assert run_json("status", "origin") == before
+    run("merge", made / "play.pack", "friend")
+    run("merge", "friend", "origin")
+    assert exports(Path("origin")) == exports(made / "book")
+    assert run_json("status", "origin")["replies"] == before["replies"]
+
+
+def test_a_retired_pack_for_play_does_not_take_a_later_one_with_it(book):
+    for name, row in (("first", "9 | E5"), ("second", "9 | D4")):
+        Path("rows.fbook").write_text(row)
+        run("import", "rows.fbook", name)
+        run("export", name, "--format", "pack", "--positions", 9, "-o", f"{name}.pack")
+    run("merge", "first.pack", book)
+    run("sources", book, "--retire", "a pack for play")
+    run("merge", "second.pack", book)
+    assert run_json("show", book)["pick"] == "D4"
 
 
 def test_a_merged_pack_for_play_with_values_plays_as_the_pack_does(book):

@@ -96,6 +96,13 @@ def test_values_for_another_komi_are_never_used(engine, cause):
         backend_of(advisor=engine(), settings=Settings.choose(komi=5.5)).__enter__()
 
 
+@pytest.mark.parametrize(("rules", "is_used"), [("chinese", True), ("cgos", False)])
+def test_an_engine_with_kgs_rules_adds_the_handicap_to_the_komi(rules, is_used):
+    engine = fake("--lz-analyze", "--answer", "kgs-rules=")
+    with backend_of(engine, settings=Settings.choose(rules=rules, handicap=4)) as backend:
+        assert backend.roster.players[0].gives_values == is_used
+
+
 def test_pachi_searches_longer_with_effort_and_without_dynamic_komi():
     with backend_of(advisor=named_by("AUTOBOOK_PACHI"), gtp_log=Path("logs")) as backend:
         short, long = backend.advisor.analyse([(line("E5"), 1), (line("E5"), 16)])

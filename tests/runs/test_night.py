@@ -250,6 +250,14 @@ def test_a_stopped_extension_does_not_cost_a_finished_run_its_report(night):
     assert night.run(8).verdict is RunVerdict.GAIN
 
 
+def test_a_short_extension_resumes_from_late_in_its_building(night):
+    night.run(4)
+    night.stop_at = 4.3 * HOUR
+    with pytest.raises(StoppedError):
+        night.run(4.8)
+    assert night.run(4.8).seconds > 4.6 * HOUR
+
+
 def test_a_moved_project_resumes_and_another_safety_or_seed_starts_anew(night, monkeypatch):
     first, ended = night.run(1), night.now
     monkeypatch.chdir(shutil.copytree(".", "../moved"))

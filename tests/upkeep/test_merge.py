@@ -11,6 +11,7 @@ from autobook.book.sources import FIRST_ENGINE, author_ids
 from autobook.reading.books import reading
 from autobook.store.folder import Folder
 from tests.support import (
+    DATA,
     FIVE,
     appointed,
     assert_sound,
@@ -23,6 +24,7 @@ from tests.support import (
     run_json,
     snapshot,
     start,
+    valuer,
     wait_for,
     write_book,
 )  # fmt: skip
@@ -135,6 +137,28 @@ def test_only_orders_that_are_in_force_somewhere_are_in_force_after_a_merge(thei
     assert (in_force("ours"), logged(Path("ours"))) == (expected, log)
     merged("ours", "theirs")
     assert in_force("theirs").startswith(before)
+
+
+def test_an_order_that_was_lifted_after_a_merge_stays_lifted_when_it_is_repeated(book):
+    for path in (book, Path("other")):
+        run("ban", write_book(path, FIVE, []), "B2")
+    merged("other", book)
+    run("ban", book, "B2", "--undo")
+    merged("other", book)
+    assert run_json("ban", book, "--list") == []
+
+
+def test_a_format_1_book_keeps_its_engine_and_takes_another_books_advisor(book):
+    shutil.copytree(DATA / "format-1", book)
+    before, players = run_json("sources", book), [valuer("--no-values", "--name", "new")] * 2
+    run("build", *players, "other", "--size", 5, "--advisor", valuer(), "--games", 4, "--seed", 1)
+    assert "its games are a prior" in merged("other", book)
+    standings = {each["id"]: each["standing"] for each in run_json("sources", book)}
+    assert all(standings[each["id"]] == each["standing"] for each in before)
+    assert run_json("show", book)["advice"]["name"] == "valuer 1"
+    logs = snapshot(book / "games")
+    merged("other", book)
+    assert (snapshot(book / "games"), assert_sound(book)) == (logs, games_of(book))
 
 
 @pytest.mark.parametrize("version", "1234")
