@@ -49,11 +49,11 @@ class Calibrator:
         games, new = games_of(exits), old
         if replies > 3 * self._replies + 30:
             self._replies, new = replies, fit_replies(book, old)
-        # After a change of engine or a retirement, the logged fit is to games that do not count.
-        logged = overview.calibrations.get(self._advisor, old)
-        if new != old or games > 1.25 * old.games + 5 or 0 < games < logged.games:
+        # A pack for play brings a fit to more games than the book has, which then stands.
+        if games >= old.games and (new != old or games > 1.25 * old.games + 5):
             new = fit_results(exits, new)
-        if new == old and not 0 < games < logged.games:
+        # A fit that has taken the place of the logged one is logged in turn.
+        if new == old == overview.calibrations.get(self._advisor, old):
             return None
         return replace(new, id=fresh_id(), source=self._advisor, serial=old.serial + 1)
 

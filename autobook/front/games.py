@@ -145,6 +145,11 @@ class GameWatcher:
             self._board, plies = board, len(board.turns)
             self._asked = {ply: asked for ply, asked in self._asked.items() if ply < plies}
 
+    def taken_back(self) -> None:
+        """Without the board, we cannot tell which of the moves still stand."""
+        if self._is_lost:
+            self._asked.clear()
+
     def resigned(self, colour: int | None) -> None:
         if not self._is_lost:
             self._ending = replace(self._ending, resigned=colour)
@@ -164,12 +169,17 @@ class GameWatcher:
             self.finish()
         elif command == "play" and len(words) == 2 and self.is_concession(words[1]):
             self.resigned(colour_named(words[0]))
-            self.finish()
+            # After a pass that the engine refuses, the game may go on.
+            if words[1].lower() == "resign":
+                self.finish()
 
-    def note_score(self, command: str, words: list[str], reply: str) -> None:
+    def note_reply(self, command: str, words: list[str], reply: str) -> None:
+        """Of a command that the engine has accepted."""
         if self._is_lost:
             return
-        if command == "final_score":
+        if command == "play" and len(words) == 2 and self.is_concession(words[1]):
+            self.finish()
+        elif command == "final_score":
             self._ending = replace(self._ending, score=reply.strip())
         elif command == "final_status_list" and words == ["dead"]:
             self._ending = replace(self._ending, dead_stones=reply)

@@ -132,7 +132,7 @@ class Session:
             self.tracker.engine_commands = self._engine_commands
         reply = self._relay(command, words)
         if reply.accepted:
-            self._games.note_score(command, words, reply.text)
+            self._games.note_reply(command, words, reply.text)
             self._follow(command, words, reply.text)
         elif self.tracker.follow_refusal(command, words):
             self._journal.steps.append(Step(" ".join([command, *words]), required=False))
@@ -250,9 +250,12 @@ class Session:
             self._journal.unrepeatable = command
             return reply
         self._games.asked(self.tracker.board, colour, self.tracker.komi, None)
-        if self._games.is_concession(vertex):
+        if vertex.lower() == "resign":
             self._games.resigned(colour)
         else:
+            if self._games.is_concession(vertex):
+                self._games.resigned(colour)
+                self._games.finish()
             self._follow("play", ["bw"[colour], vertex], "")
         return reply
 
@@ -264,6 +267,8 @@ class Session:
                 self._games.finish()
             self.tracker.follow(command, words, reply)
             self._games.board_changed(self.tracker.board)
+            if command in ("undo", "gg-undo"):
+                self._games.taken_back()
             self._journal.steps.append(_board_step(command, line, reply))
             self._komi_is_from_record |= command == "loadsgf"
             if self._komi_is_from_record and command in _STARTING:

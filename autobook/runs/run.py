@@ -181,7 +181,9 @@ class Sitting:
             logger.info(f"{self._config.book} is gone, so this is a new run")
             return None
         seconds, limit = self._options.seconds, state.closed_for or 0.0
-        if state.finished or (state.spent_before and seconds < state.limit):
+        longer = spell_duration(state.limit)
+        is_cut_short = seconds < state.limit and spell_duration(seconds) != longer
+        if state.finished or (state.spent_before and is_cut_short):
             # A result is not given up for one that would have too few games.
             games = state.costs.to_reach(FEWEST_TO_JUDGE)
             least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
@@ -190,7 +192,6 @@ class Sitting:
                 logger.info(f"this run has had its {had}; a --time over {needed} builds on")
                 return state
             if seconds <= least:
-                longer = spell_duration(state.limit)
                 raise AutobookError(f"this run was stopped during a longer --time; give {longer}")
         if seconds > limit:
             state.reopen()

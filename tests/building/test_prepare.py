@@ -72,7 +72,19 @@ def test_a_verdict_on_the_advisor_lasts_only_while_its_games_count(book, change)
         run("sources", book, "--retire", "other")
     else:
         run("build", fake(), fake(), book, *options, "--games", 4)
+        assert not run_json("status", book)["advisor"]["rejected"]
+        run("build", fake(), fake(), book, *options, "--games", 66)
     assert not run_json("status", book)["advisor"]["rejected"]
+
+
+def test_the_verdict_that_a_pack_for_play_brings_outlasts_a_few_games(book):
+    options = "--advisor", valuer("--inverted"), "--prepare", 0.2, "--seed", 1, "--depth", 6
+    run("build", PLAYER, PLAYER, "first", *options, "--games", 80)
+    run("pin", "first", "E5")
+    run("export", "first", "--format", "pack", "--positions", 200, "-o", "first.pack")
+    run("merge", "first.pack", book)
+    run("build", PLAYER, PLAYER, book, *options, "--games", 3)
+    assert run_json("status", book)["advisor"]["rejected"]
 
 
 def test_a_seed_repeats_a_prepared_build(tmp_path):

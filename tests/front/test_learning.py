@@ -143,6 +143,7 @@ def test_only_a_game_in_which_the_engine_played_one_side_is_learnt(book):
         "genmove b",
         "genmove b|genmove w",
         "play b A3|genmove w|play b G7|play w G3",
+        "play b A6|genmove w|odd-command|gg-undo 2|play b G7|genmove w|cgos-gameover B+Time",
         "play b A4|play w A2|play b G7|genmove w",
     ]
     learnt = {
@@ -170,6 +171,13 @@ def test_a_pass_in_nogo_is_a_resignation(book):
     won = "clear_board", "play b E5", "genmove w", "play b pass"
     learn([book], *(*lost, *won) * 5, "quit", engine=engine)
     assert [game.result for game in games(book)] == ["B+R", "W+R"] * 5
+
+
+def test_a_nogo_game_goes_on_after_a_pass_that_the_engine_refuses(book):
+    pinned(book, "E5 A2", Settings.choose(rules="nogo"))
+    game = "clear_board|play b E5|genmove w|play b pass|play b J9|genmove w|cgos-gameover B+Time"
+    said = learn([book], *game.split("|"), engine="builtin --playouts 2")
+    assert [each[-3:] for each in said if each.startswith("learnt")] == ["B+T"]
 
 
 #: The engine is White, and resigns when it is asked for move 6.

@@ -36,8 +36,7 @@ def test_a_line_gets_all_the_games(book):
 
 def test_a_ban_binds_search_and_exports_until_it_is_undone(book):
     run("ban", book, "e5")
-    # Fewer than E5 has, so that no other move can draw level with it.
-    run("build", ENGINE, ENGINE, book, "--games", 11)
+    run("build", ENGINE, ENGINE, book, "--games", 11, "--seed", 1)
     (book / "stats").unlink()
     run("check", book, "--repair")
     assert (counts(book)["E5"], run("ban", book, "--list").stdout) == (12, "E5\n")
