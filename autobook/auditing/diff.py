@@ -67,7 +67,7 @@ def diff_books(
             asked = assumed if is_fbook(path) else wanted
             books[path] = stack.enter_context(any_book(path, asked))
             assumed = books[path].settings.as_dict()
-        for path, other in ((old, books[new]), (new, books[old])):
+        for path, other in {old: books[new], new: books[old]}.items():
             book = books[path]
             chance = partial(chance_of, book) if isinstance(book, Chooser) else LineShares(book).of
             if isinstance(book, Chooser) and isinstance(other, Repertoire):

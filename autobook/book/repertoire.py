@@ -123,6 +123,10 @@ class Repertoire(Playable):
         """The moves of the longest line, with its reply."""
         return len(_unpacked(max(self._entries.values())).line) + 1 if self._entries else 0
 
+    def digest(self) -> str:
+        """It changes with any line, reply or weight."""
+        return content_id(list(self))
+
     def __contains__(self, key: object) -> bool:
         return key in self._entries
 

@@ -16,7 +16,7 @@ from autobook.go.grid import (
     grid_of,
     handicap_points,
 )
-from autobook.go.position import Position
+from autobook.go.position import Key, Position
 from autobook.go.rules import RULES, Rules
 
 MAX_DEPTH = 100
@@ -120,6 +120,10 @@ class Settings:
         for move in line:
             position = self.ruleset.play(position, move)
         return position
+
+    def identify(self, line: Line) -> tuple[Key, int]:
+        """Its last move, the same in every orientation and order of the moves before it."""
+        return self.position(line[:-1]).identify(line[-1])
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Cached tables are far larger than the five values that they come from.

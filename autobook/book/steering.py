@@ -19,11 +19,8 @@ class Steering:
         pins: dict[Key, tuple[int, Steer]] = {}
         bans: dict[tuple[Key, int], Steer] = {}
 
-        def step(order: Steer, ply: int) -> tuple[Key, int]:
-            return settings.position(order.moves[:ply]).identify(order.moves[ply])
-
         for order in sorted(orders, key=lambda order: (order.serial, order.id)):
-            key, move = step(order, -1)
+            key, move = settings.identify(order.moves)
             if order.action == "pin":
                 pins[key] = move, order
             elif order.action == "ban":
@@ -44,7 +41,7 @@ class Steering:
             self._bans[key].add(move)
         for order in self.orders:
             for ply in range(len(order.moves)):
-                key, move = step(order, ply)
+                key, move = settings.identify(order.moves[: ply + 1])
                 self._towards_orders[key].add(move)
                 earlier_own_move = ply in range(len(order.moves) - 3, -1, -2)
                 open_move = move != PASS and (key, move) not in bans

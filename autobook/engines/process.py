@@ -84,7 +84,7 @@ class Process:
         self.command = spec.command
         #: Stands for the command in errors that are stored.
         self.name = spec.program_name
-        self._stopped, self._share_stderr, self._secrets = stopped, share_stderr, spec.secrets
+        self._spec, self._stopped, self._share_stderr = spec, stopped, share_stderr
         mark = f"engine-{fresh_id()}"
         try:
             reaper.prepare(mark)
@@ -233,7 +233,7 @@ class Process:
 
     def _error(self, kind: type[EngineError], problem: str, stderr: str) -> EngineError:
         error = kind(f"{self.command!r} {problem}", stderr, f"{self.name} {problem}")
-        error.conceal(self._secrets)
+        error.conceal(self._spec.secrets)
         return error
 
     def opening_output(self) -> str:

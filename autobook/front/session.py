@@ -269,7 +269,7 @@ class Session:
             self._games.board_changed(self.tracker.board)
             if command in ("undo", "gg-undo"):
                 self._games.taken_back()
-            self._journal.steps.append(_board_step(command, line, reply))
+            self._journal.steps.append(_board_step(command, words, reply))
             self._komi_is_from_record |= command == "loadsgf"
             if self._komi_is_from_record and command in _STARTING:
                 self._ask_komi()
@@ -304,11 +304,12 @@ class Session:
             )
 
 
-def _board_step(command: str, line: str, reply: str) -> Step:
+def _board_step(command: str, words: list[str], reply: str) -> Step:
+    line = " ".join([command, *words])
     if command == "place_free_handicap":  # Asked again, the engine might choose other points.
         return Step(" ".join(["set_free_handicap", *reply.split()]))
     if command == "loadsgf":
-        return Step(line, key="size", record=record_in("".join(line.split()[1:2])))
+        return Step(line, key="size", record=record_in(words[0]) if words else None)
     if command in commands.RESIZING:
         return Step(line, key="size")
     return Step(line, key=command if command == "autobook-rules" else None)

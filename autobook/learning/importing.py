@@ -226,9 +226,11 @@ def _take(
     for where, record in records:
         if not isinstance(record, Played):
             # An fbook for Pachi has each line in several orientations.
-            if last_line == (last_line := record.id):
+            if record.id == last_line:
                 continue
-            if book.knows(record := _unless_retired(record, reader)):
+            last_line = record.id
+            record = _unless_retired(record, reader)
+            if book.knows(record):
                 outcome.duplicates += 1
             else:
                 book.offer(source)

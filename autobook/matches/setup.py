@@ -118,7 +118,7 @@ def describe_setup(
         **{name: getattr(specs.settings, name) for name in ("size", "komi", "rules", "handicap")},
         "seed": options.seed,
         "vary": options.vary,
-        "books": [content_id(list(book)) if book else None for book in specs.books],
+        "books": [book.digest() if book else None for book in specs.books],
         "openings": content_id(list(openings)) if openings else None,
         "adjudication": specs.adjudication and str(specs.adjudication),
         "clock": specs.clock and str(specs.clock),

@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 
 from autobook.auditing.rival import play_rival, prepare_counter_book
-from autobook.book.records import content_id
 from autobook.book.repertoire import Repertoire
 from autobook.model.estimate import estimate
 from autobook.model.lines import walk
@@ -55,7 +54,7 @@ def face_rival(
     """The control, and then each book, by its safety. Every step has an equal share of the time."""
     targets: dict[float | None, Repertoire] = {None: Repertoire(specs.settings)}
     targets.update(books.items())
-    paths = {s: folder / f"counter-book-{content_id(list(b))[:8]}" for s, b in targets.items()}
+    paths = {s: folder / f"counter-book-{b.digest()[:8]}" for s, b in targets.items()}
     steps, sizes = 2 * len(targets), dict[float | None, int]()
 
     def end_of_step(allowance: int = 1) -> float:

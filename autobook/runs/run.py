@@ -187,8 +187,8 @@ class Sitting:
             # A result is not given up for one that would have too few games.
             games = state.costs.to_reach(FEWEST_TO_JUDGE)
             least = max(limit, state.spent) + JUDGING_FACTOR * games + closing_margin(limit)
-            had, needed = spell_duration(limit), spell_duration(least)
             if seconds <= least and state.finished:
+                had, needed = spell_duration(limit), spell_duration(least)
                 logger.info(f"this run has had its {had}; a --time over {needed} builds on")
                 return state
             if seconds <= least:
@@ -364,7 +364,7 @@ class Sitting:
     def export_again(self) -> Exports:
         """A finished run's files follow the book, which a `ban` or a `build` may have changed."""
         book, exports = self._read_book(export=True)
-        if _digest(book) != self.state.stages[-1].book:
+        if book.digest()[:8] != self.state.stages[-1].book:
             exports.warnings.append(
                 "the book has changed since these games were played, and the exports hold its "
                 "new moves; a longer --time measures them"
@@ -391,7 +391,7 @@ class Sitting:
 
     def _stage_of(self, book: Repertoire) -> Stage:
         """The last stage, if it is of this book, or else a new one."""
-        state, digest, opponents = self.state, _digest(book), len(self.state.timings)
+        state, digest, opponents = self.state, book.digest()[:8], len(self.state.timings)
         last = state.stages[-1] if state.stages else None
         if last and (last.built, last.book) == (state.built, digest):
             return last
@@ -478,7 +478,3 @@ class Sitting:
 def _name(spec: EngineSpec, identity: Identity, others: Sequence[Identity] = ()) -> str:
     is_ambiguous = sum(each.title == identity.title for each in others) > 1
     return f"{identity.title} [{identity.label}]" if spec.label or is_ambiguous else identity.title
-
-
-def _digest(book: Repertoire) -> str:
-    return content_id(list(book))[:8]

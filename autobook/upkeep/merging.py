@@ -28,7 +28,6 @@ from autobook.book.records import (
 from autobook.book.settings import Settings
 from autobook.book.sources import FIRST_ENGINE, FORMAT_1_ADVISOR, Action, Sources, author_ids
 from autobook.book.steering import Steering
-from autobook.go.position import Key
 from autobook.importing.accounts import KnownGames
 from autobook.progress import logger
 from autobook.store.codec import Logged
@@ -234,9 +233,7 @@ def _keeps_standings(before: Sources, after: Sources) -> bool:
         ]
 
     # A format 1 book's advisor comes after all others, wherever they are appointed.
-    advisors = [
-        each for each in before.advisors if each in before.known.keys() - {FORMAT_1_ADVISOR.id}
-    ]
+    advisors = [a for a in before.advisors if a in before.known and a != FORMAT_1_ADVISOR.id]
     return (
         before.engine in (None, FIRST_ENGINE, after.engine)
         and after.advisors[: len(advisors)] == advisors
@@ -244,21 +241,17 @@ def _keeps_standings(before: Sources, after: Sources) -> bool:
     )
 
 
-def _subject(settings: Settings, order: Steer) -> tuple[Key, int]:
-    return settings.position(order.moves[:-1]).identify(order.moves[-1])
-
-
 def _in_force(settings: Settings, orders: Iterable[Steer]) -> dict[object, Steer]:
     """By what each means."""
-    return {(_subject(settings, o), o.action): o for o in Steering(settings, orders).orders}
+    return {(settings.identify(o.moves), o.action): o for o in Steering(settings, orders).orders}
 
 
 def _compatible(settings: Settings, firm: Iterable[Steer], new: Iterable[Steer]) -> Iterator[Steer]:
     """Those that neither repeat nor contradict a firm order."""
-    actions = {_subject(settings, order): order.action for order in firm}
+    actions = {settings.identify(order.moves): order.action for order in firm}
     pins = {key: move for (key, move), action in actions.items() if action == "pin"}
     for order in new:
-        key, move = _subject(settings, order)
+        key, move = settings.identify(order.moves)
         displaces = order.action == "pin" and pins.get(key, move) != move
         if (key, move) not in actions and not displaces:
             yield order

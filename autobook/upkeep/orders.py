@@ -18,7 +18,7 @@ def steer(path: Path, moves: Iterable[str], action: str, *, undo: bool) -> str:
     line = parse_line(settings, moves)
     if not 0 < len(line) <= settings.depth:
         raise AutobookError(f"give from 1 to {settings.depth} moves, the book's depth")
-    key, move = settings.position(line[:-1]).identify(line[-1])
+    key, move = settings.identify(line)
     what = f"{settings.grid.names[line[-1]]} after {settings.grid.spell(line[:-1]) or 'no moves'}"
     if action == "pin":
         done, in_force = "pinned", steering.pinned(key) == move
