@@ -106,9 +106,10 @@ def run_match(
             report()
             if not stop.is_set():
                 run_workers(backend, match.play_one, stop, report)
-            if not (earlier := contradicted(folder.results)):
-                return match.result()
-            folder.set_aside(earlier, "the score is plainly not what it was")
+            if earlier := contradicted(folder.results):
+                folder.set_aside(earlier, "the score is plainly not what it was")
+            elif (result := match.result()).complete or stop.is_set():
+                return result
 
 
 class _Match:
@@ -129,7 +130,6 @@ class _Match:
         self._to_play = (game for game in schedule if game not in done)
         self._processes: dict[Runner, str] = defaultdict(lambda: fresh_id()[:8])
         self._lock = threading.Lock()
-        self._test: SequentialTest | None = None
 
     def so_far(self) -> MatchResult:
         folder, schedule = self._folder, self._schedule
@@ -137,23 +137,22 @@ class _Match:
         return MatchResult(self._names, folder.path, schedule, games, self._options.clock)
 
     def result(self) -> MatchResult:
-        self._update_test()
         folder, result = self._folder, self.so_far()
         result.voided, result.set_aside = folder.count_voided(), folder.moved
         result.resumed = sum(game.sitting < folder.sitting for game in result.games)
-        result.sprt = self._test
+        result.sprt = self._test()
         return result
 
-    def _update_test(self) -> None:
-        """The first decision stands, whatever the games that were still running bring."""
-        if self._options.sprt and not (self._test and self._test.decision):
-            self._test = self.so_far().sequential_test(self._options.elo0, self._options.elo1)
+    def _test(self) -> SequentialTest | None:
+        """Of all finished games, so one that was still running can take a decision back."""
+        options = self._options
+        return self.so_far().sequential_test(options.elo0, options.elo1) if options.sprt else None
 
     def play_one(self, runner: Runner) -> bool:
         """False if no game is left."""
         with self._lock:
-            self._update_test()
-            game = None if self._test and self._test.decision else next(self._to_play, None)
+            test = self._test()
+            game = None if test and test.decision else next(self._to_play, None)
         if game is None:
             return False
         matchup, number = game

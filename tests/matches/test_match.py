@@ -1,7 +1,8 @@
+import sys
 from pathlib import Path
 
 from tests.matches.test_resuming import quitter
-from tests.support import fake, run, run_json, start, wait_for
+from tests.support import ROOT, command_of, fake, run, run_json, start, wait_for
 
 PLANTED = fake("--planted", "0:E5")
 
@@ -34,6 +35,18 @@ def test_sprt_stops_early():
     )
     assert report["sprt"]["decision"] == "H1"
     assert report["games"] < 300
+
+
+def test_sprt_counts_a_game_that_ends_after_its_decision_and_so_repeats_it():
+    def straggler(games):
+        return command_of(sys.executable, ROOT / "tests/fakes/straggler.py", games)
+
+    wins = run_json("match", quitter(99), quitter(8), "--sprt", "--workers", 1)["games"]
+    arguments = "match", straggler(wins), quitter(8), "--sprt", "--workers", 2, "--out", "out"
+    first, again = run_json(*arguments), run_json(*arguments)
+    assert first["sprt"]["decision"] == "H1"
+    assert first["games"] > wins + 1
+    assert (again["sprt"], again["games"]) == (first["sprt"], first["games"])
 
 
 def test_sprt_with_a_baseline_tests_the_gain_and_not_the_score():
