@@ -35,7 +35,7 @@ CACHED_ROWS = 30_000
 #: A transaction that changes more rows is part of an import, a merge or a replay.
 BULK_ROWS = 2000
 #: Kinds of record, beside the kinds of opinion. The ignored ones count for nothing.
-GAME, DECLARATION, IGNORED = "game", "declaration", "ignored"
+GAME, DECLARATION, IGNORED, OTHER = "game", "declaration", "ignored", ""
 _KINDS: dict[type[Record], str] = {Played: GAME, Voided: IGNORED, Unknown: IGNORED}
 
 # `game` is set where one game alone has been: then `ply` is its move number, and `stats` is null.
@@ -69,7 +69,7 @@ def _kind(record: Record) -> str:
         return record.kind
     if isinstance(record, Declaration):
         return DECLARATION
-    return _KINDS.get(type(record), "")
+    return _KINDS.get(type(record), OTHER)
 
 
 @contextlib.contextmanager

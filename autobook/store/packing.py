@@ -3,8 +3,8 @@
 import contextlib
 import shutil
 from array import array
-from collections import deque
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -168,6 +168,29 @@ def contents(pack: Pack, destination: BookReader) -> dict[str, Logged]:
 def has_evidence(stats: PositionStats) -> bool:
     asked = any(edge.asked for edge in stats.edges.values())
     return bool(stats.advice or stats.suggestions or stats.counted or asked)
+
+
+def replaced_copies(
+    settings: Settings, copies: Sequence[Replies], originals: Iterable[Replies]
+) -> Iterator[Replies]:
+    """Corrections that empty a pack's copy of a position's replies, where the originals have come.
+
+    A copy has no ids, so its originals are known by having each of its moves at least as often.
+    """
+
+    def tally(records: Iterable[Replies]) -> dict[Key, Counter[int]]:
+        answers = defaultdict[Key, Counter[int]](Counter)
+        for record in records:
+            tick()
+            with contextlib.suppress(IllegalMoveError):
+                here = Oriented.of(settings.position(record.moves))
+                answers[here.key].update(map(here.canonical, record.answers))
+        return answers
+
+    arrived = tally(originals) if copies else {}
+    for copy in copies:
+        if any(key in arrived and copied <= arrived[key] for key, copied in tally([copy]).items()):
+            yield replace(copy, answers=())
 
 
 def _evidence(pack: Pack, destination: BookReader, source: str) -> Iterator[Record]:

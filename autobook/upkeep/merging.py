@@ -32,9 +32,9 @@ from autobook.importing.accounts import KnownGames
 from autobook.progress import logger
 from autobook.store.codec import Logged
 from autobook.store.folder import Folder, is_pack
-from autobook.store.index import DECLARATION, GAME
+from autobook.store.index import DECLARATION, GAME, OTHER
 from autobook.store.pack import Pack
-from autobook.store.packing import PACK_FOR_PLAY, contents, has_evidence
+from autobook.store.packing import PACK_FOR_PLAY, contents, has_evidence, replaced_copies
 from autobook.store.state import log_warnings
 from autobook.store.writer import Intake, intake
 
@@ -114,6 +114,7 @@ class _Merge:
         sources = self._sources(evidence)
         fitted = {each.source for each in _of_kind(Calibration, self._ours)}
         fits = [each for each in _of_kind(Calibration, self._new) if each.source not in fitted]
+        evidence += self._replaced_copies(_of_kind(Replies, others))
         for record in [*self._decisions(sources), *sources, *self._orders(), *fits, *evidence]:
             # A line keeps the fields that this version does not know.
             line = self._lines.get(record.id)
@@ -128,6 +129,14 @@ class _Merge:
         if not source or source.name != PACK_FOR_PLAY:
             return False
         return has_evidence(self._book.book.find(self._settings.position(record.moves)))
+
+    def _replaced_copies(self, new: Iterable[Replies]) -> Iterator[Replies]:
+        """A book that has the same copy asked for its own replies there afterwards."""
+        packs = {each.id for each in self._our_sources.values() if each.name == PACK_FOR_PLAY}
+        shared = set(_of_kind(Replies, self._records)) if packs else ()
+        held = _of_kind(Replies, self._book.book.records(OTHER) if packs else ())
+        copies = [each for each in held if each.source in packs and each not in shared]
+        return replaced_copies(self._settings, copies, new)
 
     def _games(self) -> Iterator[Played]:
         """A game of the other book's first engine must not pass for one of this book's."""

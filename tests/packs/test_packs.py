@@ -135,6 +135,37 @@ def test_a_pack_for_play_can_be_built_on_and_adds_nothing_to_its_own_book(made, 
     assert run_json("status", "origin")["replies"] == before["replies"]
 
 
+def replies(path):
+    with reading(Path(path)) as book:
+        return book.overview.total.replies
+
+
+def test_the_whole_books_replies_take_the_place_of_a_pack_for_plays(made, book):
+    run("merge", made / "play.pack", book)
+    shutil.copytree(book, "friend")
+    assert 0 < replies(book) < replies(made / "book")
+    run("merge", made / "whole.pack", book)
+    assert replies(book) == replies(made / "book")
+    run("merge", made / "play.pack", "friend", book)
+    run("merge", book, "friend")
+    assert replies(book) == replies("friend") == replies(made / "book")
+    assert_sound(book)
+
+
+@pytest.mark.parametrize(("has_pack", "answers"), [(False, 1), (True, 3)])
+def test_other_replies_are_added_to_a_pack_for_plays(book, has_pack, answers):
+    def asked(name, count):
+        return kinds.Replies(name, (), line("C3", FIVE) * count, "opponent")
+
+    write_book(Path("first"), FIVE, [*appointed("advisor"), next(analyses(1)), asked("old", 2)])
+    run("export", "first", "--format", "pack", "--positions", 9, "-o", "first.pack")
+    for each in [book, "other"][: 1 + has_pack]:
+        run("merge", "first.pack", each)
+    write_book(Path("other"), FIVE, [asked("new", answers)])
+    run("merge", "other", book)
+    assert replies(book) == 2 + answers
+
+
 def test_a_retired_pack_for_play_does_not_take_a_later_one_with_it(book):
     for name, row in (("first", "9 | E5"), ("second", "9 | D4")):
         Path("rows.fbook").write_text(row)
