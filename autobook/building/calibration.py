@@ -50,7 +50,15 @@ class Calibrator:
         if replies > 3 * self._replies + 30:
             self._replies, new = replies, fit_replies(book, old)
         # A pack for play brings a fit to more games than the book has, which then stands.
-        if games >= old.games and (new != old or games > 1.25 * old.games + 5):
+        # So does a verdict against the advisor in the book that this one was carried from.
+        verdicts = (
+            fit.games
+            for source in overview.sources.values()
+            if source.carried_from == self._advisor
+            and (fit := overview.calibrations.get(source.id))
+            and fit.bonus < 0
+        )
+        if games >= max([old.games, *verdicts]) and (new != old or games > 1.25 * old.games + 5):
             new = fit_results(exits, new)
         # A fit that has taken the place of the logged one is logged in turn.
         if new == old == overview.calibrations.get(self._advisor, old):

@@ -77,13 +77,17 @@ def test_a_verdict_on_the_advisor_lasts_only_while_its_games_count(book, change)
     assert not run_json("status", book)["advisor"]["rejected"]
 
 
-def test_the_verdict_that_a_pack_for_play_brings_outlasts_a_few_games(book):
+@pytest.mark.parametrize("is_carried", [False, True], ids=["pack for play", "carry"])
+def test_a_verdict_from_another_book_outlasts_a_few_games(book, is_carried):
     options = "--advisor", valuer("--inverted"), "--prepare", 0.2, "--seed", 1, "--depth", 6
     run("build", PLAYER, PLAYER, "first", *options, "--games", 80)
-    run("pin", "first", "E5")
-    run("export", "first", "--format", "pack", "--positions", 200, "-o", "first.pack")
-    run("merge", "first.pack", book)
-    run("build", PLAYER, PLAYER, book, *options, "--games", 3)
+    if is_carried:
+        run("carry", "first", book, "--komi", 7)
+    else:
+        run("pin", "first", "E5")
+        run("export", "first", "--format", "pack", "--positions", 200, "-o", "first.pack")
+        run("merge", "first.pack", book)
+    run("build", PLAYER, PLAYER, book, *options, "--games", 8)
     assert run_json("status", book)["advisor"]["rejected"]
 
 
