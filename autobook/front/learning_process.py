@@ -26,7 +26,7 @@ from autobook.formats.sgf_values import read_result
 from autobook.formats.sgf_write import record_text
 from autobook.front.games import ResultCoverage, SessionGame, chains, joined
 from autobook.front.learning import PIECES_FAILURES, Pieces, Update
-from autobook.go.counting import black_lead, result_text
+from autobook.go.counting import black_lead, estimate, result_text
 from autobook.go.grid import BLACK, COLOUR_NAMES
 from autobook.importing.accounts import (
     engine_source,
@@ -106,7 +106,10 @@ def _read(text: str, scored_by: str) -> Verdict:
 
 
 def _count(game: SessionGame, settings: Settings, komi: float) -> Verdict:
-    """As in a build, the engine is believed only where the rules take dead stones off."""
+    """As in a build, the engine is believed only where the rules take dead stones off.
+
+    It cannot be given a test position here, so a sure count of our own must not contradict it.
+    """
     rules, ending = settings.ruleset, game.ending
     board = Board(rules, game.size)
     board.clear(game.handicap_stones)
@@ -119,10 +122,13 @@ def _count(game: SessionGame, settings: Settings, komi: float) -> Verdict:
         return verdict
     if not rules.removes_dead:
         return Verdict(result_text(black_lead(final, komi, settings.handicap)), "rules")
-    if (scored := _read(ending.score or "", "engine")) != UNKNOWN or ending.dead_stones is None:
-        return scored
-    dead = set(map(board.grid.parse, ending.dead_stones.split()))
-    return Verdict(result_text(black_lead(final, komi, settings.handicap, dead)), "engine")
+    if (scored := _read(ending.score or "", "engine")) == UNKNOWN:
+        if ending.dead_stones is None:
+            return UNKNOWN
+        dead = set(map(board.grid.parse, ending.dead_stones.split()))
+        scored = Verdict(result_text(black_lead(final, komi, settings.handicap, dead)), "engine")
+    lead, is_sure = estimate(final, komi, settings.handicap)
+    return UNKNOWN if is_sure and result_text(lead)[0] != scored.result[0] else scored
 
 
 @dataclass

@@ -36,6 +36,8 @@ ENGINE = fake("--script", SCRIPT)
 GAME = "play b E5", "genmove w", "play b G7", "genmove w"
 #: Black has the left two columns and White the right three, with a black stone in them.
 WALLS = "B1 C1 B2 C2 B3 C3 B4 C4 B5 C5 E3 pass pass"
+#: Both sides have two eyes, and White has a dead stone in one of Black's.
+EYES = "A3 B1 B3 D1 C3 E1 D3 A2 E3 B2 A4 C2 B4 D2 C4 E2 D4 pass E4 pass B5 pass E5 C5 pass pass"
 
 
 def pinned(path, moves="E5 A2", settings=NINE):
@@ -71,6 +73,9 @@ def record(moves, settings, komi=None, any_komi=False, **ending):
         ("chinese", WALLS, {"dead_stones": "e3\n"}, "W+5.5 engine"),
         ("chinese", WALLS, {"dead_stones": ""}, "B+5.5 engine"),
         ("chinese", WALLS, {"dead_stones": "no idea"}, "? nobody"),
+        ("chinese", EYES, {"score": "B+4.5"}, "B+4.5 engine"),
+        ("chinese", EYES, {"score": "W+0.5"}, "? nobody"),
+        ("chinese", EYES, {"dead_stones": "B5"}, "? nobody"),
         ("chinese", WALLS, {"declared": True}, "? nobody"),
         ("chinese", "C3 pass", {"score": "B+24.5"}, "? nobody"),
     ],
