@@ -4,7 +4,7 @@ import contextlib
 import shutil
 from array import array
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
@@ -171,25 +171,25 @@ def has_evidence(stats: PositionStats) -> bool:
 
 
 def replaced_copies(
-    settings: Settings, copies: Sequence[Replies], originals: Iterable[Replies]
+    settings: Settings, copies: Iterable[Replies], originals: Iterable[Replies]
 ) -> Iterator[Replies]:
     """Corrections that empty a pack's copy of a position's replies, where the originals have come.
 
     A copy has no ids, so its originals are known by having each of its moves at least as often.
     """
 
-    def tally(records: Iterable[Replies]) -> dict[Key, Counter[int]]:
-        answers = defaultdict[Key, Counter[int]](Counter)
+    def located(records: Iterable[Replies]) -> Iterator[tuple[Replies, Key, Counter[int]]]:
         for record in records:
             tick()
             with contextlib.suppress(IllegalMoveError):
                 here = Oriented.of(settings.position(record.moves))
-                answers[here.key].update(map(here.canonical, record.answers))
-        return answers
+                yield record, here.key, Counter(map(here.canonical, record.answers))
 
-    arrived = tally(originals) if copies else {}
-    for copy in copies:
-        if any(key in arrived and copied <= arrived[key] for key, copied in tally([copy]).items()):
+    arrived = defaultdict[Key, Counter[int]](Counter)
+    for _, key, answers in located(originals):
+        arrived[key].update(answers)
+    for copy, key, answers in located(copies):
+        if key in arrived and answers <= arrived[key]:
             yield replace(copy, answers=())
 
 

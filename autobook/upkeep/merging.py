@@ -133,10 +133,12 @@ class _Merge:
     def _replaced_copies(self, new: Iterable[Replies]) -> Iterator[Replies]:
         """A book that has the same copy asked for its own replies there afterwards."""
         packs = {each.id for each in self._our_sources.values() if each.name == PACK_FOR_PLAY}
-        shared = set(_of_kind(Replies, self._records)) if packs else ()
-        held = _of_kind(Replies, self._book.book.records(OTHER) if packs else ())
-        copies = [each for each in held if each.source in packs and each not in shared]
-        return replaced_copies(self._settings, copies, new)
+        if not packs:
+            return
+        shared = set(_of_kind(Replies, self._records))
+        held = _of_kind(Replies, self._book.book.records(OTHER))
+        if copies := [each for each in held if each.source in packs and each not in shared]:
+            yield from replaced_copies(self._settings, copies, new)
 
     def _games(self) -> Iterator[Played]:
         """A game of the other book's first engine must not pass for one of this book's."""
